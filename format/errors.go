@@ -1,0 +1,17 @@
+package format
+
+import "errors"
+
+// Errors from every Sheaf package wrap these where they apply. Test for them
+// with [errors.Is].
+var (
+	// ErrNotDataset means that a location holds no dataset.
+	ErrNotDataset = errors.New("not a dataset")
+	// ErrVersion means that a newer release of Sheaf wrote the dataset.
+	ErrVersion = errors.New("format version too new")
+	// ErrCorrupt means that stored bytes are damaged, cut or missing.
+	ErrCorrupt = errors.New("damaged data")
+	// ErrUnsupported means that a file is valid but holds something that Sheaf
+	// cannot represent exactly.
+	ErrUnsupported = errors.New("not supported")
+)

@@ -1,0 +1,191 @@
+package format
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"math"
+	"strings"
+)
+
+// Version is the format version that this release writes. It reads that one
+// and all before it.
+const Version = 1
+
+// ManifestName is the name of the manifest in a dataset's folder.
+const ManifestName = "_manifest.json"
+
+// FileFormat is the format of a dataset's shards.
+type FileFormat string
+
+// The formats of shards.
+const (
+	Parquet FileFormat = "parquet"
+	Arrow   FileFormat = "arrow" // Arrow IPC files
+)
+
+// Profile is a way of laying out a shard.
+type Profile string
+
+// The profiles.
+const (
+	Balanced Profile = "balanced" // small pages, compressed where that pays: for shuffled reads
+	Fast     Profile = "fast"     // small pages, uncompressed: for reads at memory speed
+	Compact  Profile = "compact"  // large compressed pages: for archives, scans and object stores
+)
+
+// Manifest describes a dataset. Publishing it is what commits the shards that
+// it lists.
+type Manifest struct {
+	Version int        `json:"format_version"`
+	Kind    string     `json:"kind"` // the converter that made the dataset, or "table"
+	Format  FileFormat `json:"format"`
+	Profile Profile    `json:"profile,omitempty"` // empty if another tool laid out the shards
+
+	// SortKey names the column by which all rows are in the order of [Compare].
+	SortKey string `json:"sort_key,omitempty"`
+	// Options holds the converter's settings that decide what the rows mean.
+	Options map[string]string `json:"options,omitempty"`
+	// Runs has an entry for the conversion and one for each append.
+	Runs []Run `json:"runs,omitempty"`
+
+	Table
+	// Side holds side tables by name. Their first column is a content hash, by
+	// which rows of the main table refer to their rows.
+	Side map[string]Table `json:"side_tables,omitempty"`
+}
+
+// Table is a sequence of shards that have one schema.
+type Table struct {
+	Schema Schema  `json:"schema"`
+	Shards []Shard `json:"shards"`
+}
+
+// Shard is one file of a table.
+type Shard struct {
+	Name  string `json:"name"` // slash-separated, relative to the dataset's folder
+	Rows  int64  `json:"rows"`
+	Bytes int64  `json:"bytes"`
+	// Checksum is the digest of the shard's table of block checksums.
+	Checksum string `json:"checksum,omitempty"`
+
+	// Adopted marks a file that another tool wrote. Sheaf never removes it.
+	Adopted bool `json:"adopted,omitempty"`
+	// Sums is an adopted file's table of block checksums. For other shards the
+	// table is a file in the folder _checksums.
+	Sums []byte `json:"sums,omitempty"`
+}
+
+// Run records the inputs of one conversion, so that repeating it adds nothing.
+type Run struct {
+	Digest string `json:"digest"` // of the inputs' sizes and contents
+	Rows   int64  `json:"rows"`
+}
+
+// Rows returns the number of rows in all shards.
+func (t Table) Rows() (n int64) {
+	for i := range t.Shards {
+		n += t.Shards[i].Rows
+	}
+	return n
+}
+
+// Bytes returns the size of all shards.
+func (t Table) Bytes() (n int64) {
+	for i := range t.Shards {
+		n += t.Shards[i].Bytes
+	}
+	return n
+}
+
+// A manifest file ends with a member that holds the SHA-256 of all before it.
+const (
+	sealFormat = ",\n  \"sha256\": \"%x\"\n}\n"
+	sealSize   = len(sealFormat) - len("%x") + 2*sha256.Size
+)
+
+func seal(body []byte) []byte { return fmt.Appendf(nil, sealFormat, sha256.Sum256(body)) }
+
+// Encode returns the bytes of the manifest file.
+func (m *Manifest) Encode() ([]byte, error) {
+	if err := m.validate(); err != nil {
+		return nil, fmt.Errorf("%s: %w", ManifestName, err)
+	}
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ManifestName, err)
+	}
+	body := bytes.TrimSuffix(data, []byte("\n}"))
+	return append(body, seal(body)...), nil
+}
+
+// DecodeManifest reads and checks the bytes of a manifest file. Its error wraps
+// [ErrVersion] or [ErrCorrupt].
+func DecodeManifest(data []byte) (*Manifest, error) {
+	corrupt := func(why any) error {
+		return fmt.Errorf("%s: %w: %v; restore the file from a copy, or convert the source again", ManifestName, ErrCorrupt, why)
+	}
+	m := new(Manifest)
+	err := json.Unmarshal(data, m)
+	if err != nil { // A later version may have changed the shape of any other member.
+		var head struct {
+			Version int `json:"format_version"`
+		}
+		if json.Unmarshal(data, &head) == nil {
+			m.Version = head.Version
+		}
+	}
+	if m.Version > Version {
+		return nil, fmt.Errorf("%s: %w: the dataset has version %d and this release reads up to %d; install a newer Sheaf",
+			ManifestName, ErrVersion, m.Version, Version)
+	}
+	if err != nil {
+		return nil, corrupt(err)
+	}
+	if body := data[:max(0, len(data)-sealSize)]; !bytes.Equal(data[len(body):], seal(body)) {
+		return nil, corrupt("it does not match its checksum")
+	}
+	if err := m.validate(); err != nil {
+		return nil, corrupt(err)
+	}
+	return m, nil
+}
+
+func (m *Manifest) validate() error {
+	if m.Version < 1 {
+		return fmt.Errorf("format version %d does not exist", m.Version)
+	}
+	if m.Format != Parquet && m.Format != Arrow {
+		return fmt.Errorf("unknown file format %q", m.Format)
+	}
+	for name, side := range m.Side {
+		if err := side.validate(); err != nil {
+			return fmt.Errorf("side table %q: %w", name, err)
+		}
+	}
+	return m.Table.validate()
+}
+
+func (t Table) validate() error {
+	for _, f := range t.Schema {
+		if !f.Type.Valid() {
+			return fmt.Errorf("column %q has no valid type", f.Name)
+		}
+	}
+	var rows int64
+	for i := range t.Shards {
+		s := &t.Shards[i]
+		switch {
+		case !fs.ValidPath(s.Name) || s.Name == "." || strings.ContainsAny(s.Name, "\\\x00"):
+			return fmt.Errorf("shard %q is not inside the dataset's folder", s.Name)
+		case s.Rows < 0 || s.Rows > math.MaxInt64-rows || s.Bytes < 0:
+			return fmt.Errorf("shard %q cannot have %d rows in %d bytes", s.Name, s.Rows, s.Bytes)
+		case s.Checksum == "":
+			return fmt.Errorf("shard %q has no checksum", s.Name)
+		}
+		rows += s.Rows
+	}
+	return nil
+}

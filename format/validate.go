@@ -1,0 +1,91 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+)
+
+// Validate checks that the columns are equally long, that each keeps the layout
+// that [Column] describes, and that each value belongs to its type.
+func (b *Batch) Validate() error {
+	for i := range b.Columns {
+		c := &b.Columns[i]
+		if err := c.validate(); err != nil {
+			return fmt.Errorf("column %q: %w", c.Name, err)
+		}
+		if c.Len() != b.Len() {
+			return fmt.Errorf("column %q has %d rows but column %q has %d", c.Name, c.Len(), b.Columns[0].Name, b.Len())
+		}
+	}
+	return nil
+}
+
+func (c *Column) validate() error {
+	width := c.Type.Width()
+	switch {
+	case !c.Type.Valid():
+		return errors.New("the type is not valid")
+	case len(c.Nulls) > 0 && len(c.Nulls) != c.Len():
+		return fmt.Errorf("it has %d rows but %d entries in Nulls", c.Len(), len(c.Nulls))
+	case width > 0 && len(c.Data)%width != 0:
+		return fmt.Errorf("%d bytes are not a whole number of %s values; append values of that Go type", len(c.Data), c.Type)
+	case width > 0:
+		return c.validateFixed()
+	case len(c.Offsets) == 0 && len(c.Data) == 0:
+		return nil
+	}
+	end := len(c.Data)
+	if c.Type.IsList() {
+		if c.Elems == nil || c.Elems.Type != c.Type.Elem() {
+			return fmt.Errorf("its Elems must be a column of %s", c.Type.Elem())
+		}
+		if err := c.Elems.validate(); err != nil {
+			return fmt.Errorf("elements: %w", err)
+		}
+		end = c.Elems.Len()
+	}
+	if len(c.Offsets) == 0 || c.Offsets[0] != 0 || c.Offsets[c.Len()] != end || !slices.IsSorted(c.Offsets) {
+		return fmt.Errorf("its Offsets must ascend from 0 to %d", end)
+	}
+	for i, null := range c.Nulls {
+		if null && c.Offsets[i] != c.Offsets[i+1] {
+			return fmt.Errorf("row %d is null but not empty", i)
+		}
+	}
+	if c.Type == String {
+		return c.validateText()
+	}
+	return nil
+}
+
+func (c *Column) validateFixed() error {
+	switch {
+	case c.Type == Bool:
+		if i := slices.IndexFunc(c.Data, func(b byte) bool { return b > 1 }); i >= 0 {
+			return fmt.Errorf("row %d holds the byte %d, which is no bool", i, c.Data[i])
+		}
+	case c.Type.IsDecimal():
+		for i, v := range Values[Int128](c) {
+			if !v.fits(c.Type.Precision()) {
+				return fmt.Errorf("row %d: %s has too many digits for %s", i, v.Text(c.Type.Scale()), c.Type)
+			}
+		}
+	}
+	return nil
+}
+
+// validateText checks all rows in one pass: if the whole is UTF-8 and no row
+// starts inside a character, each row is UTF-8.
+func (c *Column) validateText() error {
+	splitsRune := func(offset int) bool { return offset < len(c.Data) && !utf8.RuneStart(c.Data[offset]) }
+	if utf8.Valid(c.Data) && !slices.ContainsFunc(c.Offsets, splitsRune) {
+		return nil
+	}
+	row := 0
+	for utf8.Valid(c.Bytes(row)) {
+		row++
+	}
+	return fmt.Errorf("row %d is not UTF-8; store such bytes in a binary column", row)
+}
