@@ -1,0 +1,114 @@
+package convert
+
+import (
+	"context"
+	"iter"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+// Source is one kind of input with its settings. Each subpackage makes one.
+type Source interface {
+	// Open inspects the inputs and describes the work. It may be called again
+	// after a [WidenError]. For the same inputs, settings and request it must give
+	// the same tasks with the same output, whatever the number of workers.
+	Open(ctx context.Context, req Request) (*Job, error)
+}
+
+// Request is what a [Source] needs to know about the run.
+type Request struct {
+	// Part is the share of the input to convert. A source may ignore it, and the
+	// pipeline then picks the tasks of that share; see [Job.Span].
+	Part Part
+	// Base is the dataset being appended to, or nil. The job must have its schema.
+	Base *format.Manifest
+	// Widened is the schema of the latest [WidenError], or nil. The job must have it.
+	Widened format.Schema
+	// SkipErrors says that [Output.Reject] records a bad input and lets the run go on.
+	SkipErrors bool
+	// Workers is how many goroutines Open itself may keep busy; it is at least 1.
+	Workers int
+	// Notice tells the user of a guess or an oddity, in one line. A text is shown
+	// once, however often it is given. It is safe for concurrent use.
+	Notice func(text string)
+	// Local returns the path of a regular file that holds the input at path. That
+	// is path itself, unless it is "-" (standard input) or a pipe, which are
+	// copied to disk once and removed when the run ends.
+	Local func(path string) (string, error)
+}
+
+// Job describes a conversion.
+type Job struct {
+	Kind   string                   // for [format.Manifest.Kind]
+	Schema format.Schema            // of the main table
+	Side   map[string]format.Schema // of the side tables, whose first column is an id
+
+	// Options goes into the manifest, for the views. An append must repeat it.
+	Options map[string]string
+	// Settings holds every other setting that changes the rows, as a value that
+	// encoding/json can marshal. Only its digest is stored, to tell whether a run
+	// repeats an earlier one, so it should hold no paths.
+	Settings any
+	// Inputs lists every file that the rows of all parts depend on, in a fixed
+	// order. Their digest tells whether a run repeats an earlier one.
+	Inputs []Input
+
+	// Tasks yields the work in the order of its rows. It is ranged over once, on
+	// one goroutine. A task may be dropped without being run, because it was done
+	// before a crash or belongs to another part, so the costly work belongs in
+	// [Task.Run], and no task may depend on another having run.
+	Tasks iter.Seq2[Task, error]
+	// Bytes is the sum of [Task.Bytes] over Tasks. An estimate will do.
+	Bytes int64
+	// Limit, if positive, ends the conversion after that many rows.
+	Limit int64
+	// Span is set by a source whose Tasks cover only the request's part, which
+	// saves each part from passing over the tasks of the others. It is read after
+	// the last task. If it is nil, Tasks covers the whole input and the pipeline
+	// shares it out by Bytes.
+	Span *Span
+
+	// Close, if set, is called when no task is running and none will.
+	Close func() error
+}
+
+// Input is a file that a conversion reads.
+type Input struct {
+	// Path is a regular file, as [Request.Local] returns it.
+	Path string
+	// Name is what the rows call the file. It is empty if they do not depend on its name.
+	Name string
+}
+
+// Span places a part in the whole input, in any unit. [Commit] checks that the
+// first part starts at 0, each other where the one before ends, and that the
+// last ends at Total.
+type Span struct {
+	From  int64 `json:"from"`
+	To    int64 `json:"to"`
+	Total int64 `json:"total"`
+}
+
+// Task is a piece of a [Job]. About a megabyte of rows is a good size.
+type Task struct {
+	// Bytes is how much of the input the task covers. It drives the progress
+	// report, the read-ahead and the sharing among parts.
+	Bytes int64
+	// Run adds the task's rows to out. Tasks run at the same time on several
+	// goroutines. If Run fails, whole rows that it has added still count toward
+	// [Job.Limit], and a failure beyond the limit is ignored.
+	Run func(ctx context.Context, out *Output) error
+}
+
+// WidenError is returned by a task that meets a value which its column's type
+// cannot hold. The conversion starts over with [Request.Widened]. An append or
+// a part cannot, and fails with advice on --types.
+type WidenError struct {
+	// Schema is the job's schema with one or more wider types.
+	Schema format.Schema
+	// Reason says where and what, as in `a.csv:812: column "id": "x7" is not an integer`.
+	Reason string
+}
+
+// Error returns the reason.
+func (e *WidenError) Error() string { return e.Reason }
