@@ -1,0 +1,193 @@
+// Package npy reads and writes NumPy's .npy files of numbers.
+package npy
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/cast"
+)
+
+const magic = "\x93NUMPY"
+
+// maxHeader is the limit on the bytes in a header. NumPy's own is 10,000.
+const maxHeader = 1 << 16
+
+// Array is an array of any number of dimensions.
+type Array struct {
+	Shape  []int
+	Values []float64 // in C order: the last index varies fastest
+}
+
+// Parse reads a .npy file of format 1, 2 or 3 that holds floats of 16, 32 or 64
+// bits, in either byte order and in C or Fortran order. Other types, pickled
+// objects among them, give an error that wraps [format.ErrUnsupported].
+func Parse(data []byte) (*Array, error) {
+	text, body, err := split(data)
+	if err != nil {
+		return nil, err
+	}
+	h, err := parseHeader(text)
+	if err != nil {
+		return nil, err
+	}
+	count := 1
+	if slices.Contains(h.shape, 0) {
+		count = 0
+	}
+	for _, n := range h.shape {
+		if count > 0 && n > len(body)/h.width/count {
+			return nil, corrupt(fmt.Sprintf("it is cut short: %d bytes cannot hold shape %v", len(body), h.shape))
+		}
+		count *= n
+	}
+	if extra := len(body) - count*h.width; extra > 0 {
+		return nil, corrupt(fmt.Sprintf("%d bytes follow its array; save one array a file", extra))
+	}
+	a := &Array{Shape: h.shape, Values: make([]float64, count)}
+	for i := range a.Values {
+		switch v := body[i*h.width:]; h.width {
+		case 2:
+			a.Values[i] = fromHalf(h.order.Uint16(v))
+		case 4:
+			a.Values[i] = float64(math.Float32frombits(h.order.Uint32(v)))
+		default:
+			a.Values[i] = math.Float64frombits(h.order.Uint64(v))
+		}
+	}
+	if h.fortran {
+		a.Values = fromFortran(a.Values, a.Shape)
+	}
+	return a, nil
+}
+
+func corrupt(why string) error {
+	return fmt.Errorf("%w: not a whole .npy file: %s", format.ErrCorrupt, why)
+}
+
+// split returns the text of the header and the bytes of the values.
+func split(data []byte) (header string, body []byte, err error) {
+	rest, ok := bytes.CutPrefix(data, []byte(magic))
+	switch {
+	case bytes.HasPrefix(data, []byte("PK")):
+		return "", nil, errors.New("a .npz archive, not a .npy file; write the one array with numpy.save")
+	case !ok:
+		return "", nil, errors.New("not a .npy file; write it with numpy.save")
+	case len(rest) < 6:
+		return "", nil, corrupt("it is cut short in its header")
+	}
+	var size int64
+	switch rest[0] {
+	case 1:
+		size, rest = int64(binary.LittleEndian.Uint16(rest[2:])), rest[4:]
+	case 2, 3:
+		size, rest = int64(binary.LittleEndian.Uint32(rest[2:])), rest[6:]
+	default:
+		return "", nil, fmt.Errorf("%w: .npy format %d; formats 1 to 3 are read", format.ErrUnsupported, rest[0])
+	}
+	if size > int64(len(rest)) {
+		return "", nil, corrupt("it is cut short in its header")
+	}
+	if size > maxHeader {
+		return "", nil, fmt.Errorf("%w: a .npy header of %d bytes; the limit is %d", format.ErrUnsupported, size, maxHeader)
+	}
+	return string(rest[:size]), rest[size:], nil
+}
+
+type header struct {
+	order   binary.ByteOrder
+	width   int // of a value, in bytes
+	fortran bool
+	shape   []int
+}
+
+// The header is a Python dict with these three keys.
+var (
+	descrEntry   = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([^'"]*)['"]|\[)`)
+	fortranEntry = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
+	shapeEntry   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
+)
+
+func parseHeader(text string) (header, error) {
+	descr, fortran, shape := descrEntry.FindStringSubmatch(text), fortranEntry.FindStringSubmatch(text), shapeEntry.FindStringSubmatch(text)
+	if descr == nil || fortran == nil || shape == nil {
+		return header{}, corrupt("its header lacks descr, fortran_order or shape")
+	}
+	h := header{order: binary.LittleEndian, fortran: fortran[1] == "True"}
+	switch dtype := descr[1]; dtype {
+	case "<f2", "<f4", "<f8", ">f2", ">f4", ">f8":
+		h.width = int(dtype[2] - '0')
+		if dtype[0] == '>' {
+			h.order = binary.BigEndian
+		}
+	case "|O", "|O8":
+		return header{}, fmt.Errorf("%w: the file holds pickled Python objects, which are never loaded; save an array of floats", format.ErrUnsupported)
+	case "":
+		return header{}, fmt.Errorf("%w: the file holds records; save an array of floats", format.ErrUnsupported)
+	default:
+		return header{}, fmt.Errorf("%w: the file holds values of type %q; save them with .astype(\"float64\")", format.ErrUnsupported, dtype)
+	}
+	for field := range strings.FieldsSeq(strings.ReplaceAll(shape[1], ",", " ")) {
+		n, err := strconv.Atoi(strings.TrimSuffix(field, "L")) // Python 2 wrote 3L.
+		if err != nil || n < 0 {
+			return header{}, corrupt(fmt.Sprintf("its shape is (%.100s)", shape[1]))
+		}
+		h.shape = append(h.shape, n)
+	}
+	return h, nil
+}
+
+func fromHalf(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&31), float64(bits&1023)
+	var v float64
+	switch {
+	case exponent == 0:
+		v = math.Ldexp(fraction, -24)
+	case exponent < 31:
+		v = math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		v = math.Inf(1)
+	default:
+		v = math.NaN()
+	}
+	if bits>>15 != 0 {
+		return -v
+	}
+	return v
+}
+
+// fromFortran reorders values whose first index varies fastest.
+func fromFortran(values []float64, shape []int) []float64 {
+	shape = slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 })
+	out := make([]float64, len(values))
+	for i, v := range values {
+		at := 0
+		for _, n := range shape {
+			at, i = at*n+i%n, i/n
+		}
+		out[at] = v
+	}
+	return out
+}
+
+// Append appends to dst a .npy file of float32 values in C order. The product
+// of shape must be their number.
+func Append(dst []byte, values []float32, shape ...int) []byte {
+	text := "{'descr': '<f4', 'fortran_order': False, 'shape': ("
+	for _, n := range shape {
+		text += strconv.Itoa(n) + ", "
+	}
+	text += ")}"
+	const before, align = len(magic) + 4, 64
+	text += strings.Repeat(" ", align-1-(before+len(text))%align) + "\n"
+	dst = binary.LittleEndian.AppendUint16(append(dst, magic+"\x01\x00"...), uint16(len(text)))
+	return append(append(dst, text...), cast.Slice[byte](values)...)
+}

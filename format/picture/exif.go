@@ -1,0 +1,79 @@
+package picture
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// cursor is the unread part of a file.
+type cursor []byte
+
+// next consumes n bytes. If there are fewer it consumes all and returns nil.
+func (c *cursor) next(n int) []byte {
+	if n < 0 || n > len(*c) {
+		*c = nil
+		return nil
+	}
+	head := (*c)[:n]
+	*c = (*c)[n:]
+	return head
+}
+
+const exifPrefix = "Exif\x00\x00"
+
+// exifOrientation reads an EXIF block. Like image viewers, it takes an image
+// whose block is missing or damaged to be upright.
+func exifOrientation(block []byte) Orientation {
+	dir, err := readIFD(bytes.TrimPrefix(block, []byte(exifPrefix)))
+	if err != nil {
+		return Upright
+	}
+	if o := dir.first(tagOrientation, 1); o >= 1 && o <= 8 {
+		return Orientation(o)
+	}
+	return Upright
+}
+
+func jpegEXIF(data []byte) []byte {
+	const app1, startOfScan = 0xe1, 0xda
+	rest := cursor(data[2:])
+	for len(rest) >= 4 {
+		if rest[0] != 0xff || rest[1] == 0xff || rest[1] == 0 { // filler between segments
+			rest.next(1)
+			continue
+		}
+		head := rest.next(4)
+		if head[1] == startOfScan {
+			break
+		}
+		body := rest.next(int(binary.BigEndian.Uint16(head[2:])) - 2)
+		if head[1] == app1 && startsWith(body, exifPrefix) {
+			return body
+		}
+	}
+	return nil
+}
+
+func pngEXIF(data []byte) []byte {
+	rest := cursor(data[8:])
+	for head := rest.next(8); head != nil; head = rest.next(8) {
+		body := rest.next(int(binary.BigEndian.Uint32(head)))
+		if string(head[4:]) == "eXIf" {
+			return body
+		}
+		rest.next(4) // CRC
+	}
+	return nil
+}
+
+func webpEXIF(data []byte) []byte {
+	rest := cursor(data[12:])
+	for head := rest.next(8); head != nil; head = rest.next(8) {
+		body := rest.next(int(binary.LittleEndian.Uint32(head[4:])))
+		if string(head[:4]) == "EXIF" {
+			return body
+		}
+		rest.next(len(body) % 2) // padding
+	}
+	return nil
+}

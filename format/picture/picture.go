@@ -1,0 +1,171 @@
+// Package picture decodes JPEG, PNG, GIF, BMP, TIFF and WebP files into the
+// pixels that a model takes: 8-bit RGB, channels first.
+//
+// Grey, palette, alpha and CMYK images become RGB as they do in Pillow's
+// convert("RGB"): alpha is dropped, not blended, and colour profiles are
+// ignored. 16-bit samples keep their high byte. Of an animated GIF or PNG, or
+// a TIFF of several pages, the first image is read.
+//
+// JPEG is decoded by Go's standard library, or under the build tag libjpeg by
+// libjpeg-turbo, which needs cgo. All functions are safe for concurrent use.
+package picture
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"strings"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+// ErrFormat means that a file is in none of the formats that this package reads.
+var ErrFormat = errors.New("not a JPEG, PNG, GIF, BMP, TIFF or WebP image")
+
+// Header is what a file says about its image.
+type Header struct {
+	Format        string // "jpeg", "png", "gif", "bmp", "tiff" or "webp"
+	Height, Width int    // as stored, before any rotation
+	Orientation   Orientation
+}
+
+// A codec reads one file format.
+type codec struct {
+	name   string
+	magic  []string // how a file may start; '?' is any byte
+	config func(data []byte) (image.Config, error)
+	decode func(dst planes, data []byte) error
+	exif   func(data []byte) []byte // nil if the format has no EXIF block
+}
+
+var codecs = []codec{
+	{"jpeg", []string{"\xff\xd8\xff"}, jpegConfig, decodeJPEG, jpegEXIF},
+	{"png", []string{"\x89PNG\r\n\x1a\n"}, configBy(png.DecodeConfig), decodeBy(png.Decode), pngEXIF},
+	{"gif", []string{"GIF87a", "GIF89a"}, configBy(gif.DecodeConfig), decodeGIF, nil},
+	{"bmp", []string{"BM?????????????\x00\x00\x00"}, configBy(bmp.DecodeConfig), decodeBy(bmp.Decode), nil},
+	{"tiff", []string{"II*\x00", "MM\x00*"}, tiffConfig, decodeTIFF, func(data []byte) []byte { return data }},
+	{"webp", []string{"RIFF????WEBP"}, webpConfig, decodeWebP, webpEXIF},
+}
+
+func configBy(read func(io.Reader) (image.Config, error)) func([]byte) (image.Config, error) {
+	return func(data []byte) (image.Config, error) { return read(bytes.NewReader(data)) }
+}
+
+func decodeBy(read func(io.Reader) (image.Image, error)) func(planes, []byte) error {
+	return func(dst planes, data []byte) error {
+		img, err := read(bytes.NewReader(data))
+		if err != nil {
+			return err
+		}
+		return dst.fill(img)
+	}
+}
+
+// SniffLen is the most bytes that [Sniff] looks at.
+const SniffLen = 32
+
+// Sniff returns the format of the file that starts with head, as in
+// [Header.Format], or "" if it is no image that this package reads.
+func Sniff(head []byte) string {
+	if c := codecOf(head); c != nil {
+		return c.name
+	}
+	return ""
+}
+
+func codecOf(data []byte) *codec {
+	for i := range codecs {
+		for _, magic := range codecs[i].magic {
+			if startsWith(data, magic) {
+				return &codecs[i]
+			}
+		}
+	}
+	return nil
+}
+
+func startsWith(data []byte, magic string) bool {
+	if len(data) < len(magic) {
+		return false
+	}
+	for i := range len(magic) {
+		if magic[i] != '?' && magic[i] != data[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// ReadHeader reads the size and orientation of the image file in data. It
+// allocates nothing for pixels, so a caller can refuse an image that is too
+// large. The error wraps [ErrFormat], [format.ErrCorrupt] or
+// [format.ErrUnsupported].
+func ReadHeader(data []byte) (Header, error) {
+	c := codecOf(data)
+	if c == nil {
+		return Header{}, ErrFormat
+	}
+	config, err := c.config(data)
+	if err != nil {
+		return Header{}, c.explain(err)
+	}
+	if config.Height < 1 || config.Width < 1 {
+		return Header{}, c.explain(errors.New("it has no pixels"))
+	}
+	h := Header{Format: c.name, Height: config.Height, Width: config.Width, Orientation: Upright}
+	if c.exif != nil {
+		h.Orientation = exifOrientation(c.exif(data))
+	}
+	return h, nil
+}
+
+// Decode decodes the image file in data into dst: the red plane, then the green
+// and the blue, each row by row from the top. The EXIF orientation is not
+// applied. dst must have 3·Height·Width bytes, by the sizes that [ReadHeader]
+// gives, whose errors Decode shares.
+func Decode(dst, data []byte) error {
+	h, err := ReadHeader(data)
+	if err != nil {
+		return err
+	}
+	if len(dst)%3 != 0 || int64(len(dst)/3) != int64(h.Height)*int64(h.Width) {
+		return fmt.Errorf("an image %d high and %d wide does not decode to %d bytes", h.Height, h.Width, len(dst))
+	}
+	c := codecOf(data)
+	if err := c.decode(planes{dst, h.Height, h.Width}, data); err != nil {
+		return c.explain(err)
+	}
+	return nil
+}
+
+// unsupported names a feature of a valid file that no decoder here has.
+type unsupported string
+
+func (u unsupported) Error() string { return string(u) }
+
+// explain sorts a decoder's error into damaged and unsupported.
+func (c *codec) explain(err error) error {
+	name := strings.ToUpper(c.name)
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%w: the %s file is cut short", format.ErrCorrupt, name)
+	case is[jpeg.UnsupportedError](err):
+		return fmt.Errorf("%w: %w; save the image again, or build Sheaf with -tags libjpeg", format.ErrUnsupported, err)
+	case is[unsupported](err), is[png.UnsupportedError](err), is[tiff.UnsupportedError](err), errors.Is(err, bmp.ErrUnsupported):
+		return fmt.Errorf("%w: %w; save the image again as a plain PNG or JPEG", format.ErrUnsupported, err)
+	}
+	return fmt.Errorf("%w: the %s file does not decode: %w", format.ErrCorrupt, name, err)
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
