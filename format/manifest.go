@@ -61,6 +61,14 @@ type Manifest struct {
 type Table struct {
 	Schema Schema  `json:"schema"`
 	Shards []Shard `json:"shards"`
+	// Unsupported lists the columns of adopted files that the schema leaves out.
+	Unsupported []UnsupportedColumn `json:"unsupported_columns,omitempty"`
+}
+
+// UnsupportedColumn is a column that another tool wrote and Sheaf cannot read.
+type UnsupportedColumn struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"` // continues the name, as in "is a struct"
 }
 
 // Shard is one file of a table.
