@@ -1,0 +1,101 @@
+package emit
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"unicode/utf8"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+func newJSONWriter(out io.Writer, schema format.Schema) Writer {
+	keys := make([][]byte, len(schema))
+	for i, f := range schema {
+		if i > 0 {
+			keys[i] = []byte{','}
+		}
+		keys[i] = append(appendJSONString(keys[i], []byte(f.Name)), ':')
+	}
+	return &lineWriter{out: out, schema: schema, appendRow: func(dst []byte, b *format.Batch, row int) []byte {
+		dst = append(dst, '{')
+		for i, key := range keys {
+			dst = appendJSON(append(dst, key...), &b.Columns[i], row)
+		}
+		return append(dst, '}', '\n')
+	}}
+}
+
+// appendJSON appends row i of c as a JSON value.
+func appendJSON(dst []byte, c *format.Column, i int) []byte {
+	switch t := c.Type; {
+	case c.IsNull(i):
+		return append(dst, "null"...)
+	case t == format.String:
+		return appendJSONString(dst, c.Bytes(i))
+	case t.IsInt(), t == format.Bool, isJSONNumber(t), t.IsFloat() && math.Abs(c.Float(i)) <= math.MaxFloat64:
+		return AppendText(dst, c, i)
+	case t.IsList():
+		dst = append(dst, '[')
+		for j := c.Offsets[i]; j < c.Offsets[i+1]; j++ {
+			if j > c.Offsets[i] {
+				dst = append(dst, ',')
+			}
+			dst = appendJSON(dst, c.Elems, j)
+		}
+		return append(dst, ']')
+	}
+	return append(AppendText(append(dst, '"'), c, i), '"')
+}
+
+// isJSONNumber reports whether t is a decimal that is written as a number. Most
+// readers of JSON put a number with a point into a float64, which keeps 15 digits.
+func isJSONNumber(t format.Type) bool {
+	return t.IsDecimal() && (t.Scale() == 0 || t.Precision() <= 15)
+}
+
+// jsonEscapes holds the escape of each character below U+00A0 that has one.
+// That includes all control characters, on which a terminal would act.
+var jsonEscapes = func() (escapes [0xa0]string) {
+	for r := range escapes {
+		if r < ' ' || r >= 0x7f {
+			escapes[r] = fmt.Sprintf(`\u%04x`, r)
+		}
+	}
+	escapes['"'], escapes['\\'], escapes['\n'], escapes['\r'], escapes['\t'] = `\"`, `\\`, `\n`, `\r`, `\t`
+	return escapes
+}()
+
+var plainASCII = func() (plain [256]bool) {
+	for b := range utf8.RuneSelf {
+		plain[b] = jsonEscapes[b] == ""
+	}
+	return plain
+}()
+
+func appendJSONString(dst, s []byte) []byte {
+	dst = append(dst, '"')
+	copied := 0
+	for i := 0; i < len(s); {
+		if plainASCII[s[i]] {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(s[i:])
+		var escape string
+		switch {
+		case int(r) < len(jsonEscapes):
+			escape = jsonEscapes[r]
+		case r == '\u2028' || r == '\u2029': // line ends to Python's splitlines
+			escape = fmt.Sprintf(`\u%04x`, r)
+		case size == 1: // A stray byte, kept as Python's surrogateescape keeps it.
+			escape = fmt.Sprintf(`\udc%02x`, s[i])
+		}
+		if escape != "" {
+			dst = append(append(dst, s[copied:i]...), escape...)
+			copied = i + size
+		}
+		i += size
+	}
+	return append(append(dst, s[copied:]...), '"')
+}
