@@ -1,0 +1,123 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/pflag"
+)
+
+func init() {
+	register(command{
+		args:    "COMMAND [ARGUMENTS]",
+		summary: "Convert training data into Parquet or Arrow shards, and read them for training",
+		about: `DIR is a dataset: a folder, or an s3:// or http(s):// address. Data goes to
+standard output; progress, notices and errors go to standard error. The exit
+code is 0 on success, 1 on failure and 2 on wrong usage.`,
+		examples: `sheaf convert csv testdata/molecules.csv -o molecules
+sheaf info molecules
+sheaf get molecules 0 7
+sheaf --version`,
+	})
+}
+
+const (
+	helpWidth   = 80
+	usageColumn = 28 // where the description of a flag starts
+)
+
+// help returns the text that --help prints.
+func (c *command) help() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s.\n\nUsage:\n  %s %s [FLAGS]\n", c.summary, fullName(c.name), c.args)
+	if c.about != "" {
+		fmt.Fprintf(&b, "\n%s\n", strings.TrimSpace(c.about))
+	}
+	members := c.members()
+	if len(members) > 0 {
+		noun := c.memberNoun()
+		fmt.Fprintf(&b, "\n%s%ss:\n", strings.ToUpper(noun[:1]), noun[1:])
+		for _, m := range members {
+			writeEntry(&b, m.word(), m.summary, 14)
+		}
+	}
+	flags, _ := c.flags()
+	for _, s := range sections(flags) {
+		fmt.Fprintf(&b, "\n%s:\n", s.title)
+		for _, f := range s.flags {
+			form, usage := describeFlag(f)
+			writeEntry(&b, form, usage, usageColumn)
+		}
+	}
+	b.WriteString("\nExamples:\n")
+	for line := range strings.SplitSeq(strings.TrimSpace(c.examples), "\n") {
+		fmt.Fprintln(&b, strings.TrimRight("  "+line, " "))
+	}
+	if len(members) > 0 {
+		fmt.Fprintf(&b, "\nRun '%s %s --help' for the flags and examples of each.\n", fullName(c.name), strings.ToUpper(c.memberNoun()))
+	}
+	return b.String()
+}
+
+// section is the flags under one heading.
+type section struct {
+	title string
+	flags []*pflag.Flag
+}
+
+func sections(flags *pflag.FlagSet) []section {
+	heading(flags, "Flags")
+	var all []section
+	flags.VisitAll(func(f *pflag.Flag) {
+		if f.Hidden {
+			return
+		}
+		title := f.Annotations[headingKey][0]
+		i := slices.IndexFunc(all, func(s section) bool { return s.title == title })
+		if i < 0 {
+			i, all = len(all), append(all, section{title: title})
+		}
+		all[i].flags = append(all[i].flags, f)
+	})
+	return all
+}
+
+// describeFlag returns how a flag is written and what it does. A word in
+// backquotes in the flag's usage stands for its value.
+func describeFlag(f *pflag.Flag) (form, usage string) {
+	value, usage := pflag.UnquoteUsage(f)
+	if !strings.Contains(f.Usage, "`") && isInteger(f) {
+		value = "N"
+	}
+	form = "--" + f.Name
+	if f.Shorthand != "" {
+		form = "-" + f.Shorthand + ", " + form
+	}
+	if takesValue(f) {
+		form += " " + value
+	}
+	if shown := strings.Trim(f.DefValue, "[]"); shown != "" && shown != "0" && shown != "false" && !strings.Contains(usage, "default") {
+		usage += " (default " + shown + ")"
+	}
+	return form, usage
+}
+
+// writeEntry writes a term and beside it, from the given column, its wrapped text.
+func writeEntry(b *strings.Builder, term, text string, column int) {
+	line := "  " + term
+	if len(line) > column-2 {
+		fmt.Fprintln(b, line)
+		line = ""
+	}
+	line = fmt.Sprintf("%-*s", column-1, line)
+	for i, word := range strings.Fields(text) {
+		if i > 0 && utf8.RuneCountInString(line+" "+word) > helpWidth {
+			fmt.Fprintln(b, line)
+			line = strings.Repeat(" ", column-1)
+		}
+		line += " " + word
+	}
+	fmt.Fprintln(b, line)
+}
