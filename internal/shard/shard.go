@@ -3,7 +3,9 @@ package shard
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/sheaf/sheaf/format"
 )
@@ -44,4 +46,46 @@ type Assembler interface {
 	Add(g Group) error
 	// Finish writes the indexes and the footer. A shard may have no groups.
 	Finish() error
+}
+
+// GroupBytes returns the [format.Batch.Size] at which row groups are cut. Small
+// groups bound the memory of writers and scans; wide tables get larger ones, so
+// that their footers stay small.
+func GroupBytes(schema format.Schema) int {
+	return min(max(8<<20, len(schema)*(128<<10)), 32<<20)
+}
+
+// GroupOf returns the group that holds row, given the result of [Reader.Groups].
+// It tries the group hint first.
+func GroupOf(groups []int64, row int64, hint int) int {
+	if groups[hint] <= row && row < groups[hint+1] {
+		return hint
+	}
+	after, _ := slices.BinarySearch(groups, row+1)
+	return after - 1
+}
+
+// PadNulls completes the Nulls of a column whose values were appended straight
+// to its buffers.
+func PadNulls(c *format.Column) {
+	if n := len(c.Nulls); n > 0 {
+		c.Nulls = slices.Grow(c.Nulls, c.Len()-n)[:c.Len()]
+		clear(c.Nulls[n:])
+	}
+	if c.Elems != nil {
+		PadNulls(c.Elems)
+	}
+}
+
+// Footprint returns the bytes of memory that a column holds.
+func Footprint(c *format.Column) int {
+	if c == nil {
+		return 0
+	}
+	return cap(c.Nulls) + cap(c.Data) + 8*cap(c.Offsets) + Footprint(c.Elems)
+}
+
+// Corruptf returns an error that wraps [format.ErrCorrupt].
+func Corruptf(why string, args ...any) error {
+	return fmt.Errorf("%w: %s", format.ErrCorrupt, fmt.Sprintf(why, args...))
 }

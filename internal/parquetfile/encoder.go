@@ -1,0 +1,139 @@
+package parquetfile
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard"
+)
+
+// createdBy has the shape that parquet-mr must be able to parse before it
+// trusts the statistics of strings. The version is that of the format.
+const createdBy = "sheaf version 1.0.0 (build format1)"
+
+// NewEncoder returns an encoder of Parquet shards.
+func NewEncoder(schema format.Schema, profile format.Profile) shard.Encoder {
+	e := &encoder{schema: schema}
+	e.chunkEncoders.New = func() any { return &chunkEncoder{profile: profile} }
+	return e
+}
+
+type encoder struct {
+	schema        format.Schema
+	chunkEncoders sync.Pool
+
+	mu   sync.Mutex
+	free []*group // A sync.Pool would strand these large buffers on idle cores.
+}
+
+// group is an encoded row group.
+type group struct {
+	encoder *encoder
+	rows    int
+	data    []byte
+	chunks  []encodedChunk
+}
+
+func (e *encoder) newGroup() *group {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if n := len(e.free) - 1; n >= 0 {
+		g := e.free[n]
+		e.free = e.free[:n]
+		return g
+	}
+	return &group{encoder: e, chunks: make([]encodedChunk, len(e.schema))}
+}
+
+func (g *group) Release() {
+	g.encoder.mu.Lock()
+	defer g.encoder.mu.Unlock()
+	g.encoder.free = append(g.encoder.free, g)
+}
+
+func (e *encoder) Encode(rows *format.Batch) (shard.Group, error) {
+	chunks := e.chunkEncoders.Get().(*chunkEncoder)
+	defer e.chunkEncoders.Put(chunks)
+	g := e.newGroup()
+	g.rows, g.data = rows.Len(), g.data[:0]
+	if cap(g.data) == 0 { // Room that is never written to costs no memory.
+		size := rows.Size(0, g.rows)
+		g.data = make([]byte, 0, size+size/16)
+	}
+	for i := range rows.Columns {
+		var err error
+		if g.data, err = chunks.encode(g.data, &rows.Columns[i], &g.chunks[i]); err != nil {
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+func (e *encoder) Begin(w io.Writer) (shard.Assembler, error) {
+	a := &assembler{w: w, offset: int64(len(magic))}
+	a.footer = meta.FileMetaData{
+		Version:      1,
+		CreatedBy:    createdBy,
+		Schema:       schemaElements(e.schema),
+		RowGroups:    []meta.RowGroup{},
+		ColumnOrders: slices.Repeat([]meta.ColumnOrder{{Value: &meta.TypeDefinedOrder{}}}, len(e.schema)),
+	}
+	_, err := io.WriteString(w, magic)
+	return a, err
+}
+
+// assembler writes row groups, then all their offset indexes, then the footer.
+type assembler struct {
+	w       io.Writer
+	offset  int64
+	footer  meta.FileMetaData // Until Finish, it counts offset indexes from the first.
+	indexes []byte
+}
+
+func (a *assembler) Add(encoded shard.Group) error {
+	g := encoded.(*group)
+	if g.rows == 0 {
+		return nil
+	}
+	rg := meta.RowGroup{
+		NumRows: int64(g.rows), FileOffset: a.offset, TotalCompressedSize: int64(len(g.data)),
+		Ordinal: int16(len(a.footer.RowGroups)), Columns: make([]meta.ColumnChunk, len(g.chunks)),
+	}
+	for i, chunk := range g.chunks {
+		m, indexStart := chunk.meta, len(a.indexes)
+		if m.DataPageOffset = a.offset + int64(chunk.pages[0].offset); m.DataPageOffset > a.offset {
+			m.DictionaryPageOffset = a.offset
+		}
+		a.indexes = appendOffsetIndex(a.indexes, a.offset, chunk.pages)
+		rg.Columns[i] = meta.ColumnChunk{
+			MetaData: m, OffsetIndexOffset: int64(indexStart), OffsetIndexLength: int32(len(a.indexes) - indexStart),
+		}
+		rg.TotalByteSize += m.TotalUncompressedSize
+		a.offset += m.TotalCompressedSize
+	}
+	a.footer.RowGroups = append(a.footer.RowGroups, rg)
+	a.footer.NumRows += rg.NumRows
+	_, err := a.w.Write(g.data)
+	return err
+}
+
+func (a *assembler) Finish() error {
+	for _, rg := range a.footer.RowGroups {
+		for i := range rg.Columns {
+			rg.Columns[i].OffsetIndexOffset += a.offset
+		}
+	}
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &a.footer)
+	if err != nil {
+		return fmt.Errorf("encoding the Parquet footer: %w", err)
+	}
+	tail := append(a.indexes, footer...)
+	_, err = a.w.Write(append(le.AppendUint32(tail, uint32(len(footer))), magic...))
+	return err
+}

@@ -1,0 +1,156 @@
+package parquetfile
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/cast"
+	"github.com/sheaf/sheaf/internal/shard"
+)
+
+// This file holds the PLAIN encoding, in both directions.
+
+var le = binary.LittleEndian
+
+// appendPlain encodes the values of rows from up to to of a column that is no
+// list, leaving out the nulls.
+func appendPlain(dst []byte, c *format.Column, from, to int) []byte {
+	if c.Type == format.Bool {
+		bit := 0
+		for i := from; i < to; i++ {
+			if c.IsNull(i) {
+				continue
+			}
+			if bit%8 == 0 {
+				dst = append(dst, 0)
+			}
+			dst[len(dst)-1] |= c.Data[i] << (bit % 8)
+			bit++
+		}
+		return dst
+	}
+	for from < to {
+		end := nextNull(c, from, to)
+		dst = appendPlainRun(dst, c, from, end)
+		from = end + 1
+	}
+	return dst
+}
+
+// nextNull returns the first null among rows from up to to, or else to.
+func nextNull(c *format.Column, from, to int) int {
+	if len(c.Nulls) > 0 {
+		if i := slices.Index(c.Nulls[from:to], true); i >= 0 {
+			return from + i
+		}
+	}
+	return to
+}
+
+func appendPlainRun(dst []byte, c *format.Column, from, to int) []byte {
+	_, stored := physical(c.Type)
+	switch width := c.Type.Width(); {
+	case width == 0:
+		dst = slices.Grow(dst, c.Size(from, to))
+		for i := from; i < to; i++ {
+			value := c.Bytes(i)
+			dst = append(le.AppendUint32(dst, uint32(len(value))), value...)
+		}
+	case width < 4:
+		for i := from; i < to; i++ {
+			dst = le.AppendUint32(dst, uint32(c.Int(i)))
+		}
+	case width < 16:
+		dst = append(dst, c.Data[from*width:to*width]...)
+	case stored < 16:
+		for i := from; i < to; i++ {
+			dst = append(dst, c.Data[i*width:][:stored]...)
+		}
+	default:
+		for _, v := range format.Values[format.Int128](c)[from:to] {
+			dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(v.Hi)), v.Lo)
+		}
+	}
+	return dst
+}
+
+// decodeFixed appends values, which take stored bytes each, to a fixed-width column.
+func decodeFixed(dst *format.Column, values []byte, stored int) {
+	width := dst.Type.Width()
+	if width == stored && width < 16 {
+		dst.Data = append(dst.Data, values...)
+		return
+	}
+	for ; len(values) > 0; values = values[stored:] {
+		var v [1]format.Int128
+		switch stored {
+		case 4:
+			v[0] = format.Int128Of(int64(int32(le.Uint32(values))))
+		case 8:
+			v[0] = format.Int128Of(int64(le.Uint64(values)))
+		default:
+			v[0] = format.Int128{Hi: int64(binary.BigEndian.Uint64(values)), Lo: binary.BigEndian.Uint64(values[8:])}
+		}
+		dst.Data = append(dst.Data, cast.Slice[byte](v[:])[:width]...)
+	}
+}
+
+// plainValues reads the PLAIN values of a page by their numbers, which must
+// not go backwards if they are byte arrays.
+type plainValues struct {
+	data   []byte
+	stored int // see physical
+	next   int // the number of the byte array at data[0]
+}
+
+var errShortPage = shard.Corruptf("a page ends before its values do")
+
+// decode appends n values to dst, starting with value number first.
+func (p *plainValues) decode(dst *format.Column, first, n int) error {
+	switch {
+	case p.stored > 0:
+		if (first+n)*p.stored > len(p.data) {
+			return errShortPage
+		}
+		decodeFixed(dst, p.data[first*p.stored:(first+n)*p.stored], p.stored)
+		return nil
+	case dst.Type == format.Bool:
+		if first+n > 8*len(p.data) {
+			return errShortPage
+		}
+		for i := first; i < first+n; i++ {
+			dst.Data = append(dst.Data, p.data[i/8]>>(i%8)&1)
+		}
+		return nil
+	}
+	return p.decodeByteArrays(dst, first, n)
+}
+
+func (p *plainValues) decodeByteArrays(dst *format.Column, first, n int) error {
+	data, at := p.data, 0
+	for range first - p.next {
+		if at > len(data)-4 {
+			return errShortPage
+		}
+		at += 4 + int(le.Uint32(data[at:]))
+	}
+	if n > (len(data)-at)/4 {
+		return errShortPage
+	}
+	out, offsets := dst.Data, slices.Grow(dst.Offsets, n)
+	for range n {
+		if at > len(data)-4 {
+			return errShortPage
+		}
+		start := at + 4
+		if at = start + int(le.Uint32(data[at:])); at > len(data) {
+			return errShortPage
+		}
+		out = append(out, data[start:at]...)
+		offsets = append(offsets, len(out))
+	}
+	dst.Data, dst.Offsets = out, offsets
+	p.data, p.next = data[min(at, len(data)):], first+n
+	return nil
+}

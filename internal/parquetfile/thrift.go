@@ -1,0 +1,184 @@
+package parquetfile
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/sheaf/sheaf/internal/shard"
+)
+
+// Page headers and offset indexes are on the path of every row, where
+// parquet-go's reflection costs more than the rest of a read. Sheaf writes each
+// with the same fields in the same order, so this file spells out their bytes in
+// Thrift's compact protocol.
+
+// A field starts with the step from the last field's number, and its type.
+const (
+	stop        = 0x00
+	nextI32     = 0x15
+	nextI64     = 0x16
+	nextList    = 0x19
+	nextStruct  = 0x1c
+	thirdStruct = 0x3c
+	structType  = 0x0c
+)
+
+// maxHeaderSize bounds the length of an encoded pageHeader.
+const maxHeaderSize = 40
+
+type pageHeader struct {
+	dictionary   bool // a dictionary page, not a data page
+	uncompressed int
+	compressed   int
+	values       int // levels in a data page, entries in a dictionary
+	encoding     meta.Encoding
+}
+
+// appendPage appends the header and then body, which is what the page stores.
+func appendPage(dst []byte, h pageHeader, body []byte) []byte {
+	field := func(v int) { dst = binary.AppendVarint(append(dst, nextI32), int64(v)) }
+	kind, details := meta.DataPage, byte(nextStruct)
+	if h.dictionary {
+		kind, details = meta.DictionaryPage, thirdStruct
+	}
+	field(int(kind))
+	field(h.uncompressed)
+	field(len(body))
+	field(int(int32(crc32.ChecksumIEEE(body))))
+	dst = append(dst, details)
+	field(h.values)
+	field(int(h.encoding))
+	if !h.dictionary {
+		field(int(meta.RLE)) // definition levels
+		field(int(meta.RLE)) // repetition levels
+	}
+	return append(append(dst, stop, stop), body...)
+}
+
+// cutHeader reads the header with which page starts.
+func cutHeader(page []byte) (h pageHeader, rest []byte, err error) {
+	t := thriftReader{data: page}
+	h.dictionary = t.field(nextI32) == int64(meta.DictionaryPage)
+	h.uncompressed = t.count()
+	h.compressed = t.count()
+	t.field(nextI32) // The CRC is for other readers; block checksums cover more.
+	if h.dictionary {
+		t.expect(thirdStruct)
+	} else {
+		t.expect(nextStruct)
+	}
+	h.values = t.count()
+	h.encoding = meta.Encoding(t.count())
+	if !h.dictionary {
+		t.count()
+		t.count()
+	}
+	t.expect(stop)
+	t.expect(stop)
+	if t.bad {
+		return h, nil, shard.Corruptf("a page header is malformed")
+	}
+	return h, page[t.at:], nil
+}
+
+// pageStart locates a data page within its column chunk.
+type pageStart struct{ offset, row uint32 }
+
+// appendOffsetIndex encodes the index of a chunk that starts at base. The last
+// entry of pages is the end of the chunk.
+func appendOffsetIndex(dst []byte, base int64, pages []pageStart) []byte {
+	if n := len(pages) - 1; n < 15 {
+		dst = append(dst, nextList, byte(n<<4|structType))
+	} else {
+		dst = binary.AppendUvarint(append(dst, nextList, 0xf0|structType), uint64(n))
+	}
+	for i, p := range pages[:len(pages)-1] {
+		dst = binary.AppendVarint(append(dst, nextI64), base+int64(p.offset))
+		dst = binary.AppendVarint(append(dst, nextI32), int64(pages[i+1].offset-p.offset))
+		dst = binary.AppendVarint(append(dst, nextI64), int64(p.row))
+		dst = append(dst, stop)
+	}
+	return append(dst, stop)
+}
+
+// decodeOffsetIndex undoes appendOffsetIndex. The chunk has the given end.
+func decodeOffsetIndex(data []byte, base int64, end pageStart) ([]pageStart, error) {
+	t := thriftReader{data: data}
+	t.expect(nextList)
+	n := uint64(t.byte() >> 4)
+	if n == 15 {
+		n = t.uvarint()
+	}
+	if n == 0 || n > uint64(len(data)) {
+		return nil, shard.Corruptf("an offset index claims %d pages", n)
+	}
+	pages := make([]pageStart, 0, n+1)
+	nextOffset, lastRow := int64(0), int64(-1)
+	for i := range n {
+		offset, size, row := t.field(nextI64)-base, t.count(), t.field(nextI64)
+		t.expect(stop)
+		first := i == 0 && offset >= 0 && row == 0 // A dictionary may come before it.
+		follows := i > 0 && offset == nextOffset && row > lastRow
+		if t.bad || !first && !follows || offset > int64(end.offset)-int64(size) || row >= int64(end.row) {
+			return nil, shard.Corruptf("an offset index is malformed at page %d", i)
+		}
+		pages = append(pages, pageStart{uint32(offset), uint32(row)})
+		nextOffset, lastRow = offset+int64(size), row
+	}
+	if nextOffset != int64(end.offset) {
+		return nil, shard.Corruptf("an offset index does not cover its column chunk")
+	}
+	return append(pages, end), nil
+}
+
+// thriftReader reads zeros and sets bad once the data is not as expected.
+type thriftReader struct {
+	data []byte
+	at   int
+	bad  bool
+}
+
+func (t *thriftReader) byte() byte {
+	if t.at >= len(t.data) {
+		t.bad = true
+		return 0
+	}
+	t.at++
+	return t.data[t.at-1]
+}
+
+func (t *thriftReader) expect(b byte) {
+	if t.byte() != b {
+		t.bad = true
+	}
+}
+
+func (t *thriftReader) uvarint() (v uint64) {
+	for shift := 0; shift < 64; shift += 7 {
+		b := t.byte()
+		if v |= uint64(b&0x7f) << shift; b < 0x80 {
+			return v
+		}
+	}
+	t.bad = true
+	return 0
+}
+
+func (t *thriftReader) field(start byte) int64 {
+	t.expect(start)
+	v := t.uvarint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+// count reads an i32 field that cannot be negative.
+func (t *thriftReader) count() int {
+	v := t.field(nextI32)
+	if v < 0 || v > math.MaxInt32 {
+		t.bad = true
+		return 0
+	}
+	return int(v)
+}
