@@ -10,7 +10,7 @@ import (
 // Source is one kind of input with its settings. Each subpackage makes one.
 type Source interface {
 	// Open inspects the inputs and describes the work. It may be called again
-	// after a [WidenError]. For the same inputs, settings and request it must give
+	// after a [RestartError]. For the same inputs, settings and request it must give
 	// the same tasks with the same output, whatever the number of workers.
 	Open(ctx context.Context, req Request) (*Job, error)
 }
@@ -22,8 +22,9 @@ type Request struct {
 	Part Part
 	// Base is the dataset being appended to, or nil. The job must have its schema.
 	Base *format.Manifest
-	// Widened is the schema of the latest [WidenError], or nil. The job must have it.
-	Widened format.Schema
+	// Restarted says that a task has returned a [RestartError], in this run or in
+	// the interrupted one that it continues.
+	Restarted bool
 	// SkipErrors says that [Output.Reject] records a bad input and lets the run go on.
 	SkipErrors bool
 	// Workers is how many goroutines Open itself may keep busy; it is at least 1.
@@ -100,15 +101,15 @@ type Task struct {
 	Run func(ctx context.Context, out *Output) error
 }
 
-// WidenError is returned by a task that meets a value which its column's type
-// cannot hold. The conversion starts over with [Request.Widened]. An append or
-// a part cannot, and fails with advice on --types.
-type WidenError struct {
-	// Schema is the job's schema with one or more wider types.
-	Schema format.Schema
+// RestartError is returned by a task that proves a guess of [Source.Open] wrong,
+// as when a late row does not fit its column's type. The pipeline drops its work
+// and opens the source once more, with [Request.Restarted] set. A second
+// RestartError fails the run.
+type RestartError struct {
 	// Reason says where and what, as in `a.csv:812: column "id": "x7" is not an integer`.
+	// The user is shown it.
 	Reason string
 }
 
 // Error returns the reason.
-func (e *WidenError) Error() string { return e.Reason }
+func (e *RestartError) Error() string { return e.Reason }
