@@ -195,7 +195,7 @@ func (p *pairer) song(division int64, opts FileOptions) *Song {
 			s.Shortened++
 		}
 		piece := &s.Pieces[len(s.Pieces)-1]
-		*piece = append(*piece, Note{int8(n.pitch), int8(n.velocity), int16(start - origin), int16(end - origin)})
+		*piece = append(*piece, Note{int16(n.pitch), int16(n.velocity), int16(start - origin), int16(end - origin)})
 	}
 	return s
 }

@@ -21,14 +21,14 @@ const (
 
 // Note is one line of MIDI text. The zero Note is the line that opens a piece.
 type Note struct {
-	Pitch, Velocity int8
+	Pitch, Velocity int16
 	Start, End      int16
 }
 
 // Valid reports whether MIDI text can hold n as a note. The functions that
 // encode notes need valid ones.
 func (n Note) Valid() bool {
-	return n != Note{} && uint8(n.Pitch) <= 99 && uint8(n.Velocity) <= 99 && uint16(n.Start) <= MaxTick && uint16(n.End) <= MaxTick
+	return n != Note{} && uint16(n.Pitch) <= 99 && uint16(n.Velocity) <= 99 && uint16(n.Start) <= MaxTick && uint16(n.End) <= MaxTick
 }
 
 const (
@@ -141,7 +141,7 @@ func parseDigits(line []byte) (Note, bool) {
 		}
 		pairs[i] = int16(high*10 + low)
 	}
-	return Note{int8(pairs[0]), int8(pairs[1]), pairs[2]*100 + pairs[3], pairs[4]*100 + pairs[5]}, true
+	return Note{pairs[0], pairs[1], pairs[2]*100 + pairs[3], pairs[4]*100 + pairs[5]}, true
 }
 
 func malformed(line []byte) string {
