@@ -98,15 +98,35 @@ func (f *File) outOfBounds(off, n int64) error {
 func (f *File) read(ctx context.Context, off, n int64, buf *[]byte) ([]byte, error) {
 	start, end := off>>f.shift<<f.shift, min(f.size, ((off+n-1)>>f.shift+1)<<f.shift)
 	*buf = slices.Grow((*buf)[:0], int(end-start))[:end-start]
-	if err := f.src.ReadAt(ctx, *buf, start); err != nil {
+	blocks := *buf
+	err := readChecked(ctx, f.src, blocks, start, func() error {
+		for at := start; f.sums != nil && at < end; at += 1 << f.shift {
+			if err := f.checkBlock(at>>f.shift, blocks[at-start:]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	for at := start; f.sums != nil && at < end; at += 1 << f.shift {
-		if err := f.checkBlock(at>>f.shift, (*buf)[at-start:]); err != nil {
-			return nil, err
+	return blocks[off-start:][:n:n], nil
+}
+
+// readChecked fills p and calls check. If that fails and the bytes may have come
+// from a cache, it tries once more without: the damage may be the cache's own.
+func readChecked(ctx context.Context, src storage.File, p []byte, off int64, check func() error) error {
+	if err := src.ReadAt(ctx, p, off); err != nil {
+		return err
+	}
+	err := check()
+	if cached, ok := src.(storage.Cached); ok && err != nil {
+		cached.Forget(storage.Range{Off: off, Len: int64(len(p))})
+		if err = src.ReadAt(ctx, p, off); err == nil {
+			err = check()
 		}
 	}
-	return (*buf)[off-start:][:n:n], nil
+	return err
 }
 
 func (f *File) checkMapped(off, n int64) error {
@@ -134,11 +154,16 @@ func (f *File) checkBlock(block int64, data []byte) error {
 	return nil
 }
 
-// Verify checks every block that has not been checked yet.
+// Verify checks every block that has not been checked yet, as the storage itself
+// and not a cache has it.
 func (f *File) Verify(ctx context.Context) error {
+	if cached, ok := f.src.(storage.Cached); ok {
+		cached.Forget(storage.Range{Len: f.size})
+	}
 	var buf []byte
 	step := max(4<<20, int64(1)<<f.shift)
 	for off := int64(0); off < f.size; off += step {
+		f.src.Prefetch(ctx, storage.Range{Off: off, Len: min(4*step, f.size-off)})
 		if _, err := f.Bytes(ctx, off, min(step, f.size-off), &buf); err != nil {
 			return err
 		}
