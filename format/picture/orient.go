@@ -15,6 +15,24 @@ func (o Orientation) Size(height, width int) (newHeight, newWidth int) {
 	return height, width
 }
 
+// Decode is like the function [Decode], but applies the orientation, so dst
+// holds an image of the size that [Orientation.Size] gives.
+func (o Orientation) Decode(dst, data []byte) error {
+	if o <= Upright {
+		return Decode(dst, data)
+	}
+	h, err := ReadHeader(data)
+	if err != nil {
+		return err
+	}
+	stored := make([]byte, len(dst))
+	if err := Decode(stored, data); err != nil {
+		return err
+	}
+	o.Apply(dst, stored, h.Height, h.Width)
+	return nil
+}
+
 // Apply copies src to dst, mirrored and turned. src holds whole planes of the
 // given size; dst is as long and does not overlap it.
 func (o Orientation) Apply(dst, src []byte, height, width int) {

@@ -1,0 +1,60 @@
+// Package imageset is the layout of an image dataset, on which its converter
+// and its views agree.
+package imageset
+
+import (
+	"path"
+	"strings"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+// Kind is the kind in the manifest.
+const Kind = "images"
+
+// The columns that every image dataset has.
+var (
+	Name        = format.Field{Name: "name", Type: format.String}
+	Image       = format.Field{Name: "image", Type: format.Binary}
+	Height      = format.Field{Name: "height", Type: format.Int32}
+	Width       = format.Field{Name: "width", Type: format.Int32}
+	Orientation = format.Field{Name: "orientation", Type: format.Int8}
+)
+
+// The columns that depend on the conversion's options. Fixations lie scanpath
+// after scanpath, each in viewing order.
+var (
+	Pixels       = format.Field{Name: "pixels", Type: format.Binary} // RGB planes
+	NumFixations = format.Field{Name: "num_fixations", Type: format.Int32}
+	Scanpaths    = format.Field{Name: "scanpath_lengths", Type: format.ListOf(format.Int32)}
+	X            = format.Field{Name: "x", Type: format.ListOf(format.Float64)}
+	Y            = format.Field{Name: "y", Type: format.ListOf(format.Float64)}
+	Subject      = format.Field{Name: "subject", Type: format.ListOf(format.String)}
+	Index        = format.Field{Name: "index", Type: format.ListOf(format.Int32)}
+	Centerbias   = format.Field{Name: "centerbias", Type: format.String} // a MapID
+)
+
+// MapTable is the name of the side table of centerbias maps.
+const MapTable = "centerbias"
+
+// The columns of that table, besides Height and Width.
+var (
+	MapID     = format.Field{Name: "id", Type: format.String}
+	MapValues = format.Field{Name: "map", Type: format.Binary} // little-endian float32, row by row
+)
+
+// Keys of the manifest's options.
+const (
+	OptionOrient     = "orient"     // "true" if sizes, fixations and maps are those of the turned image
+	OptionCenterbias = "centerbias" // the kind of source
+)
+
+// FromFolder is the value of OptionCenterbias when each image came with a map.
+const FromFolder = "folder"
+
+// Inside reports whether a coordinate, truncated toward zero, is a pixel of an
+// axis that has size pixels.
+func Inside(v float64, size int) bool { return v > -1 && v < float64(size) }
+
+// Stem returns a slash-separated name without its last extension.
+func Stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
