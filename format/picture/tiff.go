@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"image"
+	"io"
 	"slices"
 
 	"golang.org/x/image/tiff"
@@ -127,9 +128,15 @@ func (t *tiffSamples) grey(height, width, stretch, share, shares int) ([]byte, e
 	for _, tag := range []uint16{tagCompression, tagFillOrder, tagStripRows, tagTileHeight} {
 		tags[tag] = t.values(tag)
 	}
-	for _, tag := range []uint16{tagStripOffsets, tagStripBytes, tagTileOffsets, tagTileBytes} {
-		all := t.values(tag)
-		tags[tag] = all[share*len(all)/shares : (share+1)*len(all)/shares]
+	for offsetsTag, sizesTag := range map[uint16]uint16{tagStripOffsets: tagStripBytes, tagTileOffsets: tagTileBytes} {
+		offsets, sizes := t.values(offsetsTag), t.values(sizesTag)
+		n := min(len(offsets), len(sizes))
+		for i := share * n / shares; i < (share+1)*n/shares; i++ {
+			if int64(offsets[i])+int64(sizes[i]) > int64(len(t.file)) { // The new directory would pass for pixels.
+				return nil, io.ErrUnexpectedEOF
+			}
+			tags[offsetsTag], tags[sizesTag] = append(tags[offsetsTag], offsets[i]), append(tags[sizesTag], sizes[i])
+		}
 	}
 	img, err := tiff.Decode(bytes.NewReader(t.replace(tags)))
 	if err != nil {
