@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +24,8 @@ type command struct {
 	summary string
 	// about follows the summary in the help. It is wrapped by hand, at 80 columns.
 	about string
+	// topics, if set, adds a titled list to the help.
+	topics func() (title string, topics []topic)
 	// examples holds shell lines and # comments. A test runs them in a new
 	// folder that holds only testdata/.
 	examples string
@@ -32,6 +33,9 @@ type command struct {
 	// nothing else, since help and completion call it too. A group has none.
 	setup func(flags *pflag.FlagSet) action
 }
+
+// topic is an entry of a list in the help.
+type topic struct{ term, text string }
 
 // action runs a command on the arguments that are not flags.
 type action func(ctx context.Context, args []string) error
@@ -78,9 +82,7 @@ func find(args []string) (*command, []string) {
 
 // flags returns the command's flags and the action that reads them.
 func (c *command) flags() (*pflag.FlagSet, action) {
-	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
-	flags.SortFlags = false
-	flags.SetOutput(io.Discard)
+	flags := newFlagSet()
 	if c.setup == nil {
 		return flags, nil
 	}
@@ -92,6 +94,8 @@ func dispatch(ctx context.Context, args []string) error {
 		switch args[0] {
 		case "--version", "-v", "-V", "version":
 			return show(versionLine())
+		case "__complete":
+			return complete(ctx, args[1:])
 		case "help":
 			args = append(slices.Clone(args[1:]), "--help")
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +13,13 @@ import (
 	"github.com/sheaf/sheaf/internal/bytesize"
 	"github.com/sheaf/sheaf/internal/suggest"
 )
+
+func newFlagSet() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	return flags
+}
 
 // sizeVar defines a flag that takes a number of bytes, such as 64k or 1.5GB.
 func sizeVar[T int | int64](flags *pflag.FlagSet, p *T, name string, value T, usage string) {

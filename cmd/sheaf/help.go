@@ -25,6 +25,7 @@ sheaf --version`,
 
 const (
 	helpWidth   = 80
+	topicColumn = 14 // where the text of a topic starts
 	usageColumn = 28 // where the description of a flag starts
 )
 
@@ -35,12 +36,10 @@ func (c *command) help() string {
 	if c.about != "" {
 		fmt.Fprintf(&b, "\n%s\n", strings.TrimSpace(c.about))
 	}
-	members := c.members()
-	if len(members) > 0 {
-		noun := c.memberNoun()
-		fmt.Fprintf(&b, "\n%s%ss:\n", strings.ToUpper(noun[:1]), noun[1:])
-		for _, m := range members {
-			writeEntry(&b, m.word(), m.summary, 14)
+	if title, topics := c.list(); len(topics) > 0 {
+		fmt.Fprintf(&b, "\n%s:\n", title)
+		for _, t := range topics {
+			writeEntry(&b, t.term, t.text, topicColumn)
 		}
 	}
 	flags, _ := c.flags()
@@ -55,10 +54,22 @@ func (c *command) help() string {
 	for line := range strings.SplitSeq(strings.TrimSpace(c.examples), "\n") {
 		fmt.Fprintln(&b, strings.TrimRight("  "+line, " "))
 	}
-	if len(members) > 0 {
+	if c.setup == nil {
 		fmt.Fprintf(&b, "\nRun '%s %s --help' for the flags and examples of each.\n", fullName(c.name), strings.ToUpper(c.memberNoun()))
 	}
 	return b.String()
+}
+
+// list returns the members of a group, or a command's own topics.
+func (c *command) list() (title string, topics []topic) {
+	if c.topics != nil {
+		return c.topics()
+	}
+	for _, m := range c.members() {
+		topics = append(topics, topic{m.word(), m.summary})
+	}
+	noun := c.memberNoun()
+	return strings.ToUpper(noun[:1]) + noun[1:] + "s", topics
 }
 
 // section is the flags under one heading.

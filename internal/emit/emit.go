@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
 
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 
@@ -56,6 +57,19 @@ func NewWriter(w io.Writer, schema format.Schema, opts Options) (Writer, error) 
 		return &arrowWriter{schema: schema, out: out, stream: ipc.NewWriter(out, ipc.WithSchema(arrowconv.ToSchema(schema)))}, nil
 	}
 	return nil, fmt.Errorf("unknown output format %q; the formats are json, csv and arrow", opts.Format)
+}
+
+// All writes the batches and closes w, or stops at the first error.
+func All(w Writer, batches iter.Seq2[*format.Batch, error]) error {
+	for b, err := range batches {
+		if err != nil {
+			return err
+		}
+		if err := w.Write(b); err != nil {
+			return err
+		}
+	}
+	return w.Close()
 }
 
 func checkSchema(b *format.Batch, schema format.Schema) error {

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"compress/gzip"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sheaf/sheaf/internal/exportdir"
+	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/export"
+)
+
+func init() {
+	registerExporter(exporter{
+		about: "One CSV file, or standard output if OUT is -. A name that ends in .tsv gets tabs, and one that ends in .gz is compressed",
+		setup: setupExportCSV,
+	})
+}
+
+func setupExportCSV(flags *pflag.FlagSet) exportFunc {
+	var opts export.CSVOptions
+	columns := flags.StringSlice("columns", nil, "write only the columns `A,B`, in that order")
+	delimiter := flags.String("delimiter", "", "the `CHAR` between cells, or 'tab' (default ,)")
+	escapeFormulasVar(flags, &opts.EscapeFormulas)
+	return func(ctx context.Context, ds *reader.Dataset, out string) (err error) {
+		name, compressed := strings.CutSuffix(strings.ToLower(out), ".gz")
+		switch {
+		case *delimiter == "tab", *delimiter == `\t`, *delimiter == "" && strings.HasSuffix(name, ".tsv"):
+			opts.Delimiter = '\t'
+		case len(*delimiter) == 1:
+			opts.Delimiter = (*delimiter)[0]
+		case *delimiter != "":
+			return usagef("--delimiter: %q is not one ASCII character or 'tab'", *delimiter)
+		}
+		if len(*columns) > 0 {
+			if ds, err = ds.Select(*columns...); err != nil {
+				return err
+			}
+		}
+		if out == "-" {
+			return export.CSV(ctx, textOutput(), ds, opts)
+		}
+		if info, err := os.Stat(out); err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1]) {
+			out, compressed = filepath.Join(out, datasetName(ds.Location())+".csv"), false
+		}
+		err = exportdir.Write(out, func(w io.Writer) error {
+			if !compressed {
+				return export.CSV(ctx, w, ds, opts)
+			}
+			zipped := gzip.NewWriter(w)
+			if err := export.CSV(ctx, zipped, ds, opts); err != nil {
+				return err
+			}
+			return zipped.Close()
+		})
+		if err == nil {
+			notice("wrote %s to %s", printable.Count(ds.Len(), "row"), out)
+		}
+		return err
+	}
+}
+
+// datasetName returns the last element of a location, also if that is ".".
+func datasetName(location string) string {
+	if abs, err := filepath.Abs(location); err == nil {
+		location = abs
+	}
+	return filepath.Base(location)
+}
