@@ -1,0 +1,124 @@
+package order
+
+import "sort"
+
+// MaxLen is the length of the longest List.
+const MaxLen = 1 << 62
+
+// List is an unchanging sequence of numbers. It is safe for concurrent use.
+type List struct {
+	Len int64
+	At  func(i int64) int64 // for i from 0 to Len-1
+}
+
+// Range returns the numbers from up to to.
+func Range(from, to int64) List {
+	return List{to - from, func(i int64) int64 { return from + i }}
+}
+
+// Of returns a list that borrows values.
+func Of(values []int64) List {
+	return List{int64(len(values)), func(i int64) int64 { return values[i] }}
+}
+
+// Pick returns the elements of l at the given positions.
+func (l List) Pick(positions List) List {
+	return List{positions.Len, func(i int64) int64 { return l.At(positions.At(i)) }}
+}
+
+// Slice returns the elements from up to to.
+func (l List) Slice(from, to int64) List { return l.Pick(Range(from, to)) }
+
+// Shuffle returns the elements in a random order.
+func (l List) Shuffle(key Key) List { return l.Pick(Permutation(l.Len, key)) }
+
+// Cycle returns n elements, starting over whenever l runs out.
+func (l List) Cycle(n int64) List {
+	if n <= l.Len {
+		return List{n, l.At}
+	}
+	return List{n, func(i int64) int64 { return l.At(i % l.Len) }}
+}
+
+// Draw returns n elements, drawn uniformly with replacement.
+func (l List) Draw(n int64, key Key) List {
+	return List{n, func(i int64) int64 { return l.At(key.At(i).Below(l.Len)) }}
+}
+
+// Search returns how many elements of an ascending list are less than value.
+func (l List) Search(value int64) int64 {
+	return int64(sort.Search(int(l.Len), func(i int) bool { return l.At(int64(i)) >= value }))
+}
+
+// Concat returns the lists one after another.
+func Concat(lists []List) List {
+	if len(lists) == 1 {
+		return lists[0]
+	}
+	spans := NewSpans(len(lists))
+	for _, l := range lists {
+		spans.Add(l.Len)
+	}
+	return List{spans.Total(), func(i int64) int64 {
+		which, offset := spans.Find(i)
+		return lists[which].At(offset)
+	}}
+}
+
+// Interleave returns the elements of all lists, each list in its own order and
+// spread evenly over the whole.
+func Interleave(lists []List) List {
+	if len(lists) == 1 {
+		return lists[0]
+	}
+	first, rest := lists[0], Interleave(lists[1:])
+	n := first.Len + rest.Len
+	return List{n, func(i int64) int64 {
+		before := scale(i, first.Len, n-1, n) // rounded up, so that first comes first
+		if scale(i+1, first.Len, n-1, n) > before {
+			return first.At(before)
+		}
+		return rest.At(i - before)
+	}}
+}
+
+// Spans cuts the numbers from 0 into consecutive spans. It holds where each one
+// starts, and then where the last one ends.
+type Spans []int64
+
+// NewSpans returns no spans, with room for n.
+func NewSpans(n int) Spans { return make(Spans, 1, n+1) }
+
+// Add adds a span of n numbers.
+func (s *Spans) Add(n int64) { *s = append(*s, s.Total()+n) }
+
+// Count returns the number of spans.
+func (s Spans) Count() int { return len(s) - 1 }
+
+// Len returns the length of span i.
+func (s Spans) Len(i int) int64 { return s[i+1] - s[i] }
+
+// Total returns the length of all spans.
+func (s Spans) Total() int64 { return s[len(s)-1] }
+
+// Find returns the span that holds a number below Total, and its offset there.
+func (s Spans) Find(number int64) (span int, offset int64) {
+	for n := s.Count(); n > 1; n -= n / 2 {
+		span += n / 2 &^ int((number-s[span+n/2])>>63) // onwards unless that span starts too late
+	}
+	return span, number - s[span]
+}
+
+// Share divides n among the spans in proportion to their lengths. Each share is
+// rounded up or down at random, so that it is exact on average.
+func (s Spans) Share(n int64, key Key) []int64 {
+	shares, total := make([]int64, s.Count()), s.Total()
+	if total == 0 {
+		return shares
+	}
+	offset := key.Below(total)
+	for i := range shares {
+		shares[i] = scale(s[i+1], n, offset, total) - scale(s[i], n, offset, total)
+	}
+	return shares
+}

@@ -1,0 +1,249 @@
+package sample
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"github.com/sheaf/sheaf/internal/order"
+)
+
+// Options describes a plan. The zero value shuffles all rows into batches of 32
+// for a single process.
+//
+// An item is a row, unless a [View] says otherwise.
+type Options struct {
+	// BatchSize is the most items in a batch. The default is [DefaultBatchSize],
+	// or no limit with MaxTokens.
+	BatchSize int
+	// DropShort leaves out the last batch, or that of each bucket, if it is not full.
+	DropShort bool
+	// Seed and Epoch fix everything that is random.
+	Seed  int64
+	Epoch int
+
+	// NoShuffle keeps the items in the order in which they are stored.
+	NoShuffle bool
+	// Replace draws items uniformly with replacement.
+	Replace bool
+	// ShardWindow, if positive, shuffles within a moving window of that many
+	// shards of each dataset, so that a cache of that size fetches each byte once.
+	ShardWindow int
+	// MergeBy puts the rows in the order that package merge gives them for this
+	// column and Reverse. The plan holds that order, at 8 bytes a row.
+	MergeBy string
+	Reverse bool
+
+	// Where keeps the rows that pass comparisons joined by "and", as in
+	// `mass < 500 and "Log P" != null and set = 'train'`.
+	Where string
+	// Split keeps one side of a random split of each dataset, in which ValFraction
+	// of the rows are for validation. It depends on SplitSeed, or if that is nil on
+	// Seed, and on no other option.
+	Split       Split
+	ValFraction float64
+	SplitSeed   *int64
+
+	// Weights gives each dataset's share of an epoch, in any unit. A dataset with
+	// too few items repeats them evenly. The default is each item once.
+	Weights []float64
+	// EpochSize is the number of items in an epoch. The default is as many as
+	// there are, in the datasets whose weight is not zero.
+	EpochSize int64
+	// Ratio, if positive, ends an epoch after that share of its batches.
+	Ratio float64
+
+	// BucketBy names scalar columns whose values all rows of a batch share.
+	BucketBy []string
+	// MaxTokens, if positive, puts rows of like length together, as many as keep
+	// their number times the greatest length within it. Length names the column: a
+	// number (rounded up), a list, or a string or binary, whose bytes count.
+	MaxTokens int
+	Length    string
+
+	// Rank is this process among World of them, counted from 0. It takes batches
+	// Rank, Rank+World and so on. The default World is 1.
+	Rank, World int
+	// Tail says how an epoch ends. The default is [Keep] for one rank, else [Pad].
+	Tail Tail
+
+	// Start is the number of the batch at which rank 0 starts, which is how many
+	// batches all ranks together have consumed.
+	Start int64
+	// Resume continues from a checkpoint, in place of Epoch and Start. The options
+	// above Rank must be those that it was made with.
+	Resume *Checkpoint
+
+	// Workers is the number of goroutines that load. The default is GOMAXPROCS.
+	Workers int
+	// Prefetch is the most batches that are loaded ahead of the loop. By default
+	// there are two for each worker, or more if they are small.
+	Prefetch int
+	// PrefetchBytes stops loading ahead while the waiting batches hold that much.
+	// The default is 256 MiB.
+	PrefetchBytes int64
+}
+
+// DefaultBatchSize is the default of [Options.BatchSize].
+const DefaultBatchSize = 32
+
+// Tail says what happens to the last batches of an epoch when there are not
+// enough for every rank.
+type Tail string
+
+// The tails.
+const (
+	Pad  Tail = "pad"  // ranks that would go without repeat a batch, marked by [Step.Pad]
+	Drop Tail = "drop" // those batches are left out
+	Keep Tail = "keep" // some ranks take a step more than others
+)
+
+// Split is one side of a split of the rows.
+type Split string
+
+// The sides of a split.
+const (
+	Train Split = "train"
+	Val   Split = "val"
+)
+
+// Validate reports what is wrong with the options whatever the datasets hold,
+// given how many there are. Making a plan calls it. Its messages name the flags of
+// the sheaf command, as in --max-tokens for MaxTokens.
+func (o Options) Validate(datasets int) error {
+	for _, count := range []struct {
+		flag  string
+		value int64
+	}{
+		{"batch-size", int64(o.BatchSize)}, {"epoch", int64(o.Epoch)}, {"shard-window", int64(o.ShardWindow)},
+		{"epoch-size", o.EpochSize}, {"max-tokens", int64(o.MaxTokens)}, {"world", int64(o.World)}, {"start", o.Start},
+		{"workers", int64(o.Workers)}, {"prefetch", int64(o.Prefetch)}, {"prefetch-bytes", o.PrefetchBytes},
+	} {
+		if count.value < 0 || count.value > order.MaxLen {
+			return fmt.Errorf("--%s cannot be %d", count.flag, count.value)
+		}
+	}
+	world := max(o.World, 1)
+	switch {
+	case o.BatchSize > maxBatchSize:
+		return fmt.Errorf("--batch-size is %d and the limit is %d", o.BatchSize, maxBatchSize)
+	case world > maxWorld:
+		return fmt.Errorf("--world is %d and the limit is %d", world, maxWorld)
+	case o.Rank < 0 || o.Rank >= world:
+		return fmt.Errorf("--rank %d is outside --world %d: ranks count from 0 to %d", o.Rank, world, world-1)
+	case !slices.Contains([]Tail{"", Pad, Drop, Keep}, o.Tail):
+		return fmt.Errorf("--tail is %q; use pad, drop or keep", o.Tail)
+	case !(o.Ratio >= 0 && o.Ratio <= 1):
+		return fmt.Errorf("--ratio is %v; it is a share of the batches, above 0 and at most 1", o.Ratio)
+	case (o.MaxTokens > 0) != (o.Length != ""):
+		return errors.New("--max-tokens and --length go together: give both")
+	case o.DropShort && o.MaxTokens > 0:
+		return errors.New("--drop-short does not go with --max-tokens, whose batches vary in size")
+	case o.Resume != nil && (o.Epoch != 0 || o.Start != 0):
+		return errors.New("--resume holds the epoch and the start; leave out --epoch and --start")
+	}
+	for _, err := range []error{o.validateOrder(), o.validateSplit(), o.validateWeights(datasets)} {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const (
+	maxBatchSize = 1 << 26
+	maxWorld     = 1 << 24
+)
+
+func (o Options) validateOrder() error {
+	var orders []string
+	for flag, given := range map[string]bool{
+		"--no-shuffle": o.NoShuffle && o.MergeBy == "", "--replace": o.Replace,
+		"--shard-window": o.ShardWindow > 0, "--merge-by": o.MergeBy != "",
+	} {
+		if given {
+			orders = append(orders, flag)
+		}
+	}
+	slices.Sort(orders)
+	switch {
+	case len(orders) > 1:
+		return fmt.Errorf("%s and %s are different orders; choose one", orders[0], orders[1])
+	case o.Reverse && o.MergeBy == "":
+		return errors.New("--reverse needs --merge-by")
+	case o.MergeBy != "" && len(o.Weights) > 0:
+		return errors.New("--weights does not go with --merge-by, which gives each row once")
+	}
+	return nil
+}
+
+func (o Options) validateSplit() error {
+	switch {
+	case o.Split == "" && (o.ValFraction != 0 || o.SplitSeed != nil):
+		return errors.New("--val-fraction and --split-seed need --split train or --split val")
+	case !slices.Contains([]Split{"", Train, Val}, o.Split):
+		return fmt.Errorf("--split is %q; use train or val", o.Split)
+	case o.Split != "" && !(o.ValFraction > 0 && o.ValFraction < 1):
+		return fmt.Errorf("--split needs a --val-fraction above 0 and below 1, not %v", o.ValFraction)
+	}
+	return nil
+}
+
+func (o Options) validateWeights(datasets int) error {
+	if len(o.Weights) == 0 {
+		return nil
+	}
+	if len(o.Weights) != datasets {
+		return fmt.Errorf("--weights needs one weight for each dataset: %d, not %d", datasets, len(o.Weights))
+	}
+	for _, w := range o.Weights {
+		if !(w >= 0) || math.IsInf(w, 0) {
+			return fmt.Errorf("--weights has %v; a weight is a number from 0 up", w)
+		}
+	}
+	if slices.Max(o.Weights) == 0 {
+		return errors.New("--weights are all 0; give some dataset more")
+	}
+	return nil
+}
+
+// withDefaults returns valid options with each default filled in, sharing no
+// slice with o.
+func (o Options) withDefaults() Options {
+	o.Weights, o.BucketBy = slices.Clone(o.Weights), slices.Clone(o.BucketBy)
+	o.World = max(o.World, 1)
+	o.NoShuffle = o.NoShuffle || o.MergeBy != ""
+	if o.BatchSize == 0 && o.MaxTokens == 0 {
+		o.BatchSize = DefaultBatchSize
+	}
+	if o.Tail == "" {
+		if o.Tail = Keep; o.World > 1 {
+			o.Tail = Pad
+		}
+	}
+	if o.Ratio == 0 {
+		o.Ratio = 1
+	}
+	if o.PrefetchBytes == 0 {
+		o.PrefetchBytes = 256 << 20
+	}
+	return o
+}
+
+func (o Options) bucketed() bool { return len(o.BucketBy) > 0 || o.MaxTokens > 0 }
+
+// exact returns the shortest decimal that stands for x, so that 0.29 of 100 is 29
+// on every machine.
+func exact(x float64) *big.Rat {
+	r, _ := new(big.Rat).SetString(strconv.FormatFloat(x, 'e', -1, 64))
+	return r
+}
+
+// part returns share·n, rounded down.
+func part(share *big.Rat, n int64) int64 {
+	product := new(big.Int).Mul(share.Num(), big.NewInt(n))
+	return product.Quo(product, share.Denom()).Int64()
+}

@@ -1,0 +1,91 @@
+package sample
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sheaf/sheaf/internal/order"
+)
+
+// schedule deals the batches of an epoch to one rank. It counts in rounds, and a
+// round is one step unless the view says otherwise.
+type schedule struct {
+	*source
+	epoch *epoch
+
+	startRound, startSlice int64 // of rank 0's first step
+	steps                  int64 // that the rank takes
+	part, parts            int64 // the plan has every parts-th of those steps
+}
+
+func (src *source) newSchedule(epochNumber int, start int64) (schedule, error) {
+	s := schedule{source: src, epoch: src.newEpoch(epochNumber), startRound: start / src.round, startSlice: start % src.round, parts: 1}
+	if s.epoch.rounds > order.MaxLen/s.round-maxWorld {
+		return s, fmt.Errorf("an epoch of %d rounds of %d steps is too long", s.epoch.rounds, s.round)
+	}
+	if total := s.epoch.rounds * s.round; start > total {
+		// Counting padding, the ranks may have consumed a little more than there is.
+		if start > total+int64(s.opts.World-1)*s.round {
+			return s, fmt.Errorf("cannot start at batch %d: epoch %d has %d batches", start, epochNumber, total)
+		}
+		s.startRound, s.startSlice = s.epoch.rounds, 0
+	}
+	left, world := s.epoch.rounds-s.startRound, int64(s.opts.World)
+	switch s.opts.Tail {
+	case Pad:
+		left += world - 1
+	case Keep:
+		left += world - 1 - int64(s.opts.Rank)
+	case Drop:
+	}
+	s.steps = max(0, left/world*s.round-s.startSlice)
+	return s, nil
+}
+
+// position returns the round and slice that rank 0 is at after some steps.
+func (s *schedule) position(steps int64) (round, slice int64) {
+	steps += s.startSlice
+	return s.startRound + steps/s.round*int64(s.opts.World), steps % s.round
+}
+
+func (s *schedule) checkpoint(steps int64) Checkpoint {
+	round, slice := s.position(steps)
+	c := Checkpoint{Epoch: s.epoch.number, Batch: min(round, s.epoch.rounds)*s.round + slice, Data: s.dataID, Options: s.optionsID}
+	if slice > 0 {
+		c.World = s.opts.World
+	}
+	return c
+}
+
+// describeStep sets dst to step i of the plan, reusing its memory.
+func (s *schedule) describeStep(i int64, dst *Step) {
+	i = s.part + i*s.parts
+	round, slice := s.position(i)
+	round += int64(s.opts.Rank)
+	dst.Number, dst.Slice, dst.Pad = round*s.round+slice, int(slice), round >= s.epoch.rounds
+	dst.Checkpoint = s.checkpoint(i + 1)
+
+	round %= s.epoch.rounds
+	dst.key = s.epoch.key.At(augmentStream).At(round)
+	from, to := s.epoch.cuts.bounds(s.epoch.batchOrder.At(round))
+	n := int(to - from)
+	dst.Rows, dst.Datasets = resize(dst.Rows, n), resize(dst.Datasets, n)
+	for j := range dst.Rows {
+		dst.Rows[j] = s.epoch.items.At(from + int64(j))
+	}
+	if dst.Items = dst.Items[:0]; s.index.spans != nil {
+		for j, id := range dst.Rows {
+			row, place := s.index.find(id)
+			dst.Rows[j], dst.Items = row, append(dst.Items, place)
+		}
+	}
+	if len(s.datasets) == 1 {
+		clear(dst.Datasets)
+		return
+	}
+	for j, row := range dst.Rows {
+		dst.Datasets[j], dst.Rows[j] = s.rowSpans.Find(row)
+	}
+}
+
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

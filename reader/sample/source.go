@@ -1,0 +1,236 @@
+package sample
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/order"
+	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/internal/where"
+	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/merge"
+)
+
+// source is what all epochs of a plan share.
+type source struct {
+	datasets          []*reader.Dataset
+	opts              Options
+	round             int64 // steps
+	filter            *where.Filter
+	dataID, optionsID string
+
+	rowSpans order.Spans // one for each dataset
+	index    itemIndex
+	kept     []order.List // the rows of each dataset that Where and Split leave
+
+	// rows holds those rows as the index numbers them, and items their ids. Merged
+	// datasets count as one.
+	rows, items []order.List
+	shares      order.Spans // in proportion to which they fill an epoch
+	size        int64       // items in an epoch
+	buckets     *buckets    // nil if batches are not bucketed
+}
+
+// describe checks the columns that the options name, and makes the fingerprints.
+func (s *source) describe(view, viewSettings string) (err error) {
+	o, first := &s.opts, s.datasets[0]
+	stored := first.Manifest().Schema
+	if o.Where != "" {
+		if s.filter, err = where.Parse(o.Where, stored); err != nil {
+			return fmt.Errorf("%s: --where: %w", first.Location(), err)
+		}
+	}
+	// respell gives a name the letter case in which it is stored.
+	respell := func(flag string, name *string, scalar bool) {
+		i, missing := stored.Find(*name)
+		switch {
+		case missing != nil:
+			err = fmt.Errorf("%s: %s: %w", first.Location(), flag, missing)
+		case scalar && stored[i].Type.IsList():
+			err = fmt.Errorf("%s: %s: column %q is %s; name one that has a single value a row", first.Location(), flag, *name, stored[i].Type)
+		default:
+			*name = stored[i].Name
+		}
+	}
+	for i := range o.BucketBy {
+		respell("--bucket-by", &o.BucketBy[i], true)
+	}
+	if o.Length != "" {
+		respell("--length", &o.Length, false)
+	}
+	if o.MergeBy != "" {
+		respell("--merge-by", &o.MergeBy, true)
+	}
+	s.identify(view, viewSettings)
+	return err
+}
+
+// read reads the columns that the plan depends on.
+func (s *source) read(ctx context.Context, counts, holders [][]int64, maxLength int64) (err error) {
+	s.rowSpans = order.NewSpans(len(s.datasets))
+	for _, ds := range s.datasets {
+		if ds.Len() > order.MaxLen-s.rowSpans.Total() {
+			return errors.New("the datasets have more than 2^62 rows")
+		}
+		s.rowSpans.Add(ds.Len())
+	}
+	if s.index, err = newItemIndex(s.rowSpans, counts, holders); err != nil {
+		return err
+	}
+	sets, err := s.choose(ctx)
+	if err != nil {
+		return err
+	}
+	if s.opts.bucketed() {
+		if s.buckets, err = s.readBuckets(ctx, sets, maxLength); err != nil {
+			return err
+		}
+	}
+	if s.opts.MergeBy != "" {
+		if err := s.merge(ctx, sets); err != nil {
+			return err
+		}
+	}
+	for _, rows := range s.rows {
+		s.items = append(s.items, s.index.expand(rows))
+	}
+	return s.share()
+}
+
+func (s *source) splitSeed() int64 {
+	if s.opts.SplitSeed != nil {
+		return *s.opts.SplitSeed
+	}
+	return s.opts.Seed
+}
+
+// choose applies Where and Split. It also returns the rows that they leave as a set
+// for each dataset, or nil if it had no need to make the sets.
+func (s *source) choose(ctx context.Context) ([]order.Set, error) {
+	o := &s.opts
+	// Only a shuffle with nothing else to do can take a split's rows as they come.
+	lazy := !o.NoShuffle && o.ShardWindow == 0 && !o.bucketed()
+	var sets []order.Set
+	for d, ds := range s.datasets {
+		rows := s.index.rows(s.rowSpans[d], s.rowSpans[d+1])
+		if o.Split != "" {
+			rows = rows.Shuffle(order.Key(0).At(s.splitSeed()).At(splitStream))
+			val := (part(exact(o.ValFraction), 2*rows.Len) + 1) / 2 // rounded to the nearest
+			if o.Split == Val {
+				rows = rows.Slice(0, val)
+			} else {
+				rows = rows.Slice(val, rows.Len)
+			}
+		}
+		if s.filter != nil || !lazy && (o.Split != "" || s.index.holders != nil) {
+			sets = append(sets, order.NewSet(ds.Len(), rows))
+		}
+		s.kept = append(s.kept, rows)
+	}
+	if s.filter != nil {
+		err := s.scan(ctx, s.filter.Columns(), func(d int, first int64, b *format.Batch) error {
+			for i := range b.Len() {
+				if row := first + int64(i); sets[d].Has(row) && !s.filter.Match(b, i) {
+					sets[d].Remove(row)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	for d, rows := range s.kept {
+		if sets != nil {
+			rows = sets[d].List()
+		}
+		if s.kept[d] = rows; d > 0 {
+			rows = order.Range(s.rowSpans[d], s.rowSpans[d+1]).Pick(rows)
+		}
+		s.rows = append(s.rows, rows)
+	}
+	return sets, nil
+}
+
+// scan passes some columns of all datasets to visit, with the number that each
+// batch's first row has in its dataset.
+func (s *source) scan(ctx context.Context, columns []string, visit func(dataset int, first int64, b *format.Batch) error) error {
+	views, err := several.Select(s.datasets, columns...)
+	if err != nil {
+		return err
+	}
+	for d, view := range views {
+		var first int64
+		for b, err := range view.Scan(ctx) {
+			if err != nil {
+				return err
+			}
+			if err := visit(d, first, b); err != nil {
+				return err
+			}
+			first += int64(b.Len())
+		}
+	}
+	return nil
+}
+
+// merge replaces s.rows with one list in merged order.
+func (s *source) merge(ctx context.Context, sets []order.Set) error {
+	keys, err := several.Select(s.datasets, s.opts.MergeBy)
+	if err != nil {
+		return err
+	}
+	run, err := merge.New(keys, merge.Options{By: s.opts.MergeBy, Reverse: s.opts.Reverse})
+	if err != nil {
+		return err
+	}
+	rows := make([]int64, 0, order.Concat(s.rows).Len)
+	for b, err := range run.Scan(ctx) {
+		if err != nil {
+			return err
+		}
+		for i, row := range b.Rows {
+			if d := b.Datasets[i]; sets == nil || sets[d].Has(row) {
+				rows = append(rows, s.rowSpans[d]+row)
+			}
+		}
+	}
+	s.rows = []order.List{order.Of(rows)}
+	return nil
+}
+
+// share sets the size of an epoch and each dataset's share of it.
+func (s *source) share() error {
+	weights, sum := s.opts.Weights, new(big.Rat)
+	for _, w := range weights {
+		sum.Add(sum, exact(w))
+	}
+	s.shares = order.NewSpans(len(s.items))
+	for d, items := range s.items {
+		switch {
+		case len(weights) == 0:
+			s.shares.Add(items.Len)
+		case weights[d] == 0:
+			s.shares.Add(0)
+			continue
+		case items.Len == 0:
+			return fmt.Errorf("%s has nothing to sample, yet its weight is %v; make that 0", s.datasets[d].Location(), weights[d])
+		default:
+			s.shares.Add(part(new(big.Rat).Quo(exact(weights[d]), sum), order.MaxLen))
+		}
+		s.size += items.Len
+	}
+	if s.opts.EpochSize > 0 {
+		if s.size == 0 {
+			return fmt.Errorf("%s has nothing to sample, so an epoch cannot have %d items", s.datasets[0].Location(), s.opts.EpochSize)
+		}
+		s.size = s.opts.EpochSize
+	}
+	if s.buckets != nil && s.opts.EpochSize > maxBucketed {
+		return fmt.Errorf("--epoch-size is %d and the limit with buckets is %d", s.size, maxBucketed)
+	}
+	return nil
+}
