@@ -32,9 +32,6 @@ type Checkpoint struct {
 // UnmarshalJSON reads a checkpoint, and refuses other JSON with [ErrCheckpoint]:
 // a missing number must not pass for the start of an epoch.
 func (c *Checkpoint) UnmarshalJSON(data []byte) error {
-	if string(data) == "null" {
-		return nil
-	}
 	type plain Checkpoint
 	read := plain{Epoch: -1, Batch: -1}
 	if err := json.Unmarshal(data, &read); err != nil {

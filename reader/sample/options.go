@@ -71,7 +71,7 @@ type Options struct {
 	Tail Tail
 
 	// Start is the number of the batch at which rank 0 starts, which is how many
-	// batches all ranks together have consumed.
+	// batches all ranks together have consumed. Past the end, there are no steps.
 	Start int64
 	// Resume continues from a checkpoint, in place of Epoch and Start. The options
 	// above Rank must be those that it was made with.
@@ -83,12 +83,15 @@ type Options struct {
 	// there are two for each worker, or more if they are small.
 	Prefetch int
 	// PrefetchBytes stops loading ahead while the waiting batches hold that much.
-	// The default is 256 MiB.
+	// The default is [DefaultPrefetchBytes].
 	PrefetchBytes int64
 }
 
-// DefaultBatchSize is the default of [Options.BatchSize].
-const DefaultBatchSize = 32
+// Defaults of [Options].
+const (
+	DefaultBatchSize     = 32
+	DefaultPrefetchBytes = 256 << 20
+)
 
 // Tail says what happens to the last batches of an epoch when there are not
 // enough for every rank.
@@ -228,7 +231,7 @@ func (o Options) withDefaults() Options {
 		o.Ratio = 1
 	}
 	if o.PrefetchBytes == 0 {
-		o.PrefetchBytes = 256 << 20
+		o.PrefetchBytes = DefaultPrefetchBytes
 	}
 	return o
 }

@@ -138,6 +138,15 @@ func (p *Plan[B]) Part(i, n int) (*Plan[B], error) {
 	return &q, nil
 }
 
+// First returns the plan cut to its first n steps.
+func (p *Plan[B]) First(n int64) *Plan[B] {
+	q := *p
+	if n = max(n, 0); n <= p.Len() {
+		q.steps, q.end = min(p.steps, n*p.parts), min(p.end, n*p.parts)
+	}
+	return &q
+}
+
 // Len returns the number of steps.
 func (p *Plan[B]) Len() int64 { return max(0, p.steps-p.part+p.parts-1) / p.parts }
 
@@ -149,6 +158,10 @@ func (p *Plan[B]) Pads() bool { return p.opts.Tail == Pad }
 
 // Start returns the checkpoint before the first step.
 func (p *Plan[B]) Start() Checkpoint { return p.checkpoint(0) }
+
+// End returns the checkpoint after the last step. Under [Keep], it counts the step
+// that only other ranks take.
+func (p *Plan[B]) End() Checkpoint { return p.checkpoint(p.end) }
 
 // Kept returns the rows of a dataset that Where and Split leave, in ascending order.
 func (p *Plan[B]) Kept(dataset int) []int64 {

@@ -15,6 +15,7 @@ type schedule struct {
 
 	startRound, startSlice int64 // of rank 0's first step
 	steps                  int64 // that the rank takes
+	end                    int64 // the steps that rank 0 takes
 	part, parts            int64 // the plan has every parts-th of those steps
 }
 
@@ -23,23 +24,22 @@ func (src *source) newSchedule(epochNumber int, start int64) (schedule, error) {
 	if s.epoch.rounds > order.MaxLen/s.round-maxWorld {
 		return s, fmt.Errorf("an epoch of %d rounds of %d steps is too long", s.epoch.rounds, s.round)
 	}
-	if total := s.epoch.rounds * s.round; start > total {
-		// Counting padding, the ranks may have consumed a little more than there is.
-		if start > total+int64(s.opts.World-1)*s.round {
-			return s, fmt.Errorf("cannot start at batch %d: epoch %d has %d batches", start, epochNumber, total)
-		}
+	if s.startRound >= s.epoch.rounds { // With padding, ranks consume more batches than there are.
 		s.startRound, s.startSlice = s.epoch.rounds, 0
 	}
+	s.steps, s.end = s.stepsOf(s.opts.Rank), s.stepsOf(0)
+	return s, nil
+}
+
+func (s *schedule) stepsOf(rank int) int64 {
 	left, world := s.epoch.rounds-s.startRound, int64(s.opts.World)
 	switch s.opts.Tail {
 	case Pad:
 		left += world - 1
 	case Keep:
-		left += world - 1 - int64(s.opts.Rank)
-	case Drop:
+		left += world - 1 - int64(rank)
 	}
-	s.steps = max(0, left/world*s.round-s.startSlice)
-	return s, nil
+	return max(0, left/world*s.round-s.startSlice)
 }
 
 // position returns the round and slice that rank 0 is at after some steps.
