@@ -24,8 +24,10 @@ const (
 
 // Compression pays if it leaves at most this many sixteenths of a trial.
 const (
-	balancedSixteenths = 12
 	compactSixteenths  = 15
+	balancedSixteenths = 12
+	blobSixteenths     = 2 // under balanced, for binaries of blobBytes on average, such as pixels
+	blobBytes          = 256 << 10
 	trialPages         = 4
 	trialBytes         = 16 << 10 // of each
 )
@@ -114,32 +116,37 @@ func (e *chunkEncoder) cutPages(pages []pageStart) []pageStart {
 
 // compressionPays tries zstd on a few pages spread over the chunk.
 func (e *chunkEncoder) compressionPays(pages []pageStart) bool {
-	sixteenths := compactSixteenths
-	if e.profile != format.Compact {
-		if e.profile == format.Fast || e.column.Type.Width() > 0 {
-			return false
-		}
-		sixteenths = balancedSixteenths
+	c, sixteenths := e.column, balancedSixteenths
+	switch {
+	case e.profile == format.Compact:
+		sixteenths = compactSixteenths
+	case e.profile == format.Fast || c.Type.Width() > 0:
+		return false
+	case c.Type == format.Binary && len(c.Data) >= c.Len()*blobBytes:
+		sixteenths = blobSixteenths
 	}
 	before, after, n := 0, 0, len(pages)-1
 	for i := 0; i < n; i += (n + trialPages - 1) / trialPages {
-		c, from, to := e.column, int(pages[i].row), int(pages[i+1].row)
-		if c.Type.IsList() {
-			c, from, to = c.Elems, c.Offsets[from], c.Offsets[to]
-		}
-		// The middle of a page says more about a file in it than its header does.
-		skip := (to - from) / 2
-		to = from + skip + sort.Search(to-from-skip, func(n int) bool { return c.Size(from+skip, from+skip+n) > trialBytes })
-		if c.Size(from, to) <= trialBytes {
-			skip = 0
-		}
-		e.body = appendPlain(e.body[:0], c, from+skip, to)
-		trial := e.body[max(0, len(e.body)-trialBytes)/2:]
-		trial = trial[:min(len(trial), trialBytes)]
+		trial := middle(c, int(pages[i].row), int(pages[i+1].row))
 		e.packed = zstd.Compress(e.packed[:0], trial)
 		before, after = before+len(trial), after+len(e.packed)
 	}
-	return after*16 <= before*sixteenths
+	return after*16 <= before*sixteenths || before == 0 // Only levels and lengths are left.
+}
+
+// middle borrows up to trialBytes from the values of rows from up to to. The
+// middle of a file says more about it than its header does.
+func middle(c *format.Column, from, to int) []byte {
+	if c.Type.IsList() {
+		c, from, to = c.Elems, c.Offsets[from], c.Offsets[to]
+	}
+	if w := c.Type.Width(); w > 0 {
+		from, to = from*w, to*w
+	} else {
+		from, to = c.Offsets[from], c.Offsets[to]
+	}
+	from += max(0, to-from-trialBytes) / 2
+	return c.Data[from:min(to, from+trialBytes)]
 }
 
 // encodePage puts the levels and values of rows from up to to in e.body. It

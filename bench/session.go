@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// session is one run of the benchmarks.
+type session struct {
+	ctx  context.Context
+	runs int
+	rows int // of the table workload
+
+	root    string // of the repository
+	cache   string // holds the peers
+	dir     string // holds the workloads and the peers' files, from run to run
+	scratch string // holds what Sheaf builds and writes, for this run only
+	sheaf   string // the command, built from the repository
+}
+
+func (s *session) start(ctx context.Context) error {
+	s.ctx = ctx
+	root, err := s.output("go", "list", "-m", "-f", "{{.Dir}}")
+	if err != nil {
+		return err
+	}
+	s.root = strings.TrimSpace(string(root))
+	if s.cache = os.Getenv("XDG_CACHE_HOME"); s.cache == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return err
+		}
+		s.cache = filepath.Join(home, ".cache")
+	}
+	if s.cache = filepath.Join(s.cache, "sheaf"); s.dir == "" {
+		s.dir = filepath.Join(s.cache, "bench")
+	}
+	if s.dir, err = filepath.Abs(s.dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+		return err
+	}
+	if s.scratch, err = os.MkdirTemp(s.dir, "run"); err != nil {
+		return err
+	}
+	s.sheaf = filepath.Join(s.scratch, "sheaf")
+	_, err = s.output("go", "build", "-o", s.sheaf, "./cmd/sheaf")
+	return err
+}
+
+func (s *session) close() { _ = os.RemoveAll(s.scratch) }
+
+// command prepares a program to run at the root of the repository.
+func (s *session) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(s.ctx, program, args...)
+	cmd.Dir = s.root
+	return cmd
+}
+
+// output runs a program and returns what it printed.
+func (s *session) output(program string, args ...string) ([]byte, error) {
+	return capture(s.command(program, args...))
+}
+
+func capture(cmd *exec.Cmd) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	return out, nil
+}
+
+// The environments of the peers, as scripts/install-tools names them.
+const (
+	toolsEnv = "tools"
+	lanceEnv = "lance"
+)
+
+// python runs a script of bench/peers, which prints a result as JSON.
+func (s *session) python(env, script string, args ...string) (r result, err error) {
+	python := filepath.Join(s.cache, env, "bin", "python")
+	if _, err := os.Stat(python); err != nil {
+		if _, err := s.output("bash", "scripts/install-tools", env); err != nil {
+			return r, err
+		}
+	}
+	cmd := s.command(python, append([]string{filepath.Join("bench", "peers", script)}, args...)...)
+	out, err := capture(cmd)
+	if err != nil {
+		return r, err
+	}
+	if err := json.Unmarshal(out, &r); err != nil {
+		return r, fmt.Errorf("%s printed %q: %w", script, out, err)
+	}
+	r.PeakBytes = peakMemory(cmd.ProcessState)
+	return r, nil
+}
+
+// cached returns the path of a file or folder that is kept from run to run,
+// calling create to make it if it is not there.
+func (s *session) cached(name string, create func(path string) error) (string, error) {
+	path := filepath.Join(s.dir, name)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return path, err
+	}
+	temp := filepath.Join(s.scratch, "new-"+name)
+	if err := create(temp); err != nil {
+		return "", err
+	}
+	return path, os.Rename(temp, path)
+}
+
+// diskSize returns the bytes in a file, or in all the files of a folder.
+func diskSize(path string) (size int64, err error) {
+	err = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			size += info.Size()
+		}
+		return err
+	})
+	return size, err
+}
