@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/images"
+)
+
+func init() {
+	registerExporter(exporter{
+		kind:  imageset.Kind,
+		about: "A folder of the original image files, with fixations.csv, and with centerbias/STEM.npy if the maps came from a folder",
+		setup: setupExportImages,
+	})
+}
+
+func setupExportImages(flags *pflag.FlagSet) exportFunc {
+	var opts images.ExportOptions
+	flags.BoolVar(&opts.Centerbias, "centerbias", false, "write each image's map, also if it was fitted or resized")
+	return func(ctx context.Context, ds *reader.Dataset, out string) error {
+		if out == "-" {
+			return usagef("images cannot go to standard output; give -o a folder")
+		}
+		err := images.Export(ctx, ds, out, opts)
+		if err == nil {
+			notice("wrote %s to %s", printable.Count(ds.Len(), "image"), out)
+		}
+		return err
+	}
+}

@@ -1,0 +1,100 @@
+package images
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/reader/sample"
+)
+
+// Batch is N items of one shape, as flat tensors in C order. It is valid until
+// the plan yields the next one, and until then the caller may change it.
+//
+// What the dataset or the options do not provide is empty.
+type Batch struct {
+	sample.Step
+	Height, Width int
+	Names         []string // of each item's image
+
+	Pixels     []uint8   // [N, 3, Height, Width], RGB
+	Floats     []float32 // the same values, from 0 to 255, with [Options.Float]
+	Centerbias []float32 // [N, Height, Width], natural-log densities
+
+	// X and Y are the column and row of each fixation. Those of item i are from
+	// Offsets[i] up to Offsets[i+1]; in a batch of [Fixations] that is just i.
+	X, Y    []int32
+	Offsets []int
+	// XHist and YHist are [N, len(History)] in a batch of [Fixations]: earlier
+	// positions as they were recorded, and NaN before the scanpath's start.
+	XHist, YHist []float64
+	Weights      []float64 // [N]
+
+	Mask  []int32 // [N, Height, Width], the item's fixations on each pixel
+	Cells []Cell  // the entries of that mask that are not 0, in its order
+
+	rows    format.Batch
+	records []*record
+}
+
+// Cell is an entry of a sparse fixation mask.
+type Cell struct{ Item, Y, X, Count int32 }
+
+// Len returns the number of items.
+func (b *Batch) Len() int { return len(b.Rows) }
+
+// Bytes returns about how much memory the batch holds.
+func (b *Batch) Bytes() int {
+	return len(b.Pixels) + 4*(len(b.Floats)+len(b.Centerbias)+len(b.Mask)+2*len(b.X)+4*len(b.Cells)) + 16*len(b.XHist)
+}
+
+// resize returns s with length n and any contents.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// part returns the i-th of the parts of s that are n long.
+func part[T any](s []T, i, n int) []T { return s[i*n:][:n:n] }
+
+// addFixations adds an item that has the given fixations.
+func (b *Batch) addFixations(xs, ys []float64, weight float64) {
+	for i := range xs {
+		b.X, b.Y = append(b.X, int32(xs[i])), append(b.Y, int32(ys[i]))
+	}
+	if len(b.Offsets) == 0 {
+		b.Offsets = append(b.Offsets, 0)
+	}
+	b.Offsets, b.Weights = append(b.Offsets, len(b.X)), append(b.Weights, weight)
+}
+
+// fillMask counts the fixations of all items.
+func (b *Batch) fillMask(form Mask) {
+	size := b.Height * b.Width
+	switch form {
+	case Dense:
+		b.Mask = resize(b.Mask, b.Len()*size)
+		clear(b.Mask)
+		for item := range b.Len() {
+			for i := b.Offsets[item]; i < b.Offsets[item+1]; i++ {
+				b.Mask[item*size+int(b.Y[i])*b.Width+int(b.X[i])]++
+			}
+		}
+	case Sparse:
+		all := b.Cells[:0]
+		for item := range b.Len() {
+			for i := b.Offsets[item]; i < b.Offsets[item+1]; i++ {
+				all = append(all, Cell{int32(item), b.Y[i], b.X[i], 1})
+			}
+		}
+		order := func(p, q Cell) int {
+			return cmp.Or(cmp.Compare(p.Item, q.Item), cmp.Compare(p.Y, q.Y), cmp.Compare(p.X, q.X))
+		}
+		slices.SortFunc(all, order)
+		b.Cells = all[:0]
+		for _, c := range all {
+			if last := len(b.Cells) - 1; last >= 0 && order(b.Cells[last], c) == 0 {
+				b.Cells[last].Count++
+			} else {
+				b.Cells = append(b.Cells, c)
+			}
+		}
+	}
+}

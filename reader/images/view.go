@@ -1,0 +1,203 @@
+package images
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/cache"
+	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/sample"
+)
+
+// view fills the batches of a plan.
+type view struct {
+	Options
+	workers  int
+	datasets []*reader.Dataset // with just the columns that a record needs
+	maps     []*mapTable       // of each dataset, or nil
+	budget   *cache.Budget
+
+	hasFixations, hasPixels bool
+	oriented                bool // the conversion applied the EXIF rotation
+	turn                    bool // the view applies it
+
+	decoded [][]cache.Slot[record] // of each row of each dataset, for items that are fixations
+}
+
+func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*view, error) {
+	if err := cmp.Or(opts.Validate(), several.Match(datasets)); err != nil {
+		return nil, err
+	}
+	first := datasets[0]
+	v := &view{
+		Options: opts, workers: plan.Workers, budget: cache.NewBudget(cmp.Or(opts.CacheSize, DefaultCacheSize)),
+		hasFixations: stores(first, imageset.Scanpaths), hasPixels: stores(first, imageset.Pixels), oriented: oriented(first),
+	}
+	v.turn = opts.Orient && !v.oriented
+	hasMaps := stores(first, imageset.Centerbias)
+	columns := v.columns(hasMaps)
+	for _, ds := range datasets {
+		if err := require(ds, columns...); err != nil {
+			return nil, err
+		}
+		if oriented(ds) != v.oriented {
+			return nil, fmt.Errorf("only one of %s and %s was converted with --orient; convert both the same way", first.Location(), ds.Location())
+		}
+		if hasMaps {
+			maps, err := openMaps(ctx, ds, v.budget)
+			if err != nil {
+				return nil, err
+			}
+			v.maps = append(v.maps, maps)
+		}
+	}
+	if v.turn && (v.hasFixations || hasMaps) {
+		return nil, fmt.Errorf("%s has fixations or maps that lie on the unturned images; give --orient to 'sheaf convert images' instead", first.Location())
+	}
+	if opts.Mask != "" && !v.hasFixations {
+		return nil, noFixations(first, "--mask")
+	}
+	var err error
+	v.datasets, err = several.Select(datasets, columns.Names()...)
+	return v, err
+}
+
+func oriented(ds *reader.Dataset) bool { return ds.Manifest().Options[imageset.OptionOrient] == "true" }
+
+func (v *view) columns(hasMaps bool) format.Schema {
+	columns := format.Schema{imageset.Image, imageset.Name, imageset.Height, imageset.Width}
+	if v.hasPixels {
+		columns[0] = imageset.Pixels
+	}
+	if v.turn {
+		columns = append(columns, imageset.Orientation)
+	}
+	if v.hasFixations {
+		columns = append(columns, imageset.Scanpaths, imageset.X, imageset.Y)
+	}
+	if hasMaps {
+		columns = append(columns, imageset.Centerbias)
+	}
+	return columns
+}
+
+// record reads row i of rows, which is the image of item.
+func (v *view) record(b *Batch, item int, rows *format.Batch, i int) (*record, error) {
+	r, err := readRecord(rows, i)
+	if err == nil {
+		err = r.checkSize(v.oriented)
+	}
+	return r, v.locate(b, item, r, err)
+}
+
+// locate adds to an error, if there is one, which item's image it is about.
+func (v *view) locate(b *Batch, item int, r *record, err error) error {
+	if err == nil {
+		return nil
+	}
+	return rowError(v.datasets[b.Datasets[item]], b.Rows[item], r.name, err)
+}
+
+func (v *view) fillImages(ctx context.Context, b *Batch) (err error) {
+	if err := b.Take(ctx, v.datasets, &b.rows); err != nil {
+		return err
+	}
+	b.begin()
+	for i := range b.records {
+		if b.records[i], err = v.record(b, i, &b.rows, i); err != nil {
+			return err
+		}
+		if r := b.records[i]; v.hasFixations {
+			weight := float64(len(r.xs))
+			if v.Average == ByImage {
+				weight = 1
+			}
+			b.addFixations(r.xs, r.ys, weight)
+		}
+	}
+	inPlace := v.hasPixels && !v.turn // The pixels were read as the tensor that they are to be.
+	if inPlace {
+		b.Pixels = b.rows.Column(imageset.Pixels.Name).Data
+	}
+	return v.finish(ctx, b, !inPlace)
+}
+
+// begin empties the lists that items are appended to.
+func (b *Batch) begin() {
+	b.records = resize(b.records, b.Len())
+	b.X, b.Y, b.Offsets, b.Weights = b.X[:0], b.Y[:0], b.Offsets[:0], b.Weights[:0]
+	b.XHist, b.YHist = b.XHist[:0], b.YHist[:0]
+}
+
+// finish makes the tensors of a batch whose records and fixations are set.
+func (v *view) finish(ctx context.Context, b *Batch, decode bool) error {
+	defer clear(b.records) // so that a batch keeps nothing alive that the cache has dropped
+	b.Names = b.Names[:0]
+	for i, r := range b.records {
+		if b.Names = append(b.Names, r.name); i == 0 {
+			b.Height, b.Width = r.height, r.width
+		} else if r.height != b.Height || r.width != b.Width {
+			return v.locate(b, i, r, mismatch("its size is not that of its batch"))
+		}
+	}
+	size := b.Height * b.Width
+	b.Pixels = resize(b.Pixels, 3*size*b.Len())
+	if v.Float {
+		b.Floats = resize(b.Floats, len(b.Pixels))
+	}
+	if v.maps != nil {
+		b.Centerbias = resize(b.Centerbias, size*b.Len())
+	}
+	b.fillMask(v.Mask)
+	return v.eachItem(ctx, b, size, func(i int) error {
+		r, pixels := b.records[i], part(b.Pixels, i, 3*size)
+		if decode {
+			if err := r.decode(pixels); err != nil {
+				return v.locate(b, i, r, err)
+			}
+		}
+		if v.Float {
+			floats := part(b.Floats, i, len(pixels))
+			for j, p := range pixels {
+				floats[j] = float32(p)
+			}
+		}
+		if v.maps == nil {
+			return nil
+		}
+		values, err := v.maps[b.Datasets[i]].of(ctx, r)
+		copy(part(b.Centerbias, i, size), values)
+		return v.locate(b, i, r, err)
+	})
+}
+
+// taskPixels is the work that pays for handing it to another goroutine.
+const taskPixels = 1 << 16
+
+// eachItem shares a batch's items among the cores. Batches also load side by
+// side, but large ones would fill the read-ahead before they filled the cores.
+func (v *view) eachItem(ctx context.Context, b *Batch, pixels int, f func(item int) error) error {
+	perTask := max(1, taskPixels/max(pixels, 1))
+	run := func(_ context.Context, task int) (_ struct{}, err error) {
+		for i := task * perTask; i < min((task+1)*perTask, b.Len()) && err == nil; i++ {
+			err = f(i)
+		}
+		return struct{}{}, err
+	}
+	tasks := (b.Len() + perTask - 1) / perTask
+	if tasks <= 1 {
+		_, err := run(ctx, 0)
+		return err
+	}
+	for _, err := range parallel.Map(ctx, parallel.Range(tasks), parallel.Options{Workers: v.workers, Items: tasks}, run) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
