@@ -1,0 +1,220 @@
+// Package foreign reads Parquet and Arrow IPC files that other tools wrote.
+//
+// A read has two steps. The file's own format yields values as they are stored,
+// at the cost of one page for a row. They are then turned into the type of the
+// dataset's column, exactly or not at all.
+//
+// Nothing in a file is trusted: damage is an error, never a panic, and memory
+// grows with what has been decoded and not with what a header claims.
+package foreign
+
+import (
+	"context"
+	"fmt"
+	"sort"
+	"strings"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/arrowmeta"
+	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/storage"
+)
+
+// Source is the bytes of a file, as a checksum.File gives them.
+type Source interface {
+	arrowmeta.Source
+	Prefetch(ctx context.Context, ranges ...storage.Range)
+}
+
+// File is an open file of either format. It is safe for concurrent use.
+type File struct {
+	format  format.FileFormat
+	src     Source
+	columns []column
+	groups  []group // only those that have rows
+	cuts    []int64
+}
+
+// column describes a top-level column of a file.
+type column struct {
+	name    string
+	refusal string // why it cannot be read, as in "is a struct"; or empty
+	list    bool
+	stored
+}
+
+// A group is a row group or a record batch.
+type group struct {
+	span
+	bytes  int64   // about how many it holds
+	chunks []chunk // by column; nil where the column is refused
+}
+
+// A chunk is one column of one group.
+type chunk interface {
+	// read appends the stored values of the rows to dst. The spans count from the
+	// start of the group and are not empty, and their starts ascend.
+	read(ctx context.Context, dst *format.Column, spans []span) error
+	// unit returns about how many bytes and rows are decoded to read one row.
+	unit(ctx context.Context) (bytes, rows int64, err error)
+}
+
+// A span is the rows from up to to.
+type span struct{ from, to int64 }
+
+func (s span) len() int64 { return s.to - s.from }
+
+// maxValues bounds the values in one page that take no room in the file, as
+// nulls and repeats do.
+const maxValues = 1 << 27
+
+// Open reads the metadata of a file. Decoded pages are kept in cache.
+func Open(ctx context.Context, src Source, cache *Cache) (*File, error) {
+	head, err := bytesAt(ctx, src, 0, min(src.Size(), 8), new([]byte))
+	if err != nil {
+		return nil, err
+	}
+	f := &File{src: src}
+	switch magic := string(head); {
+	case strings.HasPrefix(magic, parquetMagic):
+		err = f.openParquet(ctx, cache)
+	case strings.HasPrefix(magic, arrowmeta.Magic):
+		err = f.openArrowFile(ctx, cache)
+	case strings.HasPrefix(magic, arrowmeta.Continuation):
+		err = f.openArrowStream(ctx, cache)
+	case strings.HasPrefix(magic, "PARE"):
+		err = errEncrypted
+	case strings.HasPrefix(magic, "FEA1"):
+		err = unsupported("the file is Feather version 1; write it again as version 2, which is Arrow IPC")
+	case magic == "version ":
+		err = corrupt("the file is text, probably a Git LFS pointer; fetch the data with git lfs pull")
+	case magic == "":
+		err = corrupt("the file is empty")
+	default:
+		err = corrupt("the file does not begin as a Parquet or Arrow file does")
+	}
+	if err != nil {
+		return nil, err
+	}
+	nameColumns(f.columns)
+	return f, f.cut()
+}
+
+// Rows returns the number of rows.
+func (f *File) Rows() int64 {
+	if len(f.groups) == 0 {
+		return 0
+	}
+	return f.groups[len(f.groups)-1].to
+}
+
+func (f *File) addGroup(rows, bytes int64, chunks []chunk) error {
+	start := f.Rows()
+	// A few bytes can hold many repeats, but a count past this is damage.
+	if most := (f.src.Size() + 1<<16) << 16; rows < 0 || rows > most-start {
+		return corrupt("%d rows cannot be in a file of %d bytes", rows, f.src.Size())
+	}
+	if rows > 0 {
+		f.groups = append(f.groups, group{span{start, start + rows}, bytes, chunks})
+	}
+	return nil
+}
+
+// cut divides the groups, which can be of any size, into pieces for a scan.
+func (f *File) cut() error {
+	const pieceBytes, pieceRows = 4 << 20, 1 << 16
+	for _, g := range f.groups {
+		step := min(pieceRows, max(1, g.len()/(1+max(0, g.bytes)/pieceBytes)))
+		if int64(len(f.cuts))+g.len()/step > 2*(f.src.Size()+1<<16) {
+			return corrupt("%d bytes of values cannot be in a file of %d", g.bytes, f.src.Size())
+		}
+		for row := g.from; row < g.to; row += step {
+			f.cuts = append(f.cuts, row)
+		}
+	}
+	f.cuts = append(f.cuts, f.Rows())
+	return nil
+}
+
+// read appends the stored values of the rows to dst. It uses up spans, whose
+// starts ascend and of which only the last may reach into a later group.
+func (f *File) read(ctx context.Context, dst *format.Column, column int, spans []span) error {
+	for len(spans) > 0 {
+		g := &f.groups[sort.Search(len(f.groups), func(i int) bool { return f.groups[i].to > spans[0].from })]
+		n := sort.Search(len(spans), func(i int) bool { return spans[i].from >= g.to })
+		rest := span{g.to, spans[n-1].to}
+		for i, s := range spans[:n] {
+			spans[i] = span{s.from - g.from, min(s.to, g.to) - g.from}
+		}
+		if err := g.chunks[column].read(ctx, dst, spans[:n]); err != nil {
+			return err
+		}
+		if rest.len() > 0 {
+			n--
+			spans[n] = rest
+		}
+		spans = spans[n:]
+	}
+	return nil
+}
+
+// SlowPages returns the column for which a random row costs most and the bytes
+// that it decodes, or no name if all pages are small or hold few rows.
+func (f *File) SlowPages(ctx context.Context) (name string, bytes int64, err error) {
+	const smallPage, fewRows = 32 << 10, 8
+	for _, g := range f.groups[:min(1, len(f.groups))] {
+		for i, c := range g.chunks {
+			if c == nil {
+				continue
+			}
+			size, rows, err := c.unit(ctx)
+			if err != nil {
+				return "", 0, fmt.Errorf("column %q: %w", f.columns[i].name, err)
+			}
+			if size > max(bytes, smallPage) && rows > fewRows {
+				name, bytes = f.columns[i].name, size
+			}
+		}
+	}
+	return name, bytes, nil
+}
+
+// nameColumns gives a name to each column that has none or repeats another's.
+func nameColumns(columns []column) {
+	taken, seen := map[string]bool{}, map[string]bool{}
+	for i := range columns {
+		columns[i].name = strings.ToValidUTF8(strings.Clone(columns[i].name), "\uFFFD")
+		taken[columns[i].name] = true
+	}
+	for i := range columns {
+		c := &columns[i]
+		if c.name != "" && !seen[c.name] {
+			seen[c.name] = true
+			continue
+		}
+		if c.name == "" {
+			c.name = "column"
+		}
+		for c.name = fmt.Sprintf("%s_%d", c.name, i+1); taken[c.name]; {
+			c.name += "_"
+		}
+		taken[c.name] = true
+	}
+}
+
+// bytesAt is src.Bytes for a range that the file itself has stated.
+func bytesAt(ctx context.Context, src Source, off, n int64, buf *[]byte) ([]byte, error) {
+	if off < 0 || n < 0 || n > src.Size()-off {
+		return nil, corrupt("%d bytes at %d lie outside the file", n, off)
+	}
+	if n == 0 {
+		return nil, nil
+	}
+	return src.Bytes(ctx, off, n, buf)
+}
+
+var corrupt = shard.Corruptf
+
+func unsupported(why string, args ...any) error {
+	return fmt.Errorf("%w: %s", format.ErrUnsupported, fmt.Sprintf(why, args...))
+}

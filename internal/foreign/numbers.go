@@ -1,0 +1,147 @@
+package foreign
+
+import (
+	"encoding/binary"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+// decimal returns how raw holds decimals. Those that no decimal type holds become text.
+func decimal(raw format.Type, m meaning, precision, scale int) (stored, bool) {
+	const mostDigits = 1000
+	s := stored{raw, format.Decimal(max(precision, scale), scale), m, scale}
+	if !s.natural.Valid() {
+		s.natural = format.String
+	}
+	return s, precision > 0 && precision <= mostDigits && -mostDigits <= scale && scale <= mostDigits
+}
+
+// appendInt appends v to a column of any numeric type.
+func appendInt(dst *format.Column, v int64) error {
+	switch t := dst.Type; {
+	case t == format.Int64:
+		format.Append(dst, v)
+	case t == format.Int32 && v == int64(int32(v)):
+		format.Append(dst, int32(v))
+	case t == format.Int16 && v == int64(int16(v)):
+		format.Append(dst, int16(v))
+	case t == format.Int8 && v == int64(int8(v)):
+		format.Append(dst, int8(v))
+	case t.IsDecimal():
+		return appendDecimal(dst, format.Int128Of(v), 0)
+	case t != format.Float64:
+		return corrupt("%d is past the range of the column's type", v)
+	case float64(v) >= 1<<63 || int64(float64(v)) != v:
+		return unsupported("other files hold the column as floats, and %d would lose digits as one; write all with one type", v)
+	default:
+		format.Append(dst, float64(v))
+	}
+	return nil
+}
+
+// appendFloat appends v, which is a float32 if the column holds those.
+func appendFloat(dst *format.Column, v float64) {
+	if dst.Type == format.Float32 {
+		format.Append(dst, float32(v))
+	} else {
+		format.Append(dst, v)
+	}
+}
+
+func halfToFloat(h uint16) float64 {
+	exponent, fraction := int(h>>10&0x1f), float64(h&0x3ff)
+	var v float64
+	switch {
+	case exponent == 0:
+		v = math.Ldexp(fraction, -24)
+	case exponent < 0x1f:
+		v = math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		v = math.Inf(1)
+	default:
+		v = math.NaN()
+	}
+	return math.Copysign(v, float64(int16(h)))
+}
+
+// appendDecimal appends the number v / 10^scale to a decimal or string column.
+func appendDecimal(dst *format.Column, v format.Int128, scale int) error {
+	t := dst.Type
+	if !t.IsDecimal() || t.Scale() != scale {
+		return appendBigDecimal(dst, v.Big(), scale)
+	}
+	if limit := decimalLimits[t.Precision()]; v.Compare(limit.low) <= 0 || v.Compare(limit.high) >= 0 {
+		return corrupt("%s has too many digits for %s", v.Text(scale), t)
+	}
+	format.Append(dst, v)
+	return nil
+}
+
+// decimalLimits holds, for each precision, the nearest values with more digits.
+var decimalLimits = func() (limits [format.MaxPrecision + 1]struct{ low, high format.Int128 }) {
+	for i := range limits {
+		power := bigPow10(i)
+		limits[i].high = int128Of(power)
+		limits[i].low = int128Of(power.Neg(power))
+	}
+	return limits
+}()
+
+// appendDecimalBytes is appendDecimal for a two's-complement number of any length.
+func appendDecimalBytes(dst *format.Column, b []byte, bigEndian bool, scale int) error {
+	const mostBytes = 512
+	if len(b) == 0 || len(b) > mostBytes {
+		return corrupt("a decimal has %d bytes", len(b))
+	}
+	var short [16]byte
+	word := resize(short[:], max(len(b), len(short)))
+	fill, digits := word[:len(word)-len(b)], word[len(word)-len(b):]
+	copy(digits, b)
+	if !bigEndian {
+		slices.Reverse(digits)
+	}
+	negative := digits[0] >= 0x80
+	for i := 0; negative && i < len(fill); i++ {
+		fill[i] = 0xff
+	}
+	if len(word) == len(short) {
+		return appendDecimal(dst, format.Int128{Hi: int64(binary.BigEndian.Uint64(word)), Lo: binary.BigEndian.Uint64(word[8:])}, scale)
+	}
+	v := new(big.Int).SetBytes(word)
+	if negative {
+		v.Sub(v, new(big.Int).Lsh(big.NewInt(1), uint(8*len(word))))
+	}
+	return appendBigDecimal(dst, v, scale)
+}
+
+func appendBigDecimal(dst *format.Column, v *big.Int, scale int) error {
+	t := dst.Type
+	if t.IsDecimal() {
+		if v.Mul(v, bigPow10(t.Scale()-scale)); v.BitLen() < 128 {
+			return appendDecimal(dst, int128Of(v), t.Scale())
+		}
+	}
+	switch {
+	case t.Width() > 0:
+		return corrupt("a number has too many digits for %s", t)
+	case scale > 0:
+		dst.AppendText(new(big.Rat).SetFrac(v, bigPow10(scale)).FloatString(scale))
+	case v.Sign() == 0:
+		dst.AppendText("0")
+	default:
+		dst.AppendText(v.String() + strings.Repeat("0", -scale))
+	}
+	return nil
+}
+
+func bigPow10(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
+
+// int128Of returns v, which must fit.
+func int128Of(v *big.Int) format.Int128 {
+	low := new(big.Int).And(v, new(big.Int).SetUint64(math.MaxUint64))
+	return format.Int128{Lo: low.Uint64(), Hi: new(big.Int).Rsh(v, 64).Int64()}
+}

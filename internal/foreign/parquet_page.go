@@ -1,0 +1,291 @@
+package foreign
+
+import (
+	"context"
+	"encoding/binary"
+	"hash/crc32"
+	"math/bits"
+	"sync"
+
+	pq "github.com/parquet-go/parquet-go/format"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/storage"
+)
+
+// page is a decoded data page.
+type page struct {
+	rows      format.Column
+	indexed   bool // the values are int32 indexes into the chunk's dictionary
+	continues bool // the first row is the rest of a list from the page before
+}
+
+// A decoder holds the memory for decoding one page at a time.
+type decoder struct {
+	fetched, plain, joined []byte
+	repeats, defined       []int32 // the levels
+	small                  []int32
+	numbers, lengths       []int64
+	picks                  []int
+	dense                  format.Column // the values that are not null
+	page                   page
+}
+
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+type pageHeader struct {
+	pq.PageHeader
+	size   int64 // of the header itself
+	values int   // in a data page, with nulls; 0 for other pages
+}
+
+// header reads the page header at off, whose length only decoding it tells.
+func (d *decoder) header(ctx context.Context, src Source, off int64) (*pageHeader, error) {
+	const largest = 64 << 20 // Statistics can repeat a large value.
+	for window := int64(256); ; window *= 8 {
+		data, err := bytesAt(ctx, src, off, min(window, src.Size()-off), &d.fetched)
+		if err != nil {
+			return nil, err
+		}
+		h, err := parseHeader(data, off)
+		if err == nil || window >= min(largest, src.Size()-off) {
+			return h, err
+		}
+	}
+}
+
+func parseHeader(data []byte, off int64) (*pageHeader, error) {
+	h := new(pageHeader)
+	size, err := unmarshal(data, &h.PageHeader)
+	if err != nil {
+		return nil, corrupt("the page header at byte %d cannot be decoded: %v", off, err)
+	}
+	h.size = int64(size)
+	switch h.Type {
+	case pq.DataPage:
+		h.values = int(h.DataPageHeader.V.NumValues)
+	case pq.DataPageV2:
+		h.values = int(h.DataPageHeaderV2.V.NumValues)
+	}
+	if h.CompressedPageSize < 0 || h.UncompressedPageSize < 0 || h.values < 0 {
+		return nil, corrupt("the page header at byte %d has a negative size", off)
+	}
+	return h, nil
+}
+
+// fetch returns the header and the stored body of a page.
+func (d *decoder) fetch(ctx context.Context, src Source, place storage.Range) (*pageHeader, []byte, error) {
+	data, err := bytesAt(ctx, src, place.Off, place.Len, &d.fetched)
+	if err != nil {
+		return nil, nil, err
+	}
+	h, err := parseHeader(data, place.Off)
+	if err != nil {
+		return nil, nil, err
+	}
+	body := data[h.size:]
+	if len(body) < int(h.CompressedPageSize) {
+		return nil, nil, corrupt("the page at byte %d is cut short", place.Off)
+	}
+	body = body[:h.CompressedPageSize]
+	if h.CRC != 0 && uint32(h.CRC) != crc32.ChecksumIEEE(body) {
+		return nil, nil, corrupt("the page at byte %d does not match its checksum", place.Off)
+	}
+	return h, body, nil
+}
+
+func (d *decoder) decompress(c codec, body []byte, size int32) (plain []byte, err error) {
+	if c == nil {
+		return body, nil
+	}
+	if size < 0 {
+		return nil, errShortPage
+	}
+	d.plain, err = c.decompress(d.plain, body, int(size))
+	return d.plain, err
+}
+
+func (d *decoder) dictionaryPage(ctx context.Context, c *parquetChunk, place storage.Range) (*format.Column, error) {
+	if place.Len == 0 {
+		return nil, corrupt("a page refers to a dictionary that the column chunk lacks")
+	}
+	h, body, err := d.fetch(ctx, c.src, place)
+	if err != nil {
+		return nil, err
+	}
+	meta := h.DictionaryPageHeader.V
+	if h.Type != pq.DictionaryPage || meta.NumValues < 0 || meta.Encoding != pq.Plain && meta.Encoding != pq.PlainDictionary {
+		return nil, corrupt("the page at byte %d is not a dictionary", place.Off)
+	}
+	if body, err = d.decompress(c.codec, body, h.UncompressedPageSize); err != nil {
+		return nil, err
+	}
+	return &d.dense, d.decodeValues(c.leaf, pq.Plain, body, int(meta.NumValues))
+}
+
+// pageParts is a data page of either version, with its levels decoded into the decoder.
+type pageParts struct {
+	count    int // of levels
+	encoding pq.Encoding
+	values   []byte
+	codec    codec // that values still needs
+	size     int32 // of values after that
+}
+
+func (d *decoder) split(ctx context.Context, c *parquetChunk, place storage.Range) (pageParts, error) {
+	h, body, err := d.fetch(ctx, c.src, place)
+	switch {
+	case err != nil:
+		return pageParts{}, err
+	case h.values == 0:
+		return pageParts{}, corrupt("the page at byte %d holds no data", place.Off)
+	case int64(h.values) > maxValues+8*int64(h.UncompressedPageSize):
+		return pageParts{}, unsupported("a page holds %d values; write the file with smaller row groups", h.values)
+	case h.Type == pq.DataPage:
+		return d.splitV1(c, h, body)
+	}
+	meta := h.DataPageHeaderV2.V
+	repeats, defined := int64(meta.RepetitionLevelsByteLength), int64(meta.DefinitionLevelsByteLength)
+	if repeats < 0 || defined < 0 || repeats+defined > int64(len(body)) {
+		return pageParts{}, errShortPage
+	}
+	p := pageParts{h.values, meta.Encoding, body[repeats+defined:], c.codec, h.UncompressedPageSize - int32(repeats+defined)}
+	if meta.IsCompressed.Valid && !meta.IsCompressed.V {
+		p.codec = nil
+	}
+	if c.list {
+		d.repeats, err = decodeHybrid(d.repeats, body[:repeats], 1, p.count)
+	}
+	if c.valueLevel > 0 && err == nil {
+		d.defined, err = decodeHybrid(d.defined, body[repeats:repeats+defined], bits.Len32(uint32(c.valueLevel)), p.count)
+	}
+	return p, err
+}
+
+func (d *decoder) splitV1(c *parquetChunk, h *pageHeader, body []byte) (pageParts, error) {
+	meta := h.DataPageHeader.V
+	body, err := d.decompress(c.codec, body, h.UncompressedPageSize)
+	if c.list && err == nil {
+		d.repeats, body, err = decodePrefixed(d.repeats, body, meta.RepetitionLevelEncoding, 1, h.values)
+	}
+	if c.valueLevel > 0 && err == nil {
+		d.defined, body, err = decodePrefixed(d.defined, body, meta.DefinitionLevelEncoding, bits.Len32(uint32(c.valueLevel)), h.values)
+	}
+	return pageParts{count: h.values, encoding: meta.Encoding, values: body}, err
+}
+
+// decodePrefixed decodes n levels that begin src, and returns what follows them.
+func decodePrefixed(dst []int32, src []byte, encoding pq.Encoding, width, n int) (levels []int32, rest []byte, err error) {
+	if encoding == pq.BitPacked {
+		return decodeHighBitFirst(dst, src, width, n)
+	}
+	if encoding != pq.RLE || len(src) < 4 || int64(binary.LittleEndian.Uint32(src)) > int64(len(src)-4) {
+		return nil, nil, errShortPage
+	}
+	end := 4 + binary.LittleEndian.Uint32(src)
+	levels, err = decodeHybrid(dst, src[4:end], width, n)
+	return levels, src[end:], err
+}
+
+// countRows returns how many rows begin in a page of lists, and whether the page
+// begins inside one more.
+func (d *decoder) countRows(ctx context.Context, c *parquetChunk, place storage.Range) (starts int64, continues bool, err error) {
+	if _, err := d.split(ctx, c, place); err != nil {
+		return 0, false, err
+	}
+	return int64(count(d.repeats, 0)), d.repeats[0] != 0, nil
+}
+
+func count(levels []int32, level int32) (n int) {
+	for _, l := range levels {
+		if l == level {
+			n++
+		}
+	}
+	return n
+}
+
+// dataPage decodes a page, which is valid until d decodes another.
+func (d *decoder) dataPage(ctx context.Context, c *parquetChunk, place storage.Range) (*page, error) {
+	parts, err := d.split(ctx, c, place)
+	if err != nil {
+		return nil, err
+	}
+	present := parts.count
+	if c.valueLevel > 0 {
+		present = count(d.defined, c.valueLevel)
+	}
+	values, err := d.decompress(parts.codec, parts.values, parts.size)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.decodeValues(c.leaf, parts.encoding, values, present); err != nil {
+		return nil, err
+	}
+	p := &d.page
+	p.indexed = present > 0 && isIndexed(parts.encoding)
+	p.continues = c.list && d.repeats[0] != 0
+	switch {
+	case c.list:
+		p.rows.Reset(format.Field{Type: format.ListOf(d.dense.Type)})
+		return p, d.assembleLists(c.leaf)
+	case present < parts.count:
+		p.rows.Reset(d.dense.Field)
+		d.spread(&p.rows, d.defined, c.valueLevel, 0)
+	default:
+		p.rows, d.dense = d.dense, p.rows
+	}
+	return p, nil
+}
+
+// spread appends a value or a null to dst for each level. The values are those
+// of d.dense from next on, and it returns the first that it has left.
+func (d *decoder) spread(dst *format.Column, levels []int32, valueLevel int32, next int) int {
+	run := 0
+	for _, level := range levels {
+		if level == valueLevel {
+			run++
+			continue
+		}
+		dst.AppendRange(&d.dense, next, next+run)
+		dst.AppendNull()
+		next, run = next+run, 0
+	}
+	dst.AppendRange(&d.dense, next, next+run)
+	return next + run
+}
+
+func (d *decoder) assembleLists(l *leaf) error {
+	dst, next := &d.page.rows, 0
+	for start, end := 0, 0; start < len(d.repeats); start = end {
+		for end = start + 1; end < len(d.repeats) && d.repeats[end] != 0; end++ {
+			if d.defined[end] <= l.listLevel || d.defined[start] <= l.listLevel {
+				return corrupt("a null or empty list has elements")
+			}
+		}
+		switch level := d.defined[start]; {
+		case level < l.listLevel:
+			dst.AppendNull()
+		case level == l.listLevel:
+			dst.EndRow()
+		default:
+			next = d.spread(dst.Elems, d.defined[start:end], l.valueLevel, next)
+			dst.EndRow()
+		}
+	}
+	return nil
+}
+
+// lookUp appends the dictionary's values at the indexes to dst.
+func (d *decoder) lookUp(dst, dictionary *format.Column, indexes []int32) error {
+	d.picks = resize(d.picks, len(indexes))
+	size := dictionary.Len()
+	for i, index := range indexes {
+		if index < 0 || int(index) >= size {
+			return corrupt("a page refers to entry %d of a dictionary of %d", index, size)
+		}
+		d.picks[i] = int(index)
+	}
+	dst.AppendRows(dictionary, d.picks)
+	return nil
+}

@@ -1,0 +1,113 @@
+package foreign
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard"
+)
+
+// Reader reads a [File] as a shard of a table.
+type Reader struct {
+	*File
+	fields []field
+}
+
+var _ shard.Reader = (*Reader)(nil)
+
+// A field says where the values of one of the table's columns are.
+type field struct {
+	column   int            // in the file, if constant is nil
+	constant *format.Column // one row: a partition's value, or a null
+}
+
+// Reader returns the file's columns as those of a table's schema. A column that
+// the file lacks has the value that the folders in its name give it, or else nulls.
+func (f *File) Reader(name string, schema format.Schema) (*Reader, error) {
+	positions := make(map[string]int, len(f.columns))
+	for i, c := range f.columns {
+		positions[c.name] = i
+	}
+	keys := partitionOf(name)
+	r := &Reader{File: f, fields: make([]field, len(schema))}
+	for i, want := range schema {
+		var ok bool
+		if position, found := positions[want.Name]; found && !f.columns[position].isVoid() {
+			r.fields[i].column, ok = position, f.columns[position].becomes(want.Type)
+		} else {
+			r.fields[i].constant, ok = keys.constant(want)
+		}
+		if !ok {
+			return nil, corrupt("column %q cannot be read as %s, so the file has changed", want.Name, want.Type)
+		}
+	}
+	return r, nil
+}
+
+// Groups returns the rows at which a scan should slice.
+func (r *Reader) Groups() []int64 { return r.cuts }
+
+// scratch is the working memory of one read.
+type scratch struct {
+	spans []span
+	raw   format.Column
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Gather appends the given rows, which ascend, to dst.
+func (r *Reader) Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.spans = s.spans[:0]
+	for _, row := range rows {
+		s.spans = append(s.spans, span{row, row + 1})
+	}
+	return r.appendSpans(ctx, dst, column, s)
+}
+
+// Slice appends rows from up to to to dst.
+func (r *Reader) Slice(ctx context.Context, dst *format.Column, column int, from, to int64) error {
+	if from == to {
+		return nil
+	}
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.spans = append(s.spans[:0], span{from, to})
+	return r.appendSpans(ctx, dst, column, s)
+}
+
+func (r *Reader) appendSpans(ctx context.Context, dst *format.Column, column int, s *scratch) error {
+	f := r.fields[column]
+	if f.constant != nil {
+		for _, rows := range s.spans {
+			for range rows.len() {
+				dst.AppendRange(f.constant, 0, 1)
+			}
+		}
+		return nil
+	}
+	if err := r.appendConverted(ctx, dst, f.column, s); err != nil {
+		return fmt.Errorf("column %q: %w", r.columns[f.column].name, err)
+	}
+	return nil
+}
+
+// appendConverted appends s.spans of one of the file's columns to dst, in dst's type.
+func (f *File) appendConverted(ctx context.Context, dst *format.Column, column int, s *scratch) (err error) {
+	c, before := &f.columns[column], dst.Len()
+	if c.isDirect(dst.Type.Elem()) {
+		err = f.read(ctx, dst, column, s.spans)
+	} else {
+		s.raw.Reset(format.Field{Type: c.shape(c.raw)})
+		if err = f.read(ctx, &s.raw, column, s.spans); err == nil {
+			err = mapRows(dst, &s.raw, 0, s.raw.Len(), c.convert)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return checkText(dst, before)
+}

@@ -1,0 +1,247 @@
+package foreign
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+	"unicode/utf8"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+// stored says how a file holds the values of a column, or its lists' elements.
+type stored struct {
+	raw     format.Type // as they are read: a bool, an integer, a float or Binary
+	natural format.Type // the narrowest type that holds them all
+	meaning meaning
+	scale   int // decimal places, of a decimal or of a second
+}
+
+// meaning says how a raw value is to be understood.
+type meaning uint8
+
+const (
+	itself        meaning = iota
+	nothing               // the column has no type, and only nulls
+	unsigned              // an integer without a sign
+	half                  // the two bytes of a 16-bit float
+	decimalInt            // an unscaled decimal in an integer
+	decimalBig            // the same in big-endian bytes
+	decimalLittle         // the same in little-endian bytes
+	instant               // a count of units of a second since 1970
+	int96                 // 8 bytes of nanoseconds and 4 of a Julian day
+	timeOfDay             // a count of units of a second since midnight
+	dateMillis            // milliseconds from 1970 to a midnight
+	uuid                  // 16 bytes
+)
+
+func plain(raw, natural format.Type) stored { return stored{raw: raw, natural: natural} }
+
+// integer returns how raw holds integers of the given width, if that is one we know.
+func integer(raw format.Type, bits int, signed bool) (stored, bool) {
+	types := []format.Type{format.Int8, format.Int16, format.Int32, format.Int64, format.Decimal(20, 0)}
+	for i, t := range types[:4] {
+		switch {
+		case bits != 8<<i:
+		case signed:
+			return plain(raw, t), true
+		default:
+			return stored{raw: raw, natural: types[i+1], meaning: unsigned}, true
+		}
+	}
+	return stored{}, false
+}
+
+func timestamp(raw format.Type, m meaning, scale int, utc bool) stored {
+	if utc {
+		return stored{raw, format.TimestampUTC, m, scale}
+	}
+	return stored{raw, format.Timestamp, m, scale}
+}
+
+// isTimestamp reports whether the values are timestamps, which can become text.
+func (s stored) isTimestamp() bool { return s.meaning == instant || s.meaning == int96 }
+
+// isDirect reports whether raw values are already those of type t.
+func (s stored) isDirect(t format.Type) bool {
+	same := s.meaning == itself || s.meaning == instant && s.scale == 6
+	return same && s.natural == t && s.raw.Width() == t.Width()
+}
+
+// errNanoseconds is the one loss that a look at all the values avoids.
+var errNanoseconds = errors.New("has digits past microseconds; " +
+	"run sheaf index on the folder, or sheaf convert parquet, which keep such a column as text")
+
+// convert appends rows from up to to of raw, none of them null, to dst.
+func (s stored) convert(dst, raw *format.Column, from, to int) error {
+	for i := from; i < to; i++ {
+		if err := s.convertRow(dst, raw, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s stored) convertRow(dst, raw *format.Column, i int) error {
+	switch s.meaning {
+	case nothing:
+		dst.AppendNull()
+	case unsigned:
+		u := uint64(raw.Int(i)) & (math.MaxUint64 >> (64 - 8*raw.Type.Width()))
+		if u > math.MaxInt64 {
+			return appendDecimal(dst, format.Int128{Lo: u}, 0)
+		}
+		return appendInt(dst, int64(u))
+	case half:
+		appendFloat(dst, halfToFloat(binary.LittleEndian.Uint16(raw.Bytes(i))))
+	case decimalInt:
+		return appendDecimal(dst, format.Int128Of(raw.Int(i)), s.scale)
+	case decimalBig, decimalLittle:
+		return appendDecimalBytes(dst, raw.Bytes(i), s.meaning == decimalBig, s.scale)
+	case instant:
+		perSecond := pow10(s.scale)
+		return s.appendInstant(dst, raw.Int(i)/perSecond, raw.Int(i)%perSecond*(1e9/perSecond))
+	case int96:
+		return s.appendInt96(dst, raw.Bytes(i))
+	case timeOfDay:
+		return appendTimeOfDay(dst, raw.Int(i), s.scale)
+	case dateMillis:
+		days := raw.Int(i) / (1000 * secondsPerDay)
+		if int64(int32(days))*1000*secondsPerDay != raw.Int(i) {
+			return unsupported("%d milliseconds since 1970 are not a date; write the column as a timestamp", raw.Int(i))
+		}
+		format.Append(dst, int32(days))
+	case uuid:
+		b := raw.Bytes(i)
+		dst.AppendText(fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]))
+	default:
+		switch {
+		case raw.Type.IsInt():
+			return appendInt(dst, raw.Int(i))
+		case raw.Type.IsFloat():
+			appendFloat(dst, raw.Float(i))
+		default:
+			dst.AppendRange(raw, i, i+1)
+		}
+	}
+	return nil
+}
+
+const secondsPerDay = 24 * 60 * 60
+
+func pow10(n int) int64 { return int64(math.Pow10(n)) }
+
+// appendInstant appends a time as a timestamp or as text. Both parts have the same sign.
+func (s stored) appendInstant(dst *format.Column, seconds, nanos int64) error {
+	text := func() string {
+		layout := "2006-01-02T15:04:05.000000000"
+		if s.natural == format.TimestampUTC {
+			layout += "Z"
+		}
+		return time.Unix(seconds, nanos).UTC().Format(layout)
+	}
+	micros := seconds*1e6 + nanos/1e3
+	switch {
+	case micros/1e6 != seconds:
+		return unsupported("%d seconds since 1970 are past the range of a timestamp", seconds)
+	case dst.Type == format.String:
+		dst.AppendText(text())
+	case nanos%1e3 != 0:
+		return fmt.Errorf("%w: %s %w", format.ErrUnsupported, text(), errNanoseconds)
+	default:
+		format.Append(dst, micros)
+	}
+	return nil
+}
+
+func (s stored) appendInt96(dst *format.Column, b []byte) error {
+	const julian1970, microsPerDay = 2440588, secondsPerDay * 1e6
+	nanos, day := int64(binary.LittleEndian.Uint64(b)), int64(int32(binary.LittleEndian.Uint32(b[8:])))
+	if limit := int64(math.MaxInt64 / int64(microsPerDay)); day < -limit || day > limit {
+		return unsupported("Julian day %d is past the range of a timestamp", day)
+	}
+	// Spark lets this sum overflow when it writes its latest years, and here it overflows back.
+	micros := (day-julian1970)*microsPerDay + nanos/1e3
+	seconds, rest := micros/1e6, micros%1e6*1e3+nanos%1e3
+	if seconds < 0 && rest > 0 {
+		seconds, rest = seconds+1, rest-1e9
+	}
+	return s.appendInstant(dst, seconds, rest)
+}
+
+func appendTimeOfDay(dst *format.Column, v int64, scale int) error {
+	seconds, fraction := v/pow10(scale), v%pow10(scale)
+	if v < 0 || seconds > secondsPerDay {
+		return corrupt("%d is not a time of day", v)
+	}
+	text := fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+	if fraction != 0 {
+		text += fmt.Sprintf(".%0*d", scale, fraction)
+	}
+	dst.AppendText(text)
+	return nil
+}
+
+// checkText checks that the strings in c are UTF-8, from the given row on.
+func checkText(c *format.Column, from int) error {
+	if c.Type.Elem() != format.String || from == c.Len() {
+		return nil
+	}
+	if c.Type.IsList() {
+		return checkText(c.Elems, c.Offsets[from])
+	}
+	for i := from; i < c.Len(); i++ {
+		if b := c.Bytes(i); !utf8.Valid(b) {
+			return corrupt("the string %.40q is not UTF-8", b)
+		}
+	}
+	return nil
+}
+
+// mapRows appends rows from up to to of src to dst. It copies their nulls and
+// the shape of their lists, and leaves each run of other values to appendValues.
+func mapRows(dst, src *format.Column, from, to int, appendValues func(dst, src *format.Column, from, to int) error) error {
+	for from < to {
+		end := from + 1
+		switch {
+		case src.IsNull(from):
+			dst.AppendNull()
+		case src.Type.IsList():
+			if err := mapRows(dst.Elems, src.Elems, src.Offsets[from], src.Offsets[end], appendValues); err != nil {
+				return err
+			}
+			dst.EndRow()
+		default:
+			for end < to && !src.IsNull(end) {
+				end++
+			}
+			if err := appendValues(dst, src, from, end); err != nil {
+				return err
+			}
+		}
+		from = end
+	}
+	return nil
+}
+
+// appendPacked appends values that lie end to end in data, width bytes each.
+func appendPacked(dst *format.Column, data []byte, width int) {
+	if dst.Type.Width() == width {
+		dst.AppendRange(&format.Column{Field: dst.Field, Data: data}, 0, len(data)/width)
+		return
+	}
+	for ; len(data) > 0; data = data[width:] {
+		dst.AppendBytes(data[:width])
+	}
+}
+
+// appendBits appends bits from up to to of a bitmap to a Bool column.
+func appendBits(dst *format.Column, bitmap []byte, from, to int) {
+	for i := from; i < to; i++ {
+		format.Append(dst, bit(bitmap, i))
+	}
+}
+
+func bit(bitmap []byte, i int) bool { return bitmap[i/8]>>(i%8)&1 != 0 }

@@ -1,0 +1,138 @@
+package foreign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/cache"
+	"github.com/sheaf/sheaf/internal/checksum"
+	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/storage"
+)
+
+// Entry is a file of a table.
+type Entry struct {
+	Store storage.Store
+	format.Shard
+	Label string // what messages call the file
+
+	// [Survey] sets these, and Rows.
+	Format format.FileFormat
+	Cuts   []int64 // as [Reader.Groups] returns them
+}
+
+// NewEntry returns the entry of a file that has no checksums.
+func NewEntry(store storage.Store, file storage.Entry) *Entry {
+	return &Entry{Store: store, Shard: format.Shard{Name: file.Name, Bytes: file.Size, Adopted: true}, Label: file.Name}
+}
+
+// Guard calls use, which may touch the file's mapping, and names the file in any error.
+func (e *Entry) Guard(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if p := recover(); p != nil {
+			if _, fault := p.(interface{ Addr() uintptr }); !fault {
+				panic(p)
+			}
+			err = corrupt("the file was cut or became unreadable while it was open")
+		}
+		if err != nil {
+			err = fmt.Errorf("%s: %w", e.Label, err)
+		}
+	}()
+	return use()
+}
+
+// SurveyOptions configures [Survey].
+type SurveyOptions struct {
+	Workers int
+	// Thorough looks at every timestamp that may have nanoseconds, and not only
+	// at the first of each file.
+	Thorough bool
+}
+
+// surveyed is what the table's schema needs from one file.
+type surveyed struct {
+	*Entry
+	columns     []column
+	nanoseconds []bool // by column
+}
+
+// Survey reads the metadata of the files, completes their entries and returns
+// the columns that hold all their values.
+func Survey(ctx context.Context, files []*Entry, opts SurveyOptions) (*Layout, error) {
+	survey := func(ctx context.Context, i int) (surveyed, error) {
+		s := surveyed{Entry: files[i]}
+		err := s.Guard(func() error { return s.read(ctx, opts.Thorough) })
+		return s, err
+	}
+	m := &merger{byName: map[string]*merged{}}
+	keyTypes := partitionTypes(files)
+	for s, err := range parallel.Map(ctx, parallel.Range(len(files)), parallel.Options{Workers: opts.Workers}, survey) {
+		if err != nil {
+			return nil, err
+		}
+		for i, c := range s.columns {
+			m.add(s.Label, c, s.nanoseconds[i])
+		}
+		for _, key := range partitionOf(s.Name) {
+			if !slices.ContainsFunc(s.columns, func(c column) bool { return c.name == key.name && !c.isVoid() }) {
+				m.add(s.Label, column{name: key.name, stored: plain(0, keyTypes[key.name])}, false)
+			}
+		}
+	}
+	return m.layout(), nil
+}
+
+func (s *surveyed) read(ctx context.Context, thorough bool) error {
+	src, err := checksum.OpenShard(ctx, s.Store, &s.Shard, false)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	f, err := Open(ctx, src, NewCache(cache.NewBudget(0)))
+	if err != nil {
+		return err
+	}
+	s.Format, s.Rows, s.Cuts, s.columns = f.format, f.Rows(), f.cuts, f.columns
+	s.nanoseconds = make([]bool, len(f.columns))
+	cuts := f.cuts
+	if !thorough && f.Rows() > 0 {
+		const sample = 4096
+		cuts = []int64{0, min(cuts[1], sample)}
+	}
+	for i, c := range f.columns {
+		if c.refusal != "" || !c.isTimestamp() || c.scale <= 6 {
+			continue
+		}
+		if s.nanoseconds[i], err = f.hasNanoseconds(ctx, i, cuts); err != nil {
+			return fmt.Errorf("column %q: %w", c.name, err)
+		}
+	}
+	return nil
+}
+
+// hasNanoseconds reports whether a column of timestamps has digits past
+// microseconds, in the rows up to the last cut.
+func (f *File) hasNanoseconds(ctx context.Context, column int, cuts []int64) (bool, error) {
+	c := &f.columns[column]
+	var (
+		s      scratch
+		values format.Column
+	)
+	for i, end := range cuts[1:] {
+		values.Reset(format.Field{Type: c.shape(c.natural)})
+		s.spans = append(s.spans[:0], span{cuts[i], end})
+		// Another value that cannot be held is left for a read of its own row to report.
+		if err := f.appendConverted(ctx, &values, column, &s); errors.Is(err, errNanoseconds) {
+			return true, nil
+		} else if err != nil && !errors.Is(err, format.ErrUnsupported) {
+			return false, err
+		}
+	}
+	return false, nil
+}
