@@ -21,6 +21,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
+	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -28,6 +29,9 @@ import (
 type Options struct {
 	// Columns names the columns to read, in order. The default is all of them.
 	Columns []string
+	// SkipUnsupported makes "all columns" leave out those that another tool wrote
+	// and Sheaf cannot read, such as structs. Without it they are an error.
+	SkipUnsupported bool
 	// Workers is the most goroutines that share one call's work. The default is
 	// GOMAXPROCS, and at least 16 for remote storage, where they mostly wait.
 	Workers int
@@ -64,6 +68,7 @@ type source struct {
 	manifest *format.Manifest
 	workers  int
 	budget   *cache.Budget
+	pages    *foreign.Cache
 	main     *table
 	sides    map[string]*table
 	id       func() string
@@ -87,21 +92,25 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 	}
 	cacheSize := cmp.Or(opts.CacheSize, defaultCacheSize)
 	s := &source{
-		location: location, store: store, manifest: manifest, workers: opts.Workers,
+		location: location, store: store, manifest: manifest, workers: cmp.Or(opts.Workers, defaultWorkers(store)),
 		budget: cache.NewBudget(cacheSize), main: newTable(manifest.Table), sides: map[string]*table{},
 		id: sync.OnceValue(func() string { return fingerprint(manifest) }),
 	}
-	s.shards.free = cacheSize
-	if s.workers == 0 {
-		s.workers = runtime.GOMAXPROCS(0)
-		if _, local := store.(storage.Dir); !local {
-			s.workers = max(s.workers, remoteWorkers)
-		}
-	}
+	s.shards.free, s.pages = cacheSize, foreign.NewCache(s.budget)
 	for name, side := range manifest.Side {
 		s.sides[name] = newTable(side)
 	}
+	if err := s.main.layout().Refusal(); err != nil && len(opts.Columns) == 0 && !opts.SkipUnsupported {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
 	return s.view(s.main, opts.Columns)
+}
+
+func defaultWorkers(store storage.Store) int {
+	if _, local := store.(storage.Dir); local {
+		return runtime.GOMAXPROCS(0)
+	}
+	return max(runtime.GOMAXPROCS(0), remoteWorkers)
 }
 
 // readManifest returns the manifest in a store. If there is none, the error
@@ -123,7 +132,7 @@ func (s *source) view(t *table, names []string) (*Dataset, error) {
 		}
 	}
 	for _, name := range names {
-		i, err := t.Schema.Find(name)
+		i, err := t.layout().Find(name)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.location, err)
 		}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/reader"
+)
+
+func init() {
+	register(command{
+		name:    "index",
+		args:    "DIR",
+		summary: "Adopt Parquet or Arrow files that another tool wrote",
+		about: `Such a folder opens as it is. Index adds _manifest.json to it and changes nothing
+else. The folder then opens without a look at each file, and a damaged byte is an
+error. Run it again after you add, rewrite or remove files.`,
+		examples: `cp -r testdata/orders orders
+sheaf index orders
+sheaf verify orders`,
+		setup: func(*pflag.FlagSet) action { return index },
+	})
+}
+
+func index(ctx context.Context, args []string) error {
+	report, err := reader.Index(ctx, args[0], reader.IndexOptions{})
+	if err != nil {
+		return err
+	}
+	if report.Native {
+		notice("%s: nothing to do: Sheaf wrote this dataset, and it has its manifest", args[0])
+		return nil
+	}
+	noticeFiles("added", report.Added)
+	noticeFiles("changed", report.Changed)
+	noticeFiles("removed", report.Removed)
+	m := report.Manifest
+	for _, name := range report.AsText {
+		notice("column %q is text, because its timestamps have digits past microseconds", name)
+	}
+	for _, c := range m.Unsupported {
+		notice("column %q %s and cannot be read; choose the others with --columns", c.Name, c.Reason)
+	}
+	notice("indexed %s: %s in %s, %s", args[0], printable.Count(m.Rows(), "row"), printable.Count(len(m.Shards), "file"), bytesize.Format(m.Bytes()))
+	return nil
+}
+
+func noticeFiles(what string, names []string) {
+	const most = 5
+	shown := names
+	if len(names) > most {
+		shown = append(names[:most:most], "...")
+	}
+	if len(names) > 0 {
+		notice("%s %s since the last index: %s", printable.Count(len(names), "file"), what, strings.Join(shown, ", "))
+	}
+}

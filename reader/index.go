@@ -1,0 +1,175 @@
+package reader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/checksum"
+	"github.com/sheaf/sheaf/internal/foreign"
+	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/storage"
+)
+
+// IndexOptions configures [Index]. The zero value uses all cores.
+type IndexOptions struct {
+	// Workers is the most files that are read at once, as in [Options].
+	Workers int
+	// Store holds the files, instead of the storage that the location names.
+	Store storage.Store
+}
+
+// IndexReport says what [Index] did.
+type IndexReport struct {
+	Manifest *format.Manifest
+	// Native is set if Sheaf itself wrote the dataset, which is left as it is.
+	Native bool
+	// Added, Changed and Removed name the files that differ from the manifest
+	// that Index replaced. They are empty if there was none.
+	Added, Changed, Removed []string
+	// AsText names the timestamp columns that are read as strings, because they
+	// have digits past microseconds.
+	AsText []string
+}
+
+// Index adds a manifest to a folder of Parquet or Arrow files that another tool
+// wrote, and changes nothing else. The folder then opens without a look at each
+// file, and any later change to one is an error for whoever reads it.
+//
+// The manifest fixes which files are the dataset. Call Index again to take in
+// files that were added, rewritten or removed on purpose.
+func Index(ctx context.Context, location string, opts IndexOptions) (report *IndexReport, err error) {
+	if opts.Workers < 0 {
+		return nil, fmt.Errorf("%s: Workers cannot be negative", location)
+	}
+	if opts.Store == nil {
+		if file, _ := foreign.FindFile(ctx, location); file != nil {
+			return nil, fmt.Errorf("%s is one file, which opens as it is; to give it checksums, index a folder that holds it", location)
+		}
+		if opts.Store, err = storage.Open(ctx, location); err != nil {
+			return nil, err
+		}
+	}
+	if opts.Workers == 0 {
+		opts.Workers = defaultWorkers(opts.Store)
+	}
+	if report, err = index(ctx, opts.Store, opts.Workers); err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	return report, nil
+}
+
+func index(ctx context.Context, store storage.Store, workers int) (_ *IndexReport, err error) {
+	// Taking the lock would create a folder that is not there.
+	if listing, err := store.List(ctx, "."); err != nil {
+		return nil, err
+	} else if len(listing) == 0 {
+		return nil, errNoFiles
+	}
+	unlock, err := store.Lock(ctx, "_staging/lock")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+
+	old, err := readManifest(ctx, store)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if old != nil && slices.ContainsFunc(old.Shards, func(s format.Shard) bool { return !s.Adopted }) {
+		return &IndexReport{Manifest: old, Native: true}, nil
+	}
+	listing, err := store.List(ctx, ".")
+	if err != nil {
+		return nil, err
+	}
+	files, err := foreign.Find(ctx, store, listing)
+	if err != nil {
+		return nil, err
+	}
+	// The checksums come first, so that the survey reads the bytes that they cover.
+	if err := addSums(ctx, files, workers); err != nil {
+		return nil, err
+	}
+	m, layout, err := adopt(ctx, files, foreign.SurveyOptions{Workers: workers, Thorough: true})
+	if err != nil {
+		return nil, err
+	}
+	data, err := m.Encode()
+	if err != nil {
+		return nil, err
+	}
+	report := &IndexReport{Manifest: m, AsText: layout.AsText}
+	if old != nil {
+		report.compare(old)
+	}
+	return report, storage.WriteFile(ctx, store, format.ManifestName, data)
+}
+
+func (r *IndexReport) compare(old *format.Manifest) {
+	before := map[string]string{}
+	for _, s := range old.Shards {
+		before[s.Name] = s.Checksum
+	}
+	for _, s := range r.Manifest.Shards {
+		if sum, ok := before[s.Name]; !ok {
+			r.Added = append(r.Added, s.Name)
+		} else if sum != s.Checksum {
+			r.Changed = append(r.Changed, s.Name)
+		}
+		delete(before, s.Name)
+	}
+	r.Removed = slices.Sorted(maps.Keys(before))
+}
+
+// sumBlockSize returns the block size of a file's checksums. They live in the
+// manifest, so a large file has coarse ones. It depends on nothing but the size,
+// so that an unchanged file gets the same checksums again.
+func sumBlockSize(fileSize int64) int {
+	const smallest, largest, wanted = 64 << 10, 4 << 20, 256
+	size := smallest
+	for size < largest && fileSize > int64(size)*wanted {
+		size *= 2
+	}
+	return size
+}
+
+func addSums(ctx context.Context, files []*foreign.Entry, workers int) error {
+	sum := func(ctx context.Context, i int) (struct{}, error) {
+		return struct{}{}, files[i].Guard(func() error { return sumFile(ctx, files[i]) })
+	}
+	for _, err := range parallel.Map(ctx, parallel.Range(len(files)), parallel.Options{Workers: workers}, sum) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sumFile(ctx context.Context, e *foreign.Entry) error {
+	f, err := e.Store.Open(ctx, e.Name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	e.Bytes = f.Size()
+	w := checksum.NewWriter(io.Discard, sumBlockSize(e.Bytes))
+	buf := make([]byte, min(e.Bytes, 4<<20))
+	for w.Size() < e.Bytes {
+		piece := buf[:min(int64(len(buf)), e.Bytes-w.Size())]
+		if err := errors.Join(ctx.Err(), f.ReadAt(ctx, piece, w.Size())); err != nil {
+			return err
+		}
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	e.Sums = w.Table()
+	e.Checksum = checksum.Digest(e.Sums)
+	return nil
+}
