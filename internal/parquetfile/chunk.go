@@ -47,7 +47,8 @@ type chunkEncoder struct {
 	indexes    []int32 // the dictionary's indexes that no page holds yet; nil without one
 	levels     listLevels
 
-	body, packed, runs []byte
+	pages      pageWriter
+	body, runs []byte
 }
 
 // encode appends the pages of c to dst and describes them in chunk.
@@ -64,20 +65,10 @@ func (e *chunkEncoder) encode(dst []byte, c *format.Column, chunk *encodedChunk)
 	if useDictionary || e.compressionPays(chunk.pages) {
 		m.Codec = meta.Zstd
 	}
-	emit := func(h pageHeader, body []byte) {
-		h.uncompressed = len(body)
-		if m.Codec == meta.Zstd {
-			e.packed = zstd.Compress(e.packed[:0], body)
-			body = e.packed
-		}
-		before := len(dst)
-		dst = appendPage(dst, h, body)
-		m.TotalUncompressedSize += int64(len(dst) - before - len(body) + h.uncompressed)
-	}
 
 	encoding := meta.Plain
 	if useDictionary {
-		emit(pageHeader{dictionary: true, values: e.dictionary.size, encoding: meta.Plain}, e.dictionary.plain)
+		dst = e.pages.append(dst, m, pageHeader{dictionary: true, values: e.dictionary.size, encoding: meta.Plain}, e.dictionary.plain)
 		encoding, e.indexes = meta.RLEDictionary, e.dictionary.indexes
 		m.Encoding = append(m.Encoding, encoding)
 	}
@@ -88,12 +79,11 @@ func (e *chunkEncoder) encode(dst []byte, c *format.Column, chunk *encodedChunk)
 		if err != nil {
 			return dst, fmt.Errorf("column %q: %w", c.Name, err)
 		}
-		emit(pageHeader{values: levels, encoding: encoding}, e.body)
+		dst = e.pages.append(dst, m, pageHeader{values: levels, encoding: encoding}, e.body)
 		m.NumValues += int64(levels)
 		m.Statistics.NullCount += int64(nulls)
 	}
 	chunk.pages[last].offset = uint32(len(dst) - start)
-	m.TotalCompressedSize = int64(len(dst) - start)
 	return dst, nil
 }
 
@@ -128,8 +118,8 @@ func (e *chunkEncoder) compressionPays(pages []pageStart) bool {
 	before, after, n := 0, 0, len(pages)-1
 	for i := 0; i < n; i += (n + trialPages - 1) / trialPages {
 		trial := middle(c, int(pages[i].row), int(pages[i+1].row))
-		e.packed = zstd.Compress(e.packed[:0], trial)
-		before, after = before+len(trial), after+len(e.packed)
+		e.body = zstd.Compress(e.body[:0], trial)
+		before, after = before+len(trial), after+len(e.body)
 	}
 	return after*16 <= before*sixteenths || before == 0 // Only levels and lengths are left.
 }

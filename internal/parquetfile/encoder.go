@@ -101,26 +101,42 @@ func (a *assembler) Add(encoded shard.Group) error {
 	if g.rows == 0 {
 		return nil
 	}
-	rg := meta.RowGroup{
-		NumRows: int64(g.rows), FileOffset: a.offset, TotalCompressedSize: int64(len(g.data)),
-		Ordinal: int16(len(a.footer.RowGroups)), Columns: make([]meta.ColumnChunk, len(g.chunks)),
-	}
+	rg := meta.RowGroup{NumRows: int64(g.rows), FileOffset: a.offset, Ordinal: int16(len(a.footer.RowGroups))}
+	rest := g.data
 	for i, chunk := range g.chunks {
-		m, indexStart := chunk.meta, len(a.indexes)
-		if m.DataPageOffset = a.offset + int64(chunk.pages[0].offset); m.DataPageOffset > a.offset {
-			m.DictionaryPageOffset = a.offset
+		data := rest[:chunk.meta.TotalCompressedSize]
+		rest = rest[len(data):]
+		if len(a.footer.RowGroups) > 0 {
+			if codec := a.footer.RowGroups[0].Columns[i].MetaData.Codec; codec != chunk.meta.Codec {
+				var err error
+				if chunk, data, err = recode(chunk, data, codec); err != nil {
+					return err
+				}
+			}
 		}
-		a.indexes = appendOffsetIndex(a.indexes, a.offset, chunk.pages)
-		rg.Columns[i] = meta.ColumnChunk{
-			MetaData: m, OffsetIndexOffset: int64(indexStart), OffsetIndexLength: int32(len(a.indexes) - indexStart),
+		a.place(&rg, chunk)
+		if _, err := a.w.Write(data); err != nil {
+			return err
 		}
-		rg.TotalByteSize += m.TotalUncompressedSize
-		a.offset += m.TotalCompressedSize
 	}
 	a.footer.RowGroups = append(a.footer.RowGroups, rg)
 	a.footer.NumRows += rg.NumRows
-	_, err := a.w.Write(g.data)
-	return err
+	return nil
+}
+
+// place gives a chunk the next offset in the file, and adds it to a row group.
+func (a *assembler) place(rg *meta.RowGroup, chunk encodedChunk) {
+	m, indexStart := chunk.meta, len(a.indexes)
+	if m.DataPageOffset = a.offset + int64(chunk.pages[0].offset); m.DataPageOffset > a.offset {
+		m.DictionaryPageOffset = a.offset
+	}
+	a.indexes = appendOffsetIndex(a.indexes, a.offset, chunk.pages)
+	rg.Columns = append(rg.Columns, meta.ColumnChunk{
+		MetaData: m, OffsetIndexOffset: int64(indexStart), OffsetIndexLength: int32(len(a.indexes) - indexStart),
+	})
+	rg.TotalByteSize += m.TotalUncompressedSize
+	rg.TotalCompressedSize += m.TotalCompressedSize
+	a.offset += m.TotalCompressedSize
 }
 
 func (a *assembler) Finish() error {
