@@ -80,10 +80,12 @@ func (d Dir) Create(_ context.Context, name string) (Upload, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := makeFolders(filepath.Dir(p)); err != nil {
-		return nil, err
-	}
-	return createLocal(p)
+	var u Upload
+	err = withFolders(p, func() (err error) {
+		u, err = createLocal(p)
+		return err
+	})
+	return u, err
 }
 
 // Move renames the files in order, then syncs each folder that it changed.
@@ -98,16 +100,17 @@ func (d Dir) Move(_ context.Context, moves ...Move) error {
 		if err != nil {
 			return err
 		}
-		if err := makeFolders(filepath.Dir(to)); err != nil {
+		if _, err := os.Lstat(from); err != nil {
 			return err
 		}
-		if err := os.Rename(from, to); err != nil {
+		if err := withFolders(to, func() error { return os.Rename(from, to) }); err != nil {
 			return err
 		}
 		changed[filepath.Dir(from)], changed[filepath.Dir(to)] = true, true
 	}
 	for folder := range changed {
-		if err := syncFolder(folder); err != nil {
+		// Another writer may have removed a folder that was left empty.
+		if err := syncFolder(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -140,17 +143,15 @@ func (d Dir) Lock(ctx context.Context, name string) (func() error, error) {
 		return nil, err
 	}
 	for ctx.Err() == nil {
-		if err := makeFolders(filepath.Dir(p)); err != nil {
-			return nil, err
-		}
 		lock := flock.New(p, flock.SetPermissions(0o666))
-		locked, err := lock.TryLock()
+		err := withFolders(p, func() error {
+			_, err := lock.TryLock()
+			return err
+		})
 		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			continue // The last holder has just removed the folder.
 		case err != nil:
 			return nil, fmt.Errorf("locking %s: %w", p, err)
-		case !locked:
+		case !lock.Locked():
 			return nil, fmt.Errorf("%s: %w", string(d), ErrLocked)
 		}
 		// The last holder may have removed the file between our open and our lock.
@@ -174,6 +175,21 @@ func (d Dir) unlock(ctx context.Context, lock *flock.Flock, name string) error {
 	err := lock.Unlock()
 	if removeErr != nil && runtime.GOOS == "windows" {
 		_ = d.Remove(ctx, name)
+	}
+	return err
+}
+
+// withFolders makes the folders above a path and calls create. It tries again if
+// they are gone, since another writer's Remove takes away empty ones, but not
+// for ever, since a broken link looks the same.
+func withFolders(path string, create func() error) (err error) {
+	for range 100 {
+		if err = makeFolders(filepath.Dir(path)); err == nil {
+			err = create()
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
 	}
 	return err
 }
