@@ -1,0 +1,56 @@
+package convert
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/stage"
+)
+
+// result is a finished conversion that is not published yet. A part stores its
+// result for [Commit].
+type result struct {
+	Mode     stage.Mode  `json:"mode"`
+	Old      string      `json:"old_manifest,omitempty"` // its digest
+	Inputs   inputDigest `json:"inputs"`
+	Settings string      `json:"settings"`
+	Part     Part        `json:"part"`
+	Span     Span        `json:"span"`
+
+	Draft       *format.Manifest `json:"draft"` // with the staged shards
+	RejectFiles []rejectFile     `json:"reject_files,omitempty"`
+	Rejects     int64            `json:"rejects,omitempty"`
+	Counts      map[string]int64 `json:"counts,omitempty"`
+}
+
+// partName returns the name of the result of the part that is staged in dir.
+func partName(dir string) string { return dir + "/part.json" }
+
+func (r *result) summary() *Summary {
+	s := &Summary{Rows: r.Draft.Rows(), Shards: len(r.Draft.Shards), Rejects: r.Rejects, Counts: r.Counts}
+	for _, t := range stage.Tables(r.Draft) {
+		s.Bytes += t.Bytes()
+	}
+	return s
+}
+
+func (r *result) publish(ctx context.Context, folder *stage.Folder, notice func(string)) (*Summary, error) {
+	r.Draft.Runs = []format.Run{{Digest: runDigest(r.Inputs, r.Settings), Rows: r.Draft.Rows()}}
+	m, err := folder.Publish(ctx, r.Draft, rejectNames(r.RejectFiles), r.Mode)
+	if err != nil {
+		return nil, err
+	}
+	switch old := folder.Old; {
+	case old == nil:
+	case r.Mode == stage.Append && old.SortKey != "" && m.SortKey == "":
+		notice(fmt.Sprintf("the new rows break the order by %q, so the dataset is no longer marked as sorted", old.SortKey))
+	case r.Mode == stage.Append && r.Draft.SortKey != "" && m.SortKey != r.Draft.SortKey:
+		notice(fmt.Sprintf("the new rows are sorted by %q, but the dataset as a whole is not", r.Draft.SortKey))
+	case stage.IsAdopted(old):
+		notice("the files that another tool wrote are still in the folder; move them away, or pandas and Spark will read them too")
+	}
+	s := r.summary()
+	s.Manifest = m
+	return s, nil
+}

@@ -1,0 +1,273 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/stage"
+)
+
+// run is one call of [Run].
+type run struct {
+	*reporter
+	source Source
+	opts   Options
+	mode   stage.Mode
+	sizes  stage.Sizes
+	folder *stage.Folder
+	spool  *spool
+
+	job      *Job
+	draft    *format.Manifest // describes the job's rows
+	inputs   inputDigest
+	settings string // a digest of all else that decides the dataset's bytes
+	journal  *journal
+}
+
+func (r *run) isPart() bool { return r.opts.Part.Count > 0 }
+
+func (r *run) do(ctx context.Context) (*Summary, error) {
+	// Whether a dataset is in the way depends on the inputs; other refusals need not wait.
+	refusal := r.folder.Allows(r.mode)
+	if refusal != nil && !errors.Is(refusal, fs.ErrExist) {
+		return nil, refusal
+	}
+	if err := r.open(ctx, false); err != nil {
+		return nil, err
+	}
+	if err := r.identify(ctx); err != nil {
+		return nil, err
+	}
+	if done, err := r.alreadyDone(ctx); err != nil {
+		return nil, err
+	} else if done {
+		return &Summary{NothingToDo: true, Manifest: r.folder.Old}, nil
+	}
+	if refusal != nil {
+		return nil, fmt.Errorf("%w (its inputs or options were not these)", refusal)
+	}
+	if err := r.resume(ctx); err != nil {
+		return nil, err
+	}
+	wasFinished := r.journal.state.Finished
+	summary, err := r.convertAndDeliver(ctx)
+	if err != nil {
+		return nil, r.abandon(ctx, err)
+	}
+	summary.NothingToDo = wasFinished && r.isPart()
+	return summary, nil
+}
+
+// open asks the source for its job.
+func (r *run) open(ctx context.Context, restarted bool) error {
+	if err := r.closeJob(); err != nil {
+		return err
+	}
+	job, err := r.source.Open(ctx, Request{
+		Part: r.opts.Part, Base: r.folder.Base(r.mode), Restarted: restarted, SkipErrors: r.opts.SkipErrors,
+		Workers: r.sizes.Workers, Notice: r.notice,
+		Local: func(path string) (string, error) { return r.spool.local(ctx, path) },
+	})
+	if err != nil {
+		return err
+	}
+	r.job = job
+	if job.Limit > 0 && r.isPart() {
+		return errors.New("--limit counts rows from the start of the input, so it cannot go with --part; leave out one of the two")
+	}
+	options := job.Options
+	if options == nil {
+		options = map[string]string{} // An append must not take on options that its rows lack.
+	}
+	r.draft, err = r.folder.Draft(format.Manifest{
+		Kind: job.Kind, Format: r.opts.Format, Profile: r.opts.Profile, SortKey: r.opts.SortBy, Options: options,
+		Table: format.Table{Schema: job.Schema},
+	}, job.Side, r.mode)
+	return err
+}
+
+func (r *run) closeJob() error {
+	if r.job == nil || r.job.Close == nil {
+		return nil
+	}
+	closeJob := r.job.Close
+	r.job.Close = nil
+	return closeJob()
+}
+
+// identify works out the digests by which a run knows an earlier one as its own.
+func (r *run) identify(ctx context.Context) (err error) {
+	m := r.draft
+	r.settings, err = hashJSON(m.Kind, m.Format, m.Profile, m.SortKey, m.Options, r.sizes.ShardSize, r.opts.SkipErrors, r.job.Limit, r.job.Settings)
+	if err != nil {
+		return err
+	}
+	if r.inputs, err = r.digestInputs(ctx, r.opts.Part); err != nil {
+		return err
+	}
+	id := identity{Inputs: inputsOf(runDigest(r.inputs, "")), Settings: r.settings, Release: release()}
+	if r.isPart() {
+		id.Inputs += r.inputs.times
+	}
+	if r.mode == stage.Append {
+		id.Base = r.folder.OldDigest
+	}
+	r.journal = &journal{folder: r.folder, id: id}
+	return nil
+}
+
+// alreadyDone reports whether the dataset is what the run would make of it.
+func (r *run) alreadyDone(ctx context.Context) (_ bool, err error) {
+	old, whole := r.folder.Old, r.inputs
+	if old == nil || len(r.job.Inputs) == 0 || // Without inputs, nothing tells one run from another.
+		!slices.ContainsFunc(old.Runs, func(run format.Run) bool { return strings.HasPrefix(run.Digest, whole.Outline) }) {
+		return false, nil
+	}
+	if r.isPart() {
+		if whole, err = r.digestInputs(ctx, Part{}); err != nil {
+			return false, err
+		}
+	}
+	folder, mode, digest := r.folder, r.mode, runDigest(whole, r.settings)
+	repeats := slices.ContainsFunc(old.Runs, func(run format.Run) bool {
+		return run.Digest == digest || mode == stage.Append && inputsOf(run.Digest) == inputsOf(digest)
+	})
+	if !repeats || mode == stage.Overwrite && len(old.Runs) > 1 {
+		return false, nil
+	}
+	if mode == stage.Overwrite { // It may be meant to mend the dataset.
+		return isSound(ctx, folder)
+	}
+	for _, t := range stage.Tables(old) {
+		for _, s := range t.Shards {
+			if !folder.HeldShard(s) {
+				return false, fmt.Errorf("%s: %s: %w: the shard is missing or cut; convert again with --overwrite",
+					folder.Location, s.Name, format.ErrCorrupt)
+			}
+		}
+	}
+	return true, nil
+}
+
+// isSound reports whether the dataset holds its first run's rows alone, undamaged.
+func isSound(ctx context.Context, folder *stage.Folder) (bool, error) {
+	if folder.Old.Rows() != folder.Old.Runs[0].Rows {
+		return false, nil
+	}
+	for _, t := range stage.Tables(folder.Old) {
+		for _, s := range t.Shards {
+			if err := folder.Verify(ctx, s); errors.Is(err, format.ErrCorrupt) || errors.Is(err, fs.ErrNotExist) {
+				return false, nil
+			} else if err != nil {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
+// resume takes over what is of use in the staged work, and removes the rest.
+func (r *run) resume(ctx context.Context) error {
+	j := r.journal
+	stopped, err := j.load(ctx)
+	if err != nil {
+		return err
+	}
+	if stopped != "" && j.entries == 0 {
+		r.noticef("%s; starting from the beginning", stopped)
+	} else if stopped != "" {
+		r.noticef("%s; doing it again", stopped)
+	}
+	if err := r.prune(ctx); err != nil {
+		return err
+	}
+	if s := j.state; j.entries > 0 && (!s.Finished || !r.isPart()) {
+		r.noticef("resuming an interrupted conversion after %s", printable.Count(s.Rows+int64(s.Taken), "row"))
+	}
+	for _, n := range j.state.Notices {
+		r.notice(n.Text)
+	}
+	if j.state.Restart != "" {
+		return r.open(ctx, true)
+	}
+	return nil
+}
+
+// prune removes the staged files that the journal does not list.
+func (r *run) prune(ctx context.Context) error {
+	keep := r.journal.files()
+	if keep[partName(r.folder.Dir)] = r.journal.state.Finished; !r.journal.state.Finished && r.isPart() {
+		// No commit may take the part for finished while its files go.
+		if err := r.folder.Store.Remove(context.WithoutCancel(ctx), partName(r.folder.Dir)); err != nil {
+			return err
+		}
+	}
+	return r.folder.Prune(ctx, func(name string) bool { return keep[name] || r.spool.holds(name) })
+}
+
+// forget drops all staged work.
+func (r *run) forget(ctx context.Context) error {
+	r.journal = &journal{folder: r.folder, id: r.journal.id}
+	return r.prune(ctx)
+}
+
+func (r *run) convertAndDeliver(ctx context.Context) (*Summary, error) {
+	err := r.convert(ctx)
+	if restart := new(RestartError); errors.As(err, &restart) && r.journal.state.Restart == "" {
+		err = r.restart(ctx, restart.Reason)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := r.closeJob(); err != nil {
+		return nil, err
+	}
+	j := r.journal
+	if limit := r.job.Limit; limit > j.state.Rows {
+		r.noticef("--limit is %s but the input has only %s", printable.Number(limit), printable.Count(j.state.Rows, "row"))
+	}
+	done := result{
+		Mode: r.mode, Old: r.folder.OldDigest, Inputs: r.inputs, Settings: r.settings, Part: r.opts.Part, Span: *j.state.Span,
+		Draft: r.draft, RejectFiles: j.work.RejectFiles, Rejects: j.state.Rejects, Counts: j.state.Counts,
+	}
+	if r.isPart() {
+		return done.summary(), stage.WriteRecord(ctx, r.folder.Store, partName(r.folder.Dir), done)
+	}
+	return done.publish(ctx, r.folder, r.notice)
+}
+
+func (r *run) restart(ctx context.Context, reason string) error {
+	r.noticef("%s; starting over", reason)
+	if err := r.forget(ctx); err != nil {
+		return err
+	}
+	if err := r.open(ctx, true); err != nil {
+		return err
+	}
+	if err := r.journal.append(ctx, state{Restart: reason}, work{}); err != nil {
+		return err
+	}
+	return r.convert(ctx)
+}
+
+// abandon clears up after a failure, and keeps what the same command can use.
+func (r *run) abandon(ctx context.Context, failure error) error {
+	var record *RecordError
+	var restart *RestartError
+	// What these fail to remove, the next run does.
+	if errors.As(failure, &record) || errors.As(failure, &restart) || errors.Is(failure, errBadWork) {
+		_ = r.forget(ctx)
+		return failure
+	}
+	_ = r.prune(ctx)
+	if len(r.journal.work.Shards)+len(r.journal.work.Runs) > 0 {
+		r.notice("the finished work is kept; run the same command to continue")
+	}
+	return failure
+}

@@ -1,0 +1,163 @@
+package convert
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"math"
+	"sync"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/internal/stage"
+)
+
+// readAhead bounds the bytes of the tasks that run or wait to be written.
+const readAhead = 256 << 20
+
+// outcome is a task on its way through the workers.
+type outcome struct {
+	Task
+	out *Output
+	// err is the task's failure. It counts only if the limit does not come first.
+	err error
+}
+
+func (o outcome) Weight() int64 {
+	if o.out == nil {
+		return o.Bytes
+	}
+	size := o.out.Rows.Size(0, o.out.Rows.Len())
+	for _, b := range o.out.side {
+		size += b.Size(0, b.Len())
+	}
+	return int64(size)
+}
+
+// taskRunner runs the tasks of a job that are the run's and are not done yet.
+type taskRunner struct {
+	job        *Job
+	part       Part
+	workers    int
+	skipErrors bool
+	stored     *sync.Map // see Output
+	spare      chan *Output
+
+	// span places the part among the job's tasks, once they have all been seen.
+	span Span
+}
+
+// share returns the range of the job's bytes in which the part's tasks start.
+func (t *taskRunner) share() (from, to int64) {
+	if t.job.Span != nil {
+		return 0, t.job.Bytes
+	}
+	return t.part.Share(t.job.Bytes)
+}
+
+// mine yields the tasks of the part.
+func (t *taskRunner) mine(yield func(Task, error) bool) {
+	from, to := t.share()
+	if t.job.Span != nil || t.part.Index >= t.part.Count-1 {
+		to = math.MaxInt64 // The job's size may be an estimate.
+	}
+	var start int64
+	for task, err := range t.job.Tasks {
+		if start >= to {
+			break
+		}
+		if err != nil || start >= from {
+			if !yield(task, err) || err != nil {
+				return
+			}
+		} else {
+			t.span.From++
+		}
+		t.span.To++
+		start += task.Bytes
+	}
+	t.span.Total = t.span.To
+	if t.job.Span != nil {
+		t.span = *t.job.Span
+	}
+}
+
+// outcomes runs the tasks that come after those that done counts, in order.
+func (t *taskRunner) outcomes(ctx context.Context, done state) iter.Seq2[outcome, error] {
+	pending := func(yield func(outcome, error) bool) {
+		var tasks, bytes int64
+		for task, err := range t.mine {
+			if err == nil && tasks < done.Tasks {
+				tasks, bytes = tasks+1, bytes+task.Bytes
+				continue
+			}
+			if err == nil && bytes != done.Bytes {
+				break
+			}
+			if !yield(outcome{Task: task}, err) || err != nil {
+				return
+			}
+		}
+		if tasks != done.Tasks || bytes != done.Bytes {
+			yield(outcome{}, errOtherTasks)
+		}
+	}
+	return parallel.Map(ctx, pending, parallel.Options{Workers: t.workers, Items: cap(t.spare) - 1, Bytes: readAhead}, t.run)
+}
+
+func (t *taskRunner) run(ctx context.Context, o outcome) (outcome, error) {
+	o.out = t.newOutput()
+	if o.err = o.Run(ctx, o.out); o.err != nil {
+		if t.job.Limit <= 0 {
+			return o, o.err
+		}
+		dropHalfRow(o.out.Rows)
+		for _, b := range o.out.side {
+			dropHalfRow(b)
+		}
+	}
+	o.Run = nil // It may hold the task's input.
+	if err := stage.CheckBatch(o.out.Rows, t.job.Schema); err != nil {
+		return o, fmt.Errorf("the source made bad rows: %w", err)
+	}
+	for name, b := range o.out.side {
+		if err := stage.CheckBatch(b, t.job.Side[name]); err != nil {
+			return o, fmt.Errorf("the source made bad rows for the side table %q: %w", name, err)
+		}
+	}
+	return o, nil
+}
+
+func dropHalfRow(b *format.Batch) {
+	n := b.Len()
+	for i := range b.Columns {
+		n = min(n, b.Columns[i].Len())
+	}
+	b.Truncate(n)
+}
+
+func (t *taskRunner) newOutput() *Output {
+	var o *Output
+	select {
+	case o = <-t.spare:
+	default:
+		o = &Output{Rows: new(format.Batch), side: map[string]*format.Batch{}, stored: t.stored, skipErrors: t.skipErrors}
+		for name := range t.job.Side {
+			o.side[name] = new(format.Batch)
+		}
+	}
+	o.Rows.Reset(t.job.Schema)
+	for name, b := range o.side {
+		b.Reset(t.job.Side[name])
+	}
+	o.rejects, o.notices = o.rejects[:0], o.notices[:0]
+	clear(o.counts)
+	return o
+}
+
+func (t *taskRunner) recycle(o *Output) {
+	select {
+	case t.spare <- o:
+	default:
+	}
+}

@@ -1,0 +1,65 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+// Order checks that the keys of successive batches ascend. The zero Order has
+// seen no key.
+type Order struct{ last format.Column }
+
+// Check returns the first row of keys that comes before its predecessor, or -1.
+func (o *Order) Check(keys *format.Column) int {
+	n := keys.Len()
+	if n == 0 {
+		return -1
+	}
+	if o.last.Len() > 0 && format.Compare(&o.last, 0, keys, 0) > 0 {
+		return 0
+	}
+	for i := 1; i < n; i++ {
+		if format.Compare(keys, i-1, keys, i) > 0 {
+			return i
+		}
+	}
+	o.last.Reset(keys.Field)
+	o.last.AppendRange(keys, n-1, n)
+	return -1
+}
+
+var errUnsorted = errors.New("out of order")
+
+// keyAfterAppend returns the old sort key if the staged rows keep its order.
+func (f *Folder) keyAfterAppend(ctx context.Context, draft *format.Manifest) (string, error) {
+	old := f.Old
+	switch {
+	case old.Rows() == 0 && draft.SortKey != "":
+		return draft.SortKey, nil
+	case old.SortKey == "" || len(draft.Shards) == 0:
+		return old.SortKey, nil
+	}
+	key, err := old.Schema.Find(old.SortKey)
+	if err != nil {
+		return "", err
+	}
+	// Only a dataset's first shard can be empty, so its last row is in its last.
+	var order Order
+	for _, s := range slices.Concat(old.Shards[max(0, len(old.Shards)-1):], draft.Shards) {
+		err := f.Scan(ctx, old.Format, old.Schema, s, key, key+1, func(b *format.Batch) error {
+			if order.Check(&b.Columns[0]) >= 0 {
+				return errUnsorted
+			}
+			return nil
+		})
+		if errors.Is(err, errUnsorted) {
+			return "", nil
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return old.SortKey, nil
+}

@@ -1,0 +1,151 @@
+package stage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+// Base returns the dataset that a writer in that mode adds to, or nil.
+func (f *Folder) Base(mode Mode) *format.Manifest {
+	if mode == Append {
+		return f.Old
+	}
+	return nil
+}
+
+// Allows reports why the folder cannot be written in that mode, if it cannot.
+func (f *Folder) Allows(mode Mode) error {
+	switch {
+	case f.damage != nil && (mode != Overwrite || errors.Is(f.damage, format.ErrVersion)):
+		return f.damage
+	case f.Old != nil && mode == Create:
+		return &existsError{f.Location}
+	case f.Old != nil && mode == Append && IsAdopted(f.Old):
+		return fmt.Errorf("%s holds files that another tool wrote, so it cannot be appended to; "+
+			"repack it with `sheaf convert parquet` and append to the result", f.Location)
+	case f.Dir == wholeDir && mode != Overwrite && len(f.Parts()) > 0:
+		return fmt.Errorf("%s holds parts of a conversion that is not committed; run `sheaf commit`, or remove %s/%s to drop them",
+			f.Location, f.Location, stagingDir)
+	}
+	return nil
+}
+
+type existsError struct{ location string }
+
+func (e *existsError) Error() string {
+	return e.location + " already holds a dataset; pass --append to add to it or --overwrite to replace it, or choose another folder"
+}
+
+func (e *existsError) Unwrap() error { return fs.ErrExist }
+
+// Draft completes and checks the description of the rows about to be written.
+// The result has no shards. What m leaves empty comes from the dataset being
+// appended to, which the rest must match, or else from the defaults.
+func (f *Folder) Draft(m format.Manifest, side map[string]format.Schema, mode Mode) (*format.Manifest, error) {
+	m.Version, m.Schema, m.Options = format.Version, slices.Clone(m.Schema), maps.Clone(m.Options)
+	m.Side = map[string]format.Table{}
+	for name, schema := range side {
+		m.Side[name] = format.Table{Schema: slices.Clone(schema)}
+	}
+	if base := f.Base(mode); base != nil {
+		if err := inherit(&m, base); err != nil {
+			return nil, fmt.Errorf("cannot append to %s: %w", f.Location, err)
+		}
+	}
+	m.Kind, m.Format, m.Profile = cmp.Or(m.Kind, "table"), cmp.Or(m.Format, format.Parquet), cmp.Or(m.Profile, format.Balanced)
+	return &m, checkDraft(&m)
+}
+
+func inherit(m, base *format.Manifest) error {
+	m.Kind, m.Format, m.Profile = cmp.Or(m.Kind, base.Kind), cmp.Or(m.Format, base.Format), cmp.Or(m.Profile, base.Profile)
+	if m.Options == nil {
+		m.Options = base.Options
+	}
+	switch {
+	case m.Kind != base.Kind:
+		return fmt.Errorf("its kind is %s, not %s; write to another folder", base.Kind, m.Kind)
+	case m.Format != base.Format:
+		return fmt.Errorf("its format is %s, not %s; leave out --format", base.Format, m.Format)
+	case m.Profile != base.Profile:
+		return fmt.Errorf("its profile is %s, not %s; leave out --profile", base.Profile, m.Profile)
+	case !m.Schema.Equal(base.Schema):
+		return fmt.Errorf("%s; an append cannot change the schema, so convert all the inputs together with --overwrite",
+			SchemaDifference(base.Schema, m.Schema, "the dataset", "the new rows"))
+	}
+	for _, options := range []map[string]string{base.Options, m.Options} {
+		for _, key := range slices.Sorted(maps.Keys(options)) {
+			if was, now := base.Options[key], m.Options[key]; was != now {
+				return fmt.Errorf("its option %s is %q, not %q; pass the options that it was made with", key, was, now)
+			}
+		}
+	}
+	for name, side := range m.Side {
+		if !side.Schema.Equal(base.Side[name].Schema) {
+			return fmt.Errorf("it has no side table %q with the columns %s", name, side.Schema)
+		}
+	}
+	for name, side := range base.Side {
+		m.Side[name] = format.Table{Schema: side.Schema}
+	}
+	return nil
+}
+
+// SchemaDifference says how two schemas that are not equal differ.
+func SchemaDifference(a, b format.Schema, aName, bName string) string {
+	if slices.Equal(a.Names(), b.Names()) {
+		for i := range a {
+			if a[i] != b[i] {
+				return fmt.Sprintf("column %q is %s in %s and %s in %s", a[i].Name, a[i].Type, aName, b[i].Type, bName)
+			}
+		}
+	}
+	return fmt.Sprintf("the columns are %q in %s and %q in %s", a.Names(), aName, b.Names(), bName)
+}
+
+func checkDraft(m *format.Manifest) error {
+	if m.Format != format.Parquet && m.Format != format.Arrow {
+		return fmt.Errorf("unknown format %q; the formats are parquet and arrow", m.Format)
+	}
+	if m.Profile != format.Balanced && m.Profile != format.Fast && m.Profile != format.Compact {
+		return fmt.Errorf("unknown profile %q; the profiles are balanced, fast and compact", m.Profile)
+	}
+	if err := m.Schema.Validate(); err != nil {
+		return err
+	}
+	for name, side := range m.Side {
+		if err := checkSideName(name); err != nil {
+			return err
+		}
+		if err := side.Schema.Validate(); err != nil {
+			return fmt.Errorf("side table %q: %w", name, err)
+		}
+		if id := side.Schema[0]; id.Type.IsList() {
+			return fmt.Errorf("side table %q: its first column, %q, is its id and cannot be a list", name, id.Name)
+		}
+	}
+	if m.SortKey == "" {
+		return nil
+	}
+	key, err := m.Schema.Find(m.SortKey)
+	if err != nil {
+		return fmt.Errorf("cannot sort: %w", err)
+	}
+	if m.SortKey = m.Schema[key].Name; m.Schema[key].Type.IsList() {
+		return fmt.Errorf("cannot sort by %q, which is a list; choose a column of single values", m.SortKey)
+	}
+	return nil
+}
+
+// CheckBatch checks that b is valid and has the schema.
+func CheckBatch(b *format.Batch, schema format.Schema) error {
+	if !slices.EqualFunc(b.Columns, schema, func(c format.Column, f format.Field) bool { return c.Field == f }) {
+		return errors.New(SchemaDifference(schema, b.Schema(), "the table", "the batch"))
+	}
+	return b.Validate()
+}
