@@ -70,8 +70,8 @@ func (r *run) open(ctx context.Context, restarted bool) error {
 		return err
 	}
 	job, err := r.source.Open(ctx, Request{
-		Part: r.opts.Part, Base: r.folder.Base(r.mode), Restarted: restarted, SkipErrors: r.opts.SkipErrors,
-		Workers: r.sizes.Workers, Notice: r.notice,
+		Location: r.folder.Location, Part: r.opts.Part, Base: r.folder.Base(r.mode), Restarted: restarted,
+		SkipErrors: r.opts.SkipErrors, Workers: r.sizes.Workers, Notice: r.notice,
 		Local: func(path string) (string, error) { return r.spool.local(ctx, path) },
 	})
 	if err != nil {

@@ -17,6 +17,8 @@ type Source interface {
 
 // Request is what a [Source] needs to know about the run.
 type Request struct {
+	// Location is where the dataset goes. A source that lists folders leaves it out.
+	Location string
 	// Part is the share of the input to convert. A source may ignore it, and the
 	// pipeline then picks the tasks of that share; see [Job.Span].
 	Part Part

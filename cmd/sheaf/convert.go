@@ -29,15 +29,13 @@ the same command continues it; if it has finished, the command does nothing.`,
 
 // converter is one kind of 'sheaf convert'. Its fields are those of [command].
 type converter struct {
-	kind    string
-	args    string // the inputs alone; the default is "INPUT..."
-	summary string
-	about   string
-
+	kind     string
+	args     string // the inputs alone; the default is "INPUT..."
+	summary  string
+	about    string
 	examples string
-	// setup defines the kind's own flags and returns what makes its source from
-	// the inputs and the location of the dataset.
-	setup func(flags *pflag.FlagSet) func(inputs []string, output string) (convert.Source, error)
+	// setup defines the kind's own flags and returns what makes its source.
+	setup func(flags *pflag.FlagSet) func(inputs []string) (convert.Source, error)
 }
 
 // registerConverter adds the command for a kind, with the flags that all kinds share.
@@ -55,7 +53,7 @@ func registerConverter(c converter) {
 				if err := common.resolve(flags); err != nil {
 					return err
 				}
-				source, err := newSource(inputs, common.output)
+				source, err := newSource(inputs)
 				if err != nil {
 					return err
 				}
