@@ -1,0 +1,124 @@
+package main
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/csv"
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/format/sentencepiece"
+)
+
+func init() {
+	registerConverter(converter{
+		kind:    "csv",
+		summary: "Convert tables separated by commas, semicolons, tabs or pipes",
+		about: `Each INPUT is a file, plain or compressed with gzip or zstd, or - for standard
+input. Columns of several files are matched by name. The separator, encoding and
+types are found from the data; each guess is reported, and a flag overrides it.`,
+		examples: `sheaf convert csv testdata/molecules.csv -o molecules
+# Two columns of the first 20 rows, with a value for missing cells
+sheaf convert csv testdata/molecules.csv -o small --columns 'name,Log P' --limit 20 --fill 'Log P=3.16'
+# Add the columns input_ids and num_tokens
+sheaf convert csv testdata/molecules.csv -o names --tokenize name --tokenizer testdata/tokenizer/tiny.model`,
+		setup: setupConvertCSV,
+	})
+}
+
+func setupConvertCSV(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
+	opts := csv.Options{Types: map[string]format.Type{}, Fill: map[string]string{}}
+	flags.StringSliceVar(&opts.Columns, "columns", nil, "keep only the columns `A,B`, in that order")
+	flags.Func("types", "give types as `NAME=TYPE,...`; a TYPE alone, such as string, is for all other columns",
+		func(value string) error { return parseTypes(&opts, value) })
+	flags.Func("fill", "`NAME=VALUE` puts VALUE in the column's null and empty cells; repeat it for more columns",
+		func(value string) error { return parseFill(opts.Fill, value) })
+	flags.Int64Var(&opts.Limit, "limit", 0, "convert only the first `N` rows")
+	heading(flags, "Rows and columns")
+	flags.StringVar(&opts.Tokenize, "tokenize", "", "add input_ids and num_tokens for the text of the column `NAME`")
+	model := flags.String("tokenizer", "", "the SentencePiece unigram model, a `FILE`")
+	var preset string
+	choiceVar(flags, &preset, "preset", "", "a convention for the ids (default SentencePiece's own)", "iupac")
+	heading(flags, "Tokens")
+	dialectFlags(flags, &opts.Dialect)
+
+	return func(inputs []string) (convert.Source, error) {
+		switch {
+		case flags.Changed("limit") && opts.Limit < 1:
+			return nil, usagef("--limit must be at least 1")
+		case (*model == "") != (opts.Tokenize == ""), preset != "" && *model == "":
+			return nil, usagef("tokenizing needs both --tokenize NAME and --tokenizer FILE")
+		case *model != "":
+			if err := loadTokenizer(&opts, *model, preset); err != nil {
+				return nil, err
+			}
+		}
+		source, err := csv.New(inputs, opts)
+		if err != nil {
+			return nil, usagef("%w", err)
+		}
+		return source, nil
+	}
+}
+
+func loadTokenizer(opts *csv.Options, path, preset string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("--tokenizer: %w", err)
+	}
+	model, err := sentencepiece.Parse(data)
+	if err == nil {
+		model, err = model.Preset(preset)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	opts.Tokenizer = model
+	opts.TokenizerName = strings.TrimSpace(fmt.Sprintf("sentencepiece sha256:%x %s", sha256.Sum256(data), preset))
+	return nil
+}
+
+// parseTypes reads a list such as "string,id=int32,price=decimal(9,2)". Names and
+// types may hold commas, so an entry ends at the first comma that follows a type.
+func parseTypes(opts *csv.Options, list string) (err error) {
+	start := 0
+	for end := range len(list) + 1 {
+		if end < len(list) && list[end] != ',' {
+			continue
+		}
+		entry := list[start:end]
+		equals := strings.LastIndexByte(entry, '=')
+		var t format.Type
+		if t, err = format.ParseType(entry[equals+1:]); err != nil {
+			if equals >= 0 && !strings.Contains(entry[equals:], "(") {
+				return err
+			}
+			continue
+		}
+		if start = end + 1; equals < 0 {
+			opts.DefaultType = t
+		} else {
+			opts.Types[entry[:equals]] = t
+		}
+	}
+	return err
+}
+
+// parseFill reads "a=1", or "a=1,b=2". A comma that no name follows is part of the value.
+func parseFill(fill map[string]string, list string) error {
+	var name string
+	for i, entry := range strings.Split(list, ",") {
+		if key, value, ok := strings.Cut(entry, "="); ok {
+			name, fill[key] = key, value
+		} else if i == 0 {
+			return fmt.Errorf("%q is not NAME=VALUE", list)
+		} else {
+			fill[name] += "," + entry
+		}
+	}
+	return nil
+}

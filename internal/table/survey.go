@@ -1,0 +1,171 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"math"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/parallel"
+)
+
+// evidence is what a survey has seen of one column.
+type evidence struct {
+	seen          form
+	values, texts int64     // cells that look like values, and cells that do not
+	examples      []example // in order, each cell that brought a new form
+}
+
+type example struct {
+	forms form
+	at    place
+	cell  string
+}
+
+// first returns the first cell that has any of the forms, or nil.
+func (e *evidence) first(forms form) *example {
+	for i := range e.examples {
+		if e.examples[i].forms&forms != 0 {
+			return &e.examples[i]
+		}
+	}
+	return nil
+}
+
+// merge adds the evidence of later rows.
+func (e *evidence) merge(later *evidence) {
+	for _, x := range later.examples {
+		if x.forms&^e.seen != 0 {
+			e.seen, e.examples = e.seen|x.forms, append(e.examples, x)
+		}
+	}
+	e.values, e.texts = e.values+later.values, e.texts+later.texts
+}
+
+// findings is the evidence of one chunk.
+type findings struct {
+	chunk   *Chunk
+	rows    int64
+	columns []evidence
+}
+
+// examine gathers the evidence of a chunk's first rows. It passes over lines
+// that give no row: they are reported when the chunk is parsed.
+func (r *Reader) examine(c *Chunk, most int64) *findings {
+	const plenty = 32 // of texts beyond the values, after which a column is surely text
+	f := &findings{chunk: c, columns: make([]evidence, len(r.columns))}
+	s := newScanner(c)
+	defer s.release()
+	for f.rows < most && s.next() {
+		rows := int(min(int64(len(s.lines)), most-f.rows))
+		f.rows += int64(rows)
+		for i := range f.columns {
+			e, given := &f.columns[i], r.columns[i].given
+			for row := 0; row < rows && given != format.String && (given != 0 || e.texts < e.values+plenty); row++ {
+				cell, _ := s.cell(row, s.sources[i])
+				cell = trim(cell)
+				forms := r.nullWords.classify(cell)
+				if forms&^e.seen != 0 {
+					e.seen |= forms
+					e.examples = append(e.examples, example{forms, s.place(s.lines[row]), string(cell[:min(len(cell), 100)])})
+				}
+				if forms == text {
+					e.texts++
+				} else if forms&nulls == 0 {
+					e.values++
+				}
+			}
+		}
+	}
+	c.text = c.text[:s.size]
+	return f
+}
+
+// survey settles the quoting of each file and the reading of each column, by
+// all the rows of the segments or by a sample from the start of each. It reports
+// whether it saw all the rows that will be read.
+func (r *Reader) survey(ctx context.Context, segments []*segment, sample bool) (all bool, err error) {
+	if err := r.holdVote(ctx, segments, sample); err != nil {
+		return false, err
+	}
+	left := int64(math.MaxInt64)
+	if r.opts.Limit > 0 {
+		left = r.opts.Limit
+	}
+	all = true
+	examine := func(_ context.Context, c *Chunk) (*findings, error) { return r.examine(c, math.MaxInt64), nil }
+	for f, err := range parallel.Map(ctx, r.chunks(segments, sample), parallel.Options{Workers: r.opts.Workers}, examine) {
+		if err != nil {
+			return false, err
+		}
+		if f.rows > left {
+			f = r.examine(f.chunk, left)
+		}
+		for i := range r.columns {
+			r.columns[i].merge(&f.columns[i])
+		}
+		f.chunk.release()
+		if left -= f.rows; left == 0 {
+			break
+		}
+		if sample && !f.chunk.last {
+			if all = false; r.opts.Limit > 0 {
+				break // The limit may fall before the next file.
+			}
+		}
+	}
+	for i := range r.columns {
+		r.hints.commaSeen = r.hints.commaSeen || r.hints.decide(r.columns[i].seen, r.columns[i].given).mark == ','
+	}
+	for i := range r.columns {
+		if err := r.columns[i].settle(r.hints); err != nil {
+			return false, err
+		}
+	}
+	return all, nil
+}
+
+// holdVote decides, for each file that leaves it open, whether quotes enclose fields.
+func (r *Reader) holdVote(ctx context.Context, segments []*segment, sample bool) error {
+	for _, g := range segments {
+		if g.strictQuotes {
+			continue
+		}
+		g.quotes, g.voting = true, true
+		endless := false
+		for c, err := range r.chunks([]*segment{g}, sample) {
+			if _, endless = errors.AsType[*Surprise](err); endless {
+				break
+			}
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			g.vote(c.text)
+			c.release()
+		}
+		g.quotes, g.voting = !endless && !g.votes.plain(), false
+	}
+	return nil
+}
+
+// chunks yields all the chunks of the segments, or a sample of one from each.
+func (r *Reader) chunks(segments []*segment, sample bool) iter.Seq2[*Chunk, error] {
+	size := r.chunkBytes
+	if sample {
+		size = max(size/len(segments), size/16, 1)
+	}
+	return func(yield func(*Chunk, error) bool) {
+		for _, g := range segments {
+			for c, err := range g.chunks(size, r.rowBytes) {
+				if !yield(c, err) || err != nil {
+					return
+				}
+				if sample {
+					break
+				}
+			}
+		}
+	}
+}
