@@ -18,7 +18,8 @@ type result struct {
 	Part     Part        `json:"part"`
 	Span     Span        `json:"span"`
 
-	Draft       *format.Manifest `json:"draft"` // with the staged shards
+	Draft       *format.Manifest `json:"draft"`              // with the staged shards
+	SortKey     string           `json:"sort_key,omitempty"` // see Job
 	RejectFiles []rejectFile     `json:"reject_files,omitempty"`
 	Rejects     int64            `json:"rejects,omitempty"`
 	Counts      map[string]int64 `json:"counts,omitempty"`
@@ -35,7 +36,12 @@ func (r *result) summary() *Summary {
 	return s
 }
 
-func (r *result) publish(ctx context.Context, folder *stage.Folder, notice func(string)) (*Summary, error) {
+func (r *result) publish(ctx context.Context, folder *stage.Folder, notice func(string)) (_ *Summary, err error) {
+	if r.Draft.SortKey == "" {
+		if r.Draft.SortKey, err = folder.KeyIfSorted(ctx, r.Draft, r.SortKey, r.Draft.Shards); err != nil {
+			return nil, err
+		}
+	}
 	r.Draft.Runs = []format.Run{{Digest: runDigest(r.Inputs, r.Settings), Rows: r.Draft.Rows()}}
 	m, err := folder.Publish(ctx, r.Draft, rejectNames(r.RejectFiles), r.Mode)
 	if err != nil {

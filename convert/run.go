@@ -234,7 +234,7 @@ func (r *run) convertAndDeliver(ctx context.Context) (*Summary, error) {
 	}
 	done := result{
 		Mode: r.mode, Old: r.folder.OldDigest, Inputs: r.inputs, Settings: r.settings, Part: r.opts.Part, Span: *j.state.Span,
-		Draft: r.draft, RejectFiles: j.work.RejectFiles, Rejects: j.state.Rejects, Counts: j.state.Counts,
+		Draft: r.draft, SortKey: r.job.SortKey, RejectFiles: j.work.RejectFiles, Rejects: j.state.Rejects, Counts: j.state.Counts,
 	}
 	if r.isPart() {
 		return done.summary(), stage.WriteRecord(ctx, r.folder.Store, partName(r.folder.Dir), done)

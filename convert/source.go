@@ -46,6 +46,10 @@ type Job struct {
 	Schema format.Schema            // of the main table
 	Side   map[string]format.Schema // of the side tables, whose first column is an id
 
+	// SortKey names a column in whose order the tasks are expected to give their
+	// rows. The dataset is marked as sorted if that proves true.
+	SortKey string
+
 	// Options goes into the manifest, for the views. An append must repeat it.
 	Options map[string]string
 	// Settings holds every other setting that changes the rows, as a value that

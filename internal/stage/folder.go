@@ -10,8 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/sheaf/sheaf/format"
@@ -55,10 +57,11 @@ type Folder struct {
 	// OldDigest identifies the manifest file, and is empty if there is none.
 	OldDigest string
 
-	damage  error           // why the manifest file cannot be read
-	files   []storage.Entry // the folder as it was when locked
-	unlock  func() error
-	created bool // the local folder did not exist
+	damage    error           // why the manifest file cannot be read
+	files     []storage.Entry // the folder as it was when locked
+	unlock    func() error
+	exclusive bool // no other writer or part is at work
+	created   bool // the local folder did not exist
 }
 
 // Open locks the folder against all other writers and parts, and clears up after
@@ -124,12 +127,28 @@ func (f *Folder) Close() error {
 	if f.unlock == nil {
 		return nil
 	}
+	dir, local := f.Store.(storage.Dir)
+	if local && f.exclusive {
+		sweep(filepath.Join(string(dir), stagingDir))
+	}
 	err := f.unlock()
 	f.unlock = nil
 	if f.created {
-		_ = os.Remove(string(f.Store.(storage.Dir))) // This fails unless it is empty.
+		_ = syscall.Rmdir(string(dir))
 	}
 	return err
+}
+
+// sweep removes the empty folders below dir. A crash can leave them, and a
+// store's listing does not show them.
+func sweep(dir string) {
+	children, _ := os.ReadDir(dir)
+	for _, child := range children {
+		if name := filepath.Join(dir, child.Name()); child.IsDir() {
+			sweep(name)
+			_ = syscall.Rmdir(name) // This fails unless it is empty.
+		}
+	}
 }
 
 func explainLock(err error) error {
@@ -159,6 +178,7 @@ func (f *Folder) excludeParts(ctx context.Context) error {
 			return err
 		}
 	}
+	f.exclusive = true
 	return nil
 }
 

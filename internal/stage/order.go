@@ -42,14 +42,20 @@ func (f *Folder) keyAfterAppend(ctx context.Context, draft *format.Manifest) (st
 	case old.SortKey == "" || len(draft.Shards) == 0:
 		return old.SortKey, nil
 	}
-	key, err := old.Schema.Find(old.SortKey)
-	if err != nil {
-		return "", err
-	}
 	// Only a dataset's first shard can be empty, so its last row is in its last.
+	return f.KeyIfSorted(ctx, old, old.SortKey, slices.Concat(old.Shards[max(0, len(old.Shards)-1):], draft.Shards))
+}
+
+// KeyIfSorted returns key if the rows of shards, which have the format and the
+// schema of m, are in the order of that column. Otherwise it returns "".
+func (f *Folder) KeyIfSorted(ctx context.Context, m *format.Manifest, key string, shards []format.Shard) (string, error) {
+	column := slices.Index(m.Schema.Names(), key)
+	if column < 0 || m.Schema[column].Type.IsList() {
+		return "", nil
+	}
 	var order Order
-	for _, s := range slices.Concat(old.Shards[max(0, len(old.Shards)-1):], draft.Shards) {
-		err := f.Scan(ctx, old.Format, old.Schema, s, key, key+1, func(b *format.Batch) error {
+	for _, s := range shards {
+		err := f.Scan(ctx, m.Format, m.Schema, s, column, column+1, func(b *format.Batch) error {
 			if order.Check(&b.Columns[0]) >= 0 {
 				return errUnsorted
 			}
@@ -61,5 +67,5 @@ func (f *Folder) keyAfterAppend(ctx context.Context, draft *format.Manifest) (st
 			return "", err
 		}
 	}
-	return old.SortKey, nil
+	return key, nil
 }

@@ -214,20 +214,25 @@ func (f *Folder) undo(ctx context.Context, in *intent) error {
 	if err := f.Store.Move(ctx, back...); err != nil {
 		return err
 	}
-	if err := f.remove(ctx, copies); err != nil {
+	if err := f.remove(ctx, append(copies, vacated(back)...)); err != nil {
 		return err
-	}
-	for _, m := range back { // Removing the missing file removes the folders left empty.
-		if err := f.Store.Remove(ctx, m.From); err != nil {
-			return err
-		}
 	}
 	return f.forget(ctx)
 }
 
+// vacated returns a name that moves have freed in each of their folders.
+// Removing it removes the folder, if that is empty.
+func vacated(moves []storage.Move) []string {
+	byFolder := map[string]string{}
+	for _, m := range moves {
+		byFolder[path.Dir(m.From)] = m.From
+	}
+	return slices.Sorted(maps.Values(byFolder))
+}
+
 // finish does all that comes after the manifest is published.
 func (f *Folder) finish(ctx context.Context, in *intent) error {
-	if err := f.remove(ctx, in.Removals); err != nil {
+	if err := f.remove(ctx, slices.Concat(in.Removals, vacated(in.Moves))); err != nil {
 		return err
 	}
 	files, err := f.Store.List(ctx, commitDir)
