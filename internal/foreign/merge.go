@@ -26,6 +26,11 @@ func (c *column) becomes(t format.Type) bool {
 	return c.meaning == nothing || c.isTimestamp() && t == format.String || widen(c.natural, t) == t
 }
 
+// Holds reports whether a column of type narrow can be read as type wide.
+func Holds(wide, narrow format.Type) bool {
+	return wide.IsList() == narrow.IsList() && widen(wide.Elem(), narrow.Elem()) == wide.Elem()
+}
+
 // widen returns the narrowest type for the values of two scalar types, or 0 if
 // they have none. Only an int64 among floats may prove not to fit.
 func widen(a, b format.Type) format.Type {

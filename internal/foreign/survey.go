@@ -53,6 +53,8 @@ type SurveyOptions struct {
 	// Thorough looks at every timestamp that may have nanoseconds, and not only
 	// at the first of each file.
 	Thorough bool
+	// Skip, if set, says whether to go on without a file that cannot be read.
+	Skip func(*Entry, error) bool
 }
 
 // surveyed is what the table's schema needs from one file.
@@ -60,6 +62,7 @@ type surveyed struct {
 	*Entry
 	columns     []column
 	nanoseconds []bool // by column
+	err         error
 }
 
 // Survey reads the metadata of the files, completes their entries and returns
@@ -67,14 +70,20 @@ type surveyed struct {
 func Survey(ctx context.Context, files []*Entry, opts SurveyOptions) (*Layout, error) {
 	survey := func(ctx context.Context, i int) (surveyed, error) {
 		s := surveyed{Entry: files[i]}
-		err := s.Guard(func() error { return s.read(ctx, opts.Thorough) })
-		return s, err
+		s.err = s.Guard(func() error { return s.read(ctx, opts.Thorough) })
+		return s, nil
 	}
 	m := &merger{byName: map[string]*merged{}}
 	keyTypes := partitionTypes(files)
 	for s, err := range parallel.Map(ctx, parallel.Range(len(files)), parallel.Options{Workers: opts.Workers}, survey) {
 		if err != nil {
 			return nil, err
+		}
+		if s.err != nil {
+			if opts.Skip == nil || !opts.Skip(s.Entry, s.err) {
+				return nil, s.err
+			}
+			continue
 		}
 		for i, c := range s.columns {
 			m.add(s.Label, c, s.nanoseconds[i])
@@ -98,7 +107,6 @@ func (s *surveyed) read(ctx context.Context, thorough bool) error {
 	if err != nil {
 		return err
 	}
-	s.Format, s.Rows, s.Cuts, s.columns = f.format, f.Rows(), f.cuts, f.columns
 	s.nanoseconds = make([]bool, len(f.columns))
 	cuts := f.cuts
 	if !thorough && f.Rows() > 0 {
@@ -113,6 +121,7 @@ func (s *surveyed) read(ctx context.Context, thorough bool) error {
 			return fmt.Errorf("column %q: %w", c.name, err)
 		}
 	}
+	s.Format, s.Rows, s.Cuts, s.columns = f.format, f.Rows(), f.cuts, f.columns
 	return nil
 }
 

@@ -1,0 +1,179 @@
+// Package parquet repacks Parquet and Arrow files into a dataset whose layout
+// suits random reads.
+//
+// The inputs may be files or folders that other tools wrote, or Sheaf's own
+// datasets, to give them another format, profile, order or shard size.
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/foreign"
+)
+
+// Options configures a conversion. The zero value takes all columns.
+type Options struct {
+	// Columns names the columns to keep, in order. It is needed if the inputs
+	// have a column that Sheaf cannot hold, such as a struct.
+	Columns []string
+}
+
+// New returns the source of the rows in local files and folders, in the order
+// given. Columns are matched by name, and the keys of key=value folders become
+// columns. Whole datasets of one kind keep their kind and their side tables.
+func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }
+
+type source struct {
+	paths []string
+	opts  Options
+}
+
+func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, error) {
+	if len(s.paths) == 0 {
+		return nil, errors.New("no input: name Parquet or Arrow files, or folders of them")
+	}
+	var inputs []*input
+	main := new(table)
+	for _, path := range s.paths {
+		in, err := findInput(ctx, req, path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		inputs, main.files = append(inputs, in), append(main.files, in.files...)
+	}
+	layout, err := main.survey(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if main.schema, err = choose(layout, s.opts.Columns); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.paths[0], err)
+	}
+	for _, name := range layout.AsText {
+		if slices.Contains(main.schema.Names(), name) {
+			req.Notice(fmt.Sprintf("column %q is kept as text, because its timestamps have digits past microseconds", name))
+		}
+	}
+	job := &convert.Job{Kind: "table", Schema: distinctNames(main.schema, req.Notice), Settings: s.opts}
+	if req.Base != nil {
+		main.fit(job, req.Base.Schema)
+	}
+	tables := []*table{main}
+	if m := commonKind(inputs, main.schema, req.Notice); m != nil {
+		job.Kind, job.Options, job.Side = m.Kind, m.Options, map[string]format.Schema{}
+		for _, name := range slices.Sorted(maps.Keys(m.Side)) {
+			side := &table{side: name, schema: m.Side[name].Schema}
+			for _, in := range inputs {
+				side.files = append(side.files, in.entries(in.manifest.Side[name])...)
+			}
+			if _, err := side.survey(ctx, req); err != nil {
+				return nil, err
+			}
+			job.Side[name], tables = side.schema, append(tables, side)
+		}
+	}
+	addTasks(job, tables, req.SkipErrors)
+	return job, nil
+}
+
+// table is the files of the main table or of a side table.
+type table struct {
+	side    string
+	schema  format.Schema // under the names that the files use
+	files   []*foreign.Entry
+	skipped map[*foreign.Entry]error
+}
+
+func (t *table) survey(ctx context.Context, req convert.Request) (*foreign.Layout, error) {
+	t.skipped = map[*foreign.Entry]error{}
+	skip := func(e *foreign.Entry, err error) bool {
+		t.skipped[e] = err
+		return req.SkipErrors && t.side == "" && isBadInput(err) && len(t.skipped) < len(t.files)
+	}
+	return foreign.Survey(ctx, t.files, foreign.SurveyOptions{Workers: req.Workers, Thorough: true, Skip: skip})
+}
+
+func isBadInput(err error) bool {
+	return errors.Is(err, format.ErrCorrupt) || errors.Is(err, format.ErrUnsupported)
+}
+
+// fit gives the table the order and types of the dataset that it is appended to,
+// if it has the same columns and those types hold its values.
+func (t *table) fit(job *convert.Job, base format.Schema) {
+	fitted, names := slices.Clone(base), job.Schema.Names()
+	for i, f := range base {
+		j := slices.Index(names, f.Name)
+		if j < 0 || len(base) != len(names) || !foreign.Holds(f.Type, t.schema[j].Type) {
+			return
+		}
+		fitted[i].Name = t.schema[j].Name
+	}
+	t.schema, job.Schema = fitted, base
+}
+
+func choose(layout *foreign.Layout, columns []string) (format.Schema, error) {
+	if len(columns) == 0 {
+		return layout.Schema, layout.Refusal()
+	}
+	var schema format.Schema
+	for _, name := range columns {
+		i, err := layout.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(schema, layout.Schema[i]) {
+			return nil, fmt.Errorf("column %q is chosen twice", name)
+		}
+		schema = append(schema, layout.Schema[i])
+	}
+	return schema, nil
+}
+
+// distinctNames renames the columns that differ from an earlier one only in
+// letter case, which Spark ignores.
+func distinctNames(schema format.Schema, notice func(string)) format.Schema {
+	schema = slices.Clone(schema)
+	taken, seen := map[string]bool{}, map[string]bool{}
+	for _, f := range schema {
+		taken[strings.ToLower(f.Name)] = true
+	}
+	for i, f := range schema {
+		if !seen[strings.ToLower(f.Name)] {
+			seen[strings.ToLower(f.Name)] = true
+			continue
+		}
+		for n := 2; taken[strings.ToLower(schema[i].Name)]; n++ {
+			schema[i].Name = fmt.Sprintf("%s_%d", f.Name, n)
+		}
+		taken[strings.ToLower(schema[i].Name)] = true
+		notice(fmt.Sprintf("column %q is named %q, because another has its name in other letter case", f.Name, schema[i].Name))
+	}
+	return schema
+}
+
+// commonKind returns the first input's manifest, if all inputs are datasets of
+// its kind with its settings and all their columns are kept.
+func commonKind(inputs []*input, schema format.Schema, notice func(string)) *format.Manifest {
+	first := inputs[0].manifest
+	sameSchema := func(a, b format.Table) bool { return a.Schema.Equal(b.Schema) }
+	differs := func(in *input) bool {
+		m := in.manifest
+		return m == nil || m.Kind != first.Kind || !m.Schema.Equal(schema) ||
+			!maps.Equal(m.Options, first.Options) || !maps.EqualFunc(m.Side, first.Side, sameSchema)
+	}
+	if !slices.ContainsFunc(inputs, differs) {
+		return first
+	}
+	for _, in := range inputs {
+		if m := in.manifest; m != nil && m.Kind != "table" && m.Kind != "csv" {
+			notice(fmt.Sprintf("the result is a plain table and not of the kind %q, which needs all the columns of datasets that were made alike", m.Kind))
+		}
+	}
+	return nil
+}
