@@ -1,0 +1,56 @@
+package main
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/images"
+)
+
+func init() {
+	registerConverter(converter{
+		kind:    "images",
+		summary: "Convert folders of images, with fixations and a centerbias if you have them",
+		about: `JPEG, PNG, GIF, BMP, TIFF and WebP files are found by their content, at any
+depth. Each becomes a row that holds the file's own bytes, in name order.
+
+The fixation table has the columns image (a file's name or stem), x and y, and
+optionally subject and index. The SOURCE of the centerbias is one of:
+
+  uniform    the same density everywhere
+  FILE.npy   a log density, resized to each image
+  FOLDER     a log density STEM.npy for each image
+  fit        a Gaussian kernel density of all fixations
+  fit-loo    the same, leaving out the image's own fixations`,
+		examples: `sheaf convert images testdata/saliency/stimuli -o photos
+sheaf convert images testdata/saliency/stimuli -o saliency \
+  --fixations testdata/saliency/fixations.csv --centerbias fit
+sheaf sample saliency --as fixations --steps 1 --columns name,x,y,x_hist,y_hist`,
+		setup: setupConvertImages,
+	})
+}
+
+func setupConvertImages(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
+	var opts images.Options
+	flags.BoolVar(&opts.Orient, "orient", false, "apply each image's EXIF rotation; fixations and maps then lie on the turned image")
+	flags.BoolVar(&opts.Pixels, "pixels", false, "also store decoded pixels, so that reading decodes nothing")
+	flags.BoolVar(&opts.NoCheck, "no-check", false, "read headers only, instead of proving that each image decodes")
+	flags.Int64Var(&opts.MaxPixels, "max-pixels", images.DefaultMaxPixels, "refuse an image of more than `N` pixels")
+	heading(flags, "Images")
+	flags.StringVar(&opts.Centerbias, "centerbias", "", "give each image a map from `SOURCE`")
+	flags.Float64Var(&opts.Bandwidth, "bandwidth", images.DefaultBandwidth, "for a fit, the Gaussian's sigma as a fraction `F` of each side")
+	flags.Float64Var(&opts.Eps, "eps", images.DefaultEps, "for a fit, the weight `F` of the uniform map")
+	heading(flags, "Centerbias")
+	flags.StringVar(&opts.Fixations, "fixations", "", "read fixations from the table `FILE`")
+	dialectFlags(flags, &opts.Dialect)
+	heading(flags, "Fixations")
+	return func(inputs []string) (convert.Source, error) {
+		if opts.Bandwidth == 0 || opts.Eps == 0 || opts.MaxPixels == 0 {
+			return nil, usagef("--bandwidth, --eps and --max-pixels must be above 0")
+		}
+		if err := opts.Validate(); err != nil {
+			return nil, usagef("%w", err)
+		}
+		return images.New(inputs, opts), nil
+	}
+}

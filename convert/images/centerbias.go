@@ -1,0 +1,266 @@
+package images
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/format/npy"
+	"github.com/sheaf/sheaf/internal/cache"
+	"github.com/sheaf/sheaf/internal/cast"
+	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/suggest"
+	"github.com/sheaf/sheaf/internal/walk"
+)
+
+// Values of [Options.Centerbias] that are not paths.
+const (
+	Uniform = "uniform" // the same density everywhere
+	Fit     = "fit"     // a Gaussian kernel density of all fixations
+	FitLOO  = "fit-loo" // the same, leaving out the image's own fixations
+)
+
+const (
+	// mapCacheBytes bounds the maps that wait to be stored, and again the counts of a fit.
+	mapCacheBytes = 64 << 20
+	// densityTolerance is how far from 0 the logsumexp of a given map may be.
+	// It allows for maps that were saved as float16.
+	densityTolerance = 0.01
+)
+
+var mapSchema = format.Schema{imageset.MapID, imageset.Height, imageset.Width, imageset.MapValues}
+
+// mapKey is all that a map depends on.
+type mapKey struct {
+	shape
+	image int // or noImage, if all images of the shape have the same map
+}
+
+const noImage = -1
+
+type storedMap struct {
+	id     string
+	values []byte
+}
+
+// centerbias makes each image's map.
+type centerbias struct {
+	kind    string
+	inputs  []convert.Input
+	own     func(image int) bool // whether the image has a map to itself; nil if none has
+	density func(key mapKey) (grid, error)
+
+	shared byShape[sharedMap]
+	budget *cache.Budget
+}
+
+// sharedMap is the map of all images of a shape. Its id outlasts its values.
+type sharedMap struct {
+	id   atomic.Pointer[string]
+	slot cache.Slot[storedMap]
+}
+
+// byShape holds a T for each shape, which starts as zero.
+type byShape[T any] struct{ values sync.Map }
+
+func (b *byShape[T]) at(s shape) *T {
+	v, _ := b.values.LoadOrStore(s, new(T))
+	return v.(*T)
+}
+
+func fitted(source string) bool { return source == Fit || source == FitLOO }
+
+func openCenterbias(ctx context.Context, c *conversion) (*centerbias, error) {
+	b := &centerbias{kind: c.Centerbias, budget: cache.NewBudget(mapCacheBytes)}
+	if c.Centerbias == Uniform {
+		b.density = func(key mapKey) (grid, error) { return newGrid(key.shape), nil }
+		return b, nil
+	}
+	if fitted(c.Centerbias) {
+		f, err := newFit(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		b.density = func(key mapKey) (grid, error) { return f.density(key.shape, key.image) }
+		b.own = func(image int) bool { return c.Centerbias == FitLOO && len(f.fixations[image]) > 0 }
+		return b, nil
+	}
+	info, err := os.Stat(c.Centerbias)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("--centerbias %s: no such file or folder%s; give uniform, fit, fit-loo, a .npy file or a folder of them",
+			c.Centerbias, suggest.Hint(c.Centerbias, []string{Uniform, Fit, FitLOO}))
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return b, b.useFolder(c.Centerbias, c.files)
+	}
+	local, err := c.request.Local(c.Centerbias)
+	if err != nil {
+		return nil, err
+	}
+	return b, b.useTemplate(local)
+}
+
+func (b *centerbias) useTemplate(file string) error {
+	template, err := readMap(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	// Any values will do for a template, since it is normalized. These are surely a mistake.
+	if total := sum(template.values); len(template.values) > 1 && slices.Min(template.values) >= 0 && math.Abs(total-1) < densityTolerance {
+		return fmt.Errorf("%s: the values add up to 1, so they are probabilities and not a log density; save numpy.log of them", file)
+	}
+	b.kind, b.inputs = "template", []convert.Input{{Path: file}}
+	b.density = func(key mapKey) (grid, error) { return template.zoom(key.shape), nil }
+	return nil
+}
+
+func (b *centerbias) useFolder(dir string, images []walk.File) error {
+	listing, err := walk.Files([]string{dir}, walk.Options{Keep: func(name string) bool { return strings.EqualFold(path.Ext(name), ".npy") }})
+	if err != nil {
+		return err
+	}
+	if len(listing.Files) == 0 {
+		return fmt.Errorf("--centerbias %s: the folder holds no .npy files", dir)
+	}
+	byStem := make(map[string]string, len(listing.Files))
+	for _, f := range listing.Files {
+		byStem[canonical(imageset.Stem(f.Name))] = f.Path
+	}
+	files := make([]string, len(images))
+	for i, img := range images {
+		name := canonical(img.Name)
+		// a.jpg.npy is for when a.jpg and a.png need different maps.
+		if files[i] = cmp.Or(byStem[name], byStem[imageset.Stem(name)]); files[i] != "" {
+			b.inputs = append(b.inputs, convert.Input{Path: files[i], Name: img.Name})
+		}
+	}
+	b.kind, b.own = imageset.FromFolder, func(int) bool { return true }
+	b.density = func(key mapKey) (grid, error) {
+		file := files[key.image]
+		if file == "" {
+			return grid{}, fmt.Errorf("it has no centerbias: %s holds no %s.npy", dir, imageset.Stem(images[key.image].Name))
+		}
+		g, err := readMap(file)
+		if err == nil {
+			err = checkDensity(g, key.shape)
+		}
+		if err != nil {
+			return grid{}, fmt.Errorf("its centerbias %s: %w", file, err)
+		}
+		return g, nil
+	}
+	return nil
+}
+
+// readMap reads a .npy file of two dimensions. It may hold -inf, the log of 0.
+func readMap(file string) (grid, error) {
+	data, err := readFile(file)
+	if err != nil {
+		return grid{}, err
+	}
+	a, err := npy.Parse(data)
+	if err != nil {
+		return grid{}, err
+	}
+	if len(a.Shape) != 2 || len(a.Values) == 0 {
+		return grid{}, fmt.Errorf("the array has shape %v; a map has two dimensions, height and width", a.Shape)
+	}
+	g := grid{shape{a.Shape[0], a.Shape[1]}, a.Values}
+	if i := slices.IndexFunc(g.values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 1) }); i >= 0 {
+		return grid{}, fmt.Errorf("the map holds %v in row %d, column %d (from 0), which no log density does", g.values[i], i/g.width, i%g.width)
+	}
+	return g, nil
+}
+
+func checkDensity(g grid, want shape) error {
+	if g.shape != want {
+		hint := "resize the map, or pass one file as a template"
+		if g.shape == (shape{want.width, want.height}) {
+			hint = "transpose the map, or if the image has an EXIF rotation see --orient"
+		}
+		return fmt.Errorf("the map is %v, but the image is %v; %s", g.shape, want, hint)
+	}
+	total := g.logSumExp()
+	if math.Abs(total) <= densityTolerance {
+		return nil
+	}
+	hint := "if it is in natural logs, subtract scipy.special.logsumexp of it"
+	if slices.Min(g.values) >= 0 {
+		hint = "it looks like probabilities or counts, so save numpy.log(p / p.sum())"
+	}
+	return fmt.Errorf("the map is not a log density: its logsumexp is %.4g, not 0; %s", total, hint)
+}
+
+func sum(values []float64) (total float64) {
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+// find returns an image's map. Its values are nil if the side table has them.
+func (b *centerbias) find(out *convert.Output, image int, s shape) (*storedMap, error) {
+	if b.own != nil && b.own(image) {
+		return b.compute(mapKey{s, image})
+	}
+	shared := b.shared.at(s)
+	if id := shared.id.Load(); id != nil && out.HasSide(imageset.MapTable, []byte(*id)) {
+		return &storedMap{id: *id}, nil
+	}
+	return shared.slot.Load(b.budget, func() (*storedMap, int, error) {
+		m, err := b.compute(mapKey{s, noImage})
+		if err != nil {
+			return nil, 0, err
+		}
+		shared.id.Store(new(m.id))
+		return m, len(m.values), nil
+	})
+}
+
+// add sees to it that an image's map is in the side table, and returns its id.
+func (b *centerbias) add(out *convert.Output, image int, s shape) (string, error) {
+	m, err := b.find(out, image, s)
+	if err != nil {
+		return "", err
+	}
+	if m.values == nil {
+		return m.id, nil
+	}
+	row := out.Side(imageset.MapTable).Columns
+	row[0].AppendText(m.id)
+	format.Append(&row[1], int32(s.height))
+	format.Append(&row[2], int32(s.width))
+	row[3].AppendBytes(m.values)
+	return m.id, nil
+}
+
+// compute makes a map and names it by its shape and the hash of its values.
+func (b *centerbias) compute(key mapKey) (*storedMap, error) {
+	if key.cells() >= format.MaxRowBytes/4 {
+		return nil, fmt.Errorf("its centerbias does not fit in a row of %d bytes; scale the image down", format.MaxRowBytes)
+	}
+	g, err := b.density(key)
+	if err != nil {
+		return nil, err
+	}
+	values, err := g.normalized()
+	if err != nil {
+		return nil, err
+	}
+	data := cast.Slice[byte](values)
+	return &storedMap{fmt.Sprintf("%dx%d-%.16x", key.height, key.width, sha256.Sum256(data)), data}, nil
+}
