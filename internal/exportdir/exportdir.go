@@ -60,17 +60,26 @@ func (d *Dir) Create(name string) (*File, error) {
 }
 
 // Write creates the one file at path, and the folders above it, with what write
-// writes. If that fails, no file is left.
+// writes. If that fails, no file is left. A pipe, a device or an empty file may
+// be there already, since none has anything to lose.
 func Write(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	osFile, err := os.OpenFile(path, createFlags, 0o666)
-	f, err := newFile(osFile, err, path, func() error { return os.Remove(path) })
+	flags, remove := createFlags, func() error { return os.Remove(path) }
+	if info, err := os.Stat(path); err == nil && holdsNothing(info) {
+		flags, remove = os.O_WRONLY, func() error { return os.Truncate(path, 0) }
+	}
+	osFile, err := os.OpenFile(path, flags, 0o666)
+	f, err := newFile(osFile, err, path, remove)
 	if err != nil {
 		return err
 	}
 	return f.fill(write)
+}
+
+func holdsNothing(info fs.FileInfo) bool {
+	return info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0 || info.Mode().IsRegular() && info.Size() == 0
 }
 
 const createFlags = os.O_WRONLY | os.O_CREATE | os.O_EXCL

@@ -80,10 +80,13 @@ func TestWrite(t *testing.T) {
 	if err := write("new/table.csv", "second", nil); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("writing a name twice gives %v", err)
 	}
+	if err := errors.Join(write("reserved", "", nil), write("reserved", "filled", nil), Write(os.DevNull, func(io.Writer) error { return nil })); err != nil {
+		t.Errorf("writing to an empty file and a device gives %v", err)
+	}
 	if err := write("half.csv", "half", io.ErrUnexpectedEOF); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("a failed write gives %v", err)
 	}
-	if diff := cmp.Diff(map[string]string{"new/table.csv": "first"}, contents(t, base)); diff != "" {
+	if diff := cmp.Diff(map[string]string{"new/table.csv": "first", "reserved": "filled"}, contents(t, base)); diff != "" {
 		t.Error(diff)
 	}
 }
