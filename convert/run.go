@@ -50,7 +50,7 @@ func (r *run) do(ctx context.Context) (*Summary, error) {
 		return &Summary{NothingToDo: true, Manifest: r.folder.Old}, nil
 	}
 	if refusal != nil {
-		return nil, fmt.Errorf("%w (its inputs or options were not these)", refusal)
+		return nil, r.explainClash(refusal)
 	}
 	if err := r.resume(ctx); err != nil {
 		return nil, err
@@ -125,8 +125,8 @@ func (r *run) identify(ctx context.Context) (err error) {
 // alreadyDone reports whether the dataset is what the run would make of it.
 func (r *run) alreadyDone(ctx context.Context) (_ bool, err error) {
 	old, whole := r.folder.Old, r.inputs
-	if old == nil || len(r.job.Inputs) == 0 || // Without inputs, nothing tells one run from another.
-		!slices.ContainsFunc(old.Runs, func(run format.Run) bool { return strings.HasPrefix(run.Digest, whole.Outline) }) {
+	// Without inputs, nothing tells one run from another.
+	if old == nil || len(r.job.Inputs) == 0 || !slices.ContainsFunc(old.Runs, r.mayRepeat) {
 		return false, nil
 	}
 	if r.isPart() {
@@ -154,6 +154,21 @@ func (r *run) alreadyDone(ctx context.Context) (_ bool, err error) {
 	}
 	return true, nil
 }
+
+// explainClash says how the dataset that is in the way differs from the run's.
+func (r *run) explainClash(refusal error) error {
+	old := r.folder.Old
+	switch {
+	case len(old.Runs) == 0 || len(r.job.Inputs) == 0:
+		return refusal
+	case slices.ContainsFunc(old.Runs, r.mayRepeat):
+		return &stage.ExistsError{Location: r.folder.Location, Origin: "from these inputs with other options"}
+	}
+	return &stage.ExistsError{Location: r.folder.Location, Origin: "from other inputs, or before these changed"}
+}
+
+// mayRepeat reports whether a run's inputs have the outline of this one's.
+func (r *run) mayRepeat(run format.Run) bool { return strings.HasPrefix(run.Digest, r.inputs.Outline) }
 
 // isSound reports whether the dataset holds its first run's rows alone, undamaged.
 func isSound(ctx context.Context, folder *stage.Folder) (bool, error) {

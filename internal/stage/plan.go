@@ -25,7 +25,7 @@ func (f *Folder) Allows(mode Mode) error {
 	case f.damage != nil && (mode != Overwrite || errors.Is(f.damage, format.ErrVersion)):
 		return f.damage
 	case f.Old != nil && mode == Create:
-		return &existsError{f.Location}
+		return &ExistsError{Location: f.Location}
 	case f.Old != nil && mode == Append && IsAdopted(f.Old):
 		return fmt.Errorf("%s holds files that another tool wrote, so it cannot be appended to; "+
 			"repack it with `sheaf convert parquet` and append to the result", f.Location)
@@ -36,13 +36,21 @@ func (f *Folder) Allows(mode Mode) error {
 	return nil
 }
 
-type existsError struct{ location string }
-
-func (e *existsError) Error() string {
-	return e.location + " already holds a dataset; pass --append to add to it or --overwrite to replace it, or choose another folder"
+// ExistsError means that a dataset is in the way.
+type ExistsError struct {
+	Location string
+	Origin   string // what it was converted from, if that is of interest
 }
 
-func (e *existsError) Unwrap() error { return fs.ErrExist }
+func (e *ExistsError) Error() string {
+	text := e.Location + " already holds a dataset"
+	if e.Origin != "" {
+		text += ", converted " + e.Origin
+	}
+	return text + "; pass --overwrite to replace it or --append to add to it, or choose another folder"
+}
+
+func (e *ExistsError) Unwrap() error { return fs.ErrExist }
 
 // Draft completes and checks the description of the rows about to be written.
 // The result has no shards. What m leaves empty comes from the dataset being
