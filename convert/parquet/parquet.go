@@ -64,6 +64,9 @@ func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, er
 	if req.Base != nil {
 		main.fit(job, req.Base.Schema)
 	}
+	if m := inputs[0].manifest; len(inputs) == 1 && m != nil && slices.Contains(job.Schema.Names(), m.SortKey) {
+		job.SortKey = m.SortKey
+	}
 	tables := []*table{main}
 	if m := commonKind(inputs, main.schema, req.Notice); m != nil {
 		job.Kind, job.Options, job.Side = m.Kind, m.Options, map[string]format.Schema{}
