@@ -17,6 +17,9 @@ type File struct {
 	Path string // where to open it
 	Name string // what a dataset calls it: slash-separated, relative and unique
 	Size int64
+	// Stream marks an input that can be read only once: a pipe, or "-", which is
+	// standard input and has the name "stdin".
+	Stream bool
 }
 
 // ByName orders files bytewise by name.
@@ -51,12 +54,16 @@ func Files(inputs []string, opts Options) (*Listing, error) {
 		w.closed = append(w.closed, info)
 	}
 	for _, input := range inputs {
+		if input == "-" {
+			w.Files = append(w.Files, File{Path: input, Name: "stdin", Stream: true})
+			continue
+		}
 		info, err := os.Stat(input)
 		if err != nil {
 			return nil, err
 		}
 		if !info.IsDir() {
-			w.Files = append(w.Files, File{Path: input, Name: filepath.Base(input), Size: info.Size()})
+			w.Files = append(w.Files, File{Path: input, Name: filepath.Base(input), Size: info.Size(), Stream: !info.Mode().IsRegular()})
 			continue
 		}
 		first := len(w.Files)

@@ -1,0 +1,91 @@
+// Package raw stores files of any size as chunks of bytes, for models that read
+// byte streams. Package blocks samples them.
+//
+// A row is one chunk: the file's name, the chunk's offset in it, and its data.
+// The chunks of a file are consecutive, and all but the last have one size. An
+// empty file is one empty chunk.
+package raw
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"strconv"
+
+	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/fileset"
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds"
+)
+
+// Options configures a conversion. The zero value works.
+type Options struct {
+	// ChunkSize is the bytes in a row, from 1 to 64 MiB. Reading a block costs
+	// every chunk that it touches. The default is 4 KiB, or the size in the
+	// dataset being appended to.
+	ChunkSize int64
+}
+
+const (
+	defaultChunk = 4 << 10
+	maxChunk     = 64 << 20
+	taskChunks   = 256 // at most, and fewer if they would be more than taskBytes
+	taskBytes    = 1 << 20
+)
+
+// New returns a source of the given files and of all files in the given
+// folders. "-" is standard input.
+func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }
+
+type source struct {
+	inputs []string
+	opts   Options
+}
+
+func (s source) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
+	chunk := cmp.Or(s.opts.ChunkSize, kinds.ChunkSize(req.Base), defaultChunk)
+	if chunk < 1 || chunk > maxChunk {
+		return nil, fmt.Errorf("the chunk size is %d bytes; it must be from 1 byte to 64 MiB", chunk)
+	}
+	files, err := fileset.List(req, s.inputs, nil, "files")
+	if err != nil {
+		return nil, err
+	}
+	job := convert.Job{
+		Kind: kinds.Raw, Schema: kinds.RawSchema,
+		Options: map[string]string{kinds.ChunkSizeOption: strconv.FormatInt(chunk, 10)},
+	}
+	return fileset.NewJob(job, files, func(f fileset.File) iter.Seq[convert.Task] { return tasks(f, chunk) }), nil
+}
+
+// tasks cuts a file into byte ranges, so that workers and parts share even one file.
+func tasks(f fileset.File, chunk int64) iter.Seq[convert.Task] {
+	step := chunk * max(1, min(taskChunks, taskBytes/chunk))
+	return func(yield func(convert.Task) bool) {
+		for from := int64(0); from == 0 || from < f.Size; from += step {
+			n := min(step, f.Size-from)
+			run := func(_ context.Context, out *convert.Output) error { return read(out.Rows, f, from, n, chunk) }
+			if !yield(convert.Task{Bytes: n, Run: run}) {
+				return
+			}
+		}
+	}
+}
+
+// read adds the chunks in n bytes of f to rows.
+func read(rows *format.Batch, f fileset.File, from, n, chunk int64) error {
+	names, offsets, data := &rows.Columns[0], &rows.Columns[1], &rows.Columns[2]
+	first := len(data.Data)
+	all, err := f.Append(data.Data, from, n)
+	if err != nil {
+		return err
+	}
+	for at := int64(0); at == 0 || at < n; at += chunk {
+		names.AppendText(f.Name)
+		format.Append(offsets, from+at)
+		data.Data = all[:first+int(min(at+chunk, n))]
+		data.EndRow()
+	}
+	return nil
+}

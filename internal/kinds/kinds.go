@@ -1,0 +1,94 @@
+// Package kinds holds what the converters of sequences, their exporters and
+// their views must agree on: the columns of each kind of dataset.
+package kinds
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/format/midi"
+	"github.com/sheaf/sheaf/reader"
+)
+
+// Values of [format.Manifest.Kind].
+const (
+	Raw   = "raw"
+	Files = "files"
+	MIDI  = "midi"
+)
+
+// The columns with which a dataset of each kind starts.
+var (
+	RawSchema = format.Schema{
+		{Name: "name", Type: format.String}, {Name: "offset", Type: format.Int64}, {Name: "data", Type: format.Binary},
+	}
+	FilesSchema = format.Schema{
+		{Name: "name", Type: format.String}, {Name: "size", Type: format.Int64}, {Name: "data", Type: format.Binary},
+	}
+	NotesSchema = format.Schema{
+		{Name: "pitch", Type: shorts}, {Name: "velocity", Type: shorts}, {Name: "start", Type: shorts}, {Name: "end", Type: shorts},
+	}
+)
+
+var shorts = format.ListOf(format.Int16)
+
+// Select returns a view of the given columns of ds. It goes by the columns and
+// not by the manifest's kind, so a dataset that another tool has filtered still works.
+func Select(ds *reader.Dataset, kind string, columns format.Schema) (*reader.Dataset, error) {
+	view, err := ds.Select(columns.Names()...)
+	for i := 0; err == nil && i < len(columns); i++ {
+		if got := view.Schema()[i]; got.Type != columns[i].Type {
+			err = fmt.Errorf("column %q has type %s, not %s", got.Name, got.Type, columns[i].Type)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a dataset that 'sheaf convert %s' makes: %w", ds.Location(), kind, err)
+	}
+	return view, nil
+}
+
+// ChunkSizeOption is the manifest's option for the bytes in a full chunk of a raw dataset.
+const ChunkSizeOption = "chunk_size"
+
+// ChunkSize returns that option of m, or 0 if m is nil or has none.
+func ChunkSize(m *format.Manifest) int64 {
+	if m == nil {
+		return 0
+	}
+	size, _ := strconv.ParseInt(m.Options[ChunkSizeOption], 10, 32)
+	return max(size, 0)
+}
+
+// ErrChunkOrder means that the rows of a raw dataset do not make whole files.
+var ErrChunkOrder = errors.New("the chunks of a file are missing or out of order; convert the files again, without --sort-by")
+
+// AppendPiece adds a row to the first columns of rows, which are those of [NotesSchema].
+func AppendPiece(rows *format.Batch, piece []midi.Note) {
+	for _, n := range piece {
+		for i, v := range [...]int16{n.Pitch, n.Velocity, n.Start, n.End} {
+			format.Append(rows.Columns[i].Elems, v)
+		}
+	}
+	for i := range NotesSchema {
+		rows.Columns[i].EndRow()
+	}
+}
+
+// Piece appends to dst the first notes, up to limit, of row i of rows, which has [NotesSchema].
+func Piece(dst []midi.Note, rows *format.Batch, i, limit int) ([]midi.Note, error) {
+	list := func(column int) []int16 { return format.List[int16](&rows.Columns[column], i) }
+	pitch, velocity, start, end := list(0), list(1), list(2), list(3)
+	if len(velocity) != len(pitch) || len(start) != len(pitch) || len(end) != len(pitch) {
+		return nil, errors.New("the lists of its notes differ in length")
+	}
+	for j := range min(len(pitch), limit) {
+		n := midi.Note{Pitch: pitch[j], Velocity: velocity[j], Start: start[j], End: end[j]}
+		if !n.Valid() {
+			return nil, fmt.Errorf("MIDI text cannot hold the note %+v", n)
+		}
+		dst = append(dst, n)
+	}
+	return dst, nil
+}
