@@ -1,0 +1,137 @@
+// Package midi converts MIDI text and Standard MIDI Files into a dataset with
+// one row a piece, and back. Package windows samples it.
+//
+// The columns are the lists pitch, velocity, start and end, with one element a
+// note; num_tokens; and song, the name of the Standard MIDI File that the piece
+// was cut from, or null if it came as text.
+package midi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/fileset"
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/format/midi"
+	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/walk"
+)
+
+// Options configures a conversion. The zero value works.
+type Options struct {
+	// Truncate keeps only the first segment of each Standard MIDI File. By
+	// default every segment with a note in it is a piece. Text is never cut.
+	Truncate bool
+}
+
+// maxBytes bounds a Standard MIDI File, and the text of one piece.
+const maxBytes = 64 << 20
+
+var schema = slices.Concat(kinds.NotesSchema,
+	format.Schema{{Name: "num_tokens", Type: format.Int32}, {Name: "song", Type: format.String}})
+
+// New returns a source of the given files and folders; "-" is standard input.
+//
+// A folder gives its Standard MIDI Files, or if it has none its .txt files.
+// Inputs are taken in the order given, unless all are Standard MIDI Files, which
+// go in bytewise order of their paths.
+func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }
+
+type source struct {
+	inputs []string
+	opts   Options
+}
+
+func (s source) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
+	files, err := s.list(req)
+	if err != nil {
+		return nil, err
+	}
+	job := fileset.NewJob(convert.Job{Kind: kinds.MIDI, Schema: schema, Settings: s.opts}, files, s.tasks)
+	for i, input := range job.Inputs {
+		if isTextName(input.Name) { // Its rows do not hold the name, so a renamed copy is the same input.
+			job.Inputs[i].Name = ""
+		}
+	}
+	return job, nil
+}
+
+func (s source) list(req convert.Request) ([]fileset.File, error) {
+	songs, err := walk.Files(s.inputs, walk.Options{Keep: isSongName})
+	if err != nil {
+		return nil, err
+	}
+	keep := isTextName
+	if slices.ContainsFunc(songs.Files, func(f walk.File) bool { return !slices.Contains(s.inputs, f.Path) }) {
+		keep = isSongName // A .txt beside songs is their licence or lyrics.
+	}
+	files, err := fileset.List(req, s.inputs, keep, "MIDI files")
+	if !slices.ContainsFunc(files, func(f fileset.File) bool { return !isSongName(f.Name) }) {
+		slices.SortFunc(files, func(a, b fileset.File) int { return strings.Compare(a.Path, b.Path) })
+	}
+	return files, err
+}
+
+func isSongName(name string) bool {
+	return slices.Contains([]string{".mid", ".midi", ".kar", ".rmi", ".smf"}, strings.ToLower(path.Ext(name)))
+}
+
+func isTextName(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, ".txt") || strings.HasSuffix(name, ".txt.gz") || strings.HasSuffix(name, ".txt.zst")
+}
+
+func (s source) tasks(f fileset.File) iter.Seq[convert.Task] {
+	switch {
+	case f.Size == 0:
+		return fileset.One(f.Reject(0, errors.New("the file is empty")))
+	case !isSongName(f.Name) && !midi.IsFile(f.Head(32)):
+		return textTasks(f)
+	case f.Size > maxBytes:
+		return fileset.One(f.Reject(0, fmt.Errorf("it has %d bytes, and the limit for a MIDI file is 64 MiB", f.Size)))
+	}
+	return fileset.One(convert.Task{Bytes: f.Size, Run: func(_ context.Context, out *convert.Output) error { return s.readSong(out, f) }})
+}
+
+func (s source) readSong(out *convert.Output, f fileset.File) error {
+	data, err := f.Append(nil, 0, f.Size)
+	if err != nil {
+		return err
+	}
+	song, err := midi.ParseFile(data, midi.FileOptions{Truncate: s.opts.Truncate})
+	if damage := new(midi.FileError); errors.As(err, &damage) {
+		return out.Reject(f.Shown, int64(damage.Offset), fmt.Sprintf("%s (byte %d)", damage.Reason, damage.Offset))
+	} else if err != nil {
+		return out.Reject(f.Shown, 0, err.Error())
+	}
+	for _, piece := range song.Pieces {
+		addPiece(out.Rows, piece, f.Name)
+	}
+	if len(song.Pieces) == 0 {
+		out.Count("files that gave no piece", 1)
+	}
+	out.Count("notes dropped because no note-off ends them", int64(song.Unclosed))
+	out.Count("notes dropped for a pitch outside 20 to 99", int64(song.OutOfRange))
+	out.Count("notes dropped for starting after the first segment", int64(song.Truncated))
+	out.Count("notes with their velocity capped at 99", int64(song.Softened))
+	out.Count("notes cut at the end of their segment", int64(song.Shortened))
+	return nil
+}
+
+// addPiece adds a row. The song is empty for a piece of text.
+func addPiece(rows *format.Batch, piece []midi.Note, song string) {
+	kinds.AppendPiece(rows, piece)
+	rest := rows.Columns[len(kinds.NotesSchema):]
+	format.Append(&rest[0], int32(midi.OpeningTokens+midi.NoteTokens*len(piece)))
+	if song == "" {
+		rest[1].AppendNull()
+	} else {
+		rest[1].AppendText(song)
+	}
+}
