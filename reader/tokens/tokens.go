@@ -1,0 +1,143 @@
+// Package tokens makes padded batches with labels and attention masks from
+// datasets that have a list of token ids in the column input_ids.
+//
+// With MaxTokens in the plan's options, rows of like length share a batch and
+// little of it is padding. Their Length defaults to the number of tokens.
+package tokens
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/sample"
+)
+
+// The values that pad a row.
+const (
+	PadID    = 0
+	PadLabel = -100 // which loss functions ignore by convention
+)
+
+// Options describes the batches. The zero value works.
+type Options struct {
+	// MaxLength, if positive, cuts each row to its first tokens.
+	MaxLength int
+}
+
+// Batch is some rows, padded on the right to the longest of them.
+type Batch struct {
+	sample.Step
+	// Each of these holds Len rows of Width values. Labels is InputIDs with other
+	// padding, and AttentionMask is 1 on a token and 0 on padding.
+	InputIDs, Labels, AttentionMask []int32
+	Width                           int
+	// Other holds the rest of the columns that were chosen when the datasets were
+	// opened, such as a target.
+	Other format.Batch
+
+	ids format.Batch
+}
+
+// Len returns the number of rows.
+func (b *Batch) Len() int { return len(b.Rows) }
+
+// Bytes returns about how much memory the batch holds.
+func (b *Batch) Bytes() int { return 4*4*len(b.InputIDs) + b.Other.Size(0, b.Other.Len()) }
+
+const (
+	idsColumn   = "input_ids"
+	countColumn = "num_tokens"
+)
+
+// New returns a plan of padded batches. The column input_ids need not be among
+// the chosen ones. A null list counts as empty.
+func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
+	if opts.MaxLength < 0 {
+		return nil, fmt.Errorf("--max-length cannot be %d", opts.MaxLength)
+	}
+	v := view{limit: opts.MaxLength}
+	if v.limit == 0 {
+		v.limit = math.MaxInt
+	}
+	for _, ds := range datasets {
+		if err := v.add(ds); err != nil {
+			return nil, fmt.Errorf("%s: %w", ds.Location(), err)
+		}
+	}
+	if plan.MaxTokens > 0 && plan.Length == "" && len(datasets) > 0 {
+		plan.Length = idsColumn
+		if _, err := datasets[0].Select(countColumn); err == nil {
+			plan.Length = countColumn // It is much less to read.
+		}
+	}
+	return sample.NewView(ctx, datasets, plan, sample.View[Batch]{
+		Name: "tokens", Settings: fmt.Sprintf("max length %d", opts.MaxLength), MaxLength: opts.MaxLength, Fill: v.fill,
+	})
+}
+
+type view struct {
+	limit      int
+	ids, other []*reader.Dataset
+}
+
+func (v *view) add(ds *reader.Dataset) error {
+	ids, err := ds.Select(idsColumn)
+	if err != nil {
+		return fmt.Errorf("%w; 'sheaf convert csv --tokenize COL --tokenizer M.model' adds it", err)
+	}
+	if t := ids.Schema()[0].Type; !t.IsList() || !t.Elem().IsInt() {
+		return fmt.Errorf("column %q has type %s, not a list of integers", idsColumn, t)
+	}
+	if v.ids = append(v.ids, ids); !ids.Schema().Equal(v.ids[0].Schema()) {
+		return fmt.Errorf("it has %s, and %s has %s", ids.Schema(), v.ids[0].Location(), v.ids[0].Schema())
+	}
+	if names := slices.DeleteFunc(ds.Schema().Names(), func(name string) bool { return name == ids.Schema()[0].Name }); len(names) > 0 {
+		other, err := ds.Select(names...)
+		if err != nil {
+			return err
+		}
+		v.other = append(v.other, other)
+	}
+	return nil
+}
+
+func (v *view) fill(ctx context.Context, b *Batch) error {
+	if err := b.Take(ctx, v.ids, &b.ids); err != nil {
+		return err
+	}
+	lists := &b.ids.Columns[0]
+	b.Width = 0
+	for i := range b.Len() {
+		b.Width = max(b.Width, min(lists.Offsets[i+1]-lists.Offsets[i], v.limit))
+	}
+	n := b.Len() * b.Width
+	b.InputIDs, b.Labels, b.AttentionMask = filled(b.InputIDs, n, PadID), filled(b.Labels, n, PadLabel), filled(b.AttentionMask, n, 0)
+	for i := range b.Len() {
+		for j := range min(lists.Offsets[i+1]-lists.Offsets[i], b.Width) {
+			from, to := lists.Offsets[i]+j, i*b.Width+j
+			id := lists.Elems.Int(from)
+			if id != int64(int32(id)) || lists.Elems.IsNull(from) {
+				return fmt.Errorf("%s: row %d: token %d is null or does not fit 32 bits", v.ids[b.Datasets[i]].Location(), b.Rows[i], j)
+			}
+			b.InputIDs[to], b.Labels[to], b.AttentionMask[to] = int32(id), int32(id), 1
+		}
+	}
+	if v.other == nil {
+		b.Other.Reset(nil)
+		return nil
+	}
+	return b.Take(ctx, v.other, &b.Other)
+}
+
+// filled returns n copies of value, in the memory of s.
+func filled(s []int32, n int, value int32) []int32 {
+	s = slices.Grow(s[:0], n)[:n]
+	for i := range s {
+		s[i] = value
+	}
+	return s
+}
