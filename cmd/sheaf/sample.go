@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,6 +112,9 @@ func (s *sampler) run(ctx context.Context, locations []string) error {
 	if err != nil {
 		return err
 	}
+	if s.flags.Changed("steps") {
+		plan = plan.First(s.steps)
+	}
 	if s.part != "" {
 		var i, n int
 		if _, err := fmt.Sscanf(s.part+"\n", "%d/%d\n", &i, &n); err != nil {
@@ -119,9 +123,6 @@ func (s *sampler) run(ctx context.Context, locations []string) error {
 		if plan, err = plan.Part(i, n); err != nil {
 			return usagef("--part: %w", err)
 		}
-	}
-	if s.flags.Changed("steps") {
-		plan = plan.First(s.steps)
 	}
 
 	switch {
@@ -152,7 +153,16 @@ func (s *sampler) readCheckpoint() error {
 	if s.resume == "" {
 		return nil
 	}
-	data, err := os.ReadFile(s.resume)
+	file := os.Stdin
+	if s.resume != "-" {
+		var err error
+		if file, err = os.Open(s.resume); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	const limit = 1 << 20 // Far above any checkpoint, and below a model that was named by mistake.
+	data, err := io.ReadAll(io.LimitReader(file, limit))
 	if err != nil {
 		return err
 	}

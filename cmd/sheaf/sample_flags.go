@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -29,7 +30,7 @@ func setupSample(flags *pflag.FlagSet) action {
 	flags.StringVar(&o.Length, "length", "", "the column `COL` that gives the length: a number, list, string or binary")
 	heading(flags, "Batches")
 
-	flags.Int64Var(&o.Seed, "seed", 0, "the number `S` that fixes everything random")
+	flags.Var((*seedValue)(&o.Seed), "seed", "the number `S` that fixes everything random")
 	flags.IntVar(&o.Epoch, "epoch", 0, "the epoch `E`, from 0; each has a new order")
 	flags.BoolVar(&o.NoShuffle, "no-shuffle", false, "keep the stored order")
 	flags.BoolVar(&o.Replace, "replace", false, "draw rows with replacement")
@@ -41,7 +42,7 @@ func setupSample(flags *pflag.FlagSet) action {
 	flags.StringVar(&o.Where, "where", "", "keep the rows that pass `EXPR`, as in \"mass < 500 and set = 'train'\"")
 	choiceVar(flags, &o.Split, "split", "", "keep one side of a seeded split", sample.Train, sample.Val)
 	flags.Float64Var(&o.ValFraction, "val-fraction", 0, "the share `F` of rows on the val side")
-	flags.Int64Var(&s.splitSeed, "split-seed", 0, "split by the seed `S`, whatever --seed is")
+	flags.Var((*seedValue)(&s.splitSeed), "split-seed", "split by the seed `S`, whatever --seed is")
 	flags.Float64SliceVar(&o.Weights, "weights", nil, "mix the datasets in the proportions `A,B`")
 	flags.Int64Var(&o.EpochSize, "epoch-size", 0, "`N` rows an epoch (default as many as there are)")
 	flags.Float64Var(&o.Ratio, "ratio", 1, "use the share `F` of each epoch's batches")
@@ -54,7 +55,7 @@ func setupSample(flags *pflag.FlagSet) action {
 	flags.StringVar(&s.part, "part", "", "of this rank's steps take every Nth, from the Ith: `I/N`")
 	flags.Int64Var(&o.Start, "start", 0, "start at `BATCH`, the count that all ranks together have consumed")
 	flags.Int64Var(&s.steps, "steps", 0, "stop after `N` batches (default the rest of the epoch)")
-	flags.StringVar(&s.resume, "resume", "", "go on from the checkpoint in `FILE`")
+	flags.StringVar(&s.resume, "resume", "", "go on from the checkpoint in `FILE`, or - for standard input")
 	flags.StringVar(&s.saveCheckpoint, "save-checkpoint", "", "write the checkpoint after the last batch to `FILE`")
 	heading(flags, "Ranks and resume")
 
@@ -114,3 +115,19 @@ func (s *sampler) checkFlags(datasets int) (err error) {
 // zeroMeansDefault lists the flags for which sample.Options would take a typed 0
 // for no value at all.
 var zeroMeansDefault = []string{"batch-size", "max-tokens", "shard-window", "epoch-size", "ratio", "world", "prefetch"}
+
+// seedValue takes any 64 bits, signed or not, since frameworks hand out seeds of both kinds.
+type seedValue int64
+
+func (*seedValue) Type() string     { return "int64" }
+func (v *seedValue) String() string { return strconv.FormatInt(int64(*v), 10) }
+
+func (v *seedValue) Set(s string) error {
+	if n, err := strconv.ParseUint(s, 10, 64); err == nil {
+		*v = seedValue(n)
+		return nil
+	}
+	n, err := strconv.ParseInt(s, 10, 64)
+	*v = seedValue(n)
+	return err
+}

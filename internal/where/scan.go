@@ -26,6 +26,16 @@ type token struct {
 
 func (t token) is(keyword string) bool { return t.kind == word && strings.EqualFold(t.text, keyword) }
 
+// String spells a token that is a value.
+func (t token) String() string {
+	if t.is("null") {
+		return "null"
+	}
+	return quote(t.text, "'")
+}
+
+func quote(text, mark string) string { return mark + strings.ReplaceAll(text, mark, mark+mark) + mark }
+
 func join(tokens []token) string {
 	texts := make([]string, len(tokens))
 	for i, t := range tokens {
@@ -61,18 +71,18 @@ func scan(expr string) (tokens []token, err error) {
 // unquote reads the quoted text at the start of s. As in SQL, a doubled quote
 // stands for itself.
 func unquote(s string) (text, rest string, err error) {
-	quote, rest := s[:1], s[1:]
+	mark, rest := s[:1], s[1:]
 	var b strings.Builder
 	for {
-		part, after, closed := strings.Cut(rest, quote)
+		part, after, closed := strings.Cut(rest, mark)
 		if !closed {
 			return "", "", fmt.Errorf("the quote that opens %s is never closed", s)
 		}
 		b.WriteString(part)
 		var doubled bool
-		if rest, doubled = strings.CutPrefix(after, quote); !doubled {
+		if rest, doubled = strings.CutPrefix(after, mark); !doubled {
 			return b.String(), rest, nil
 		}
-		b.WriteString(quote)
+		b.WriteString(mark)
 	}
 }

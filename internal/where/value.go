@@ -21,13 +21,6 @@ type value struct {
 	side int
 }
 
-func (v value) String() string {
-	if v.near == nil {
-		return "null"
-	}
-	return fmt.Sprintf("%x%+d", v.near.Data, v.side)
-}
-
 func (v value) relate(c *format.Column, row int) relation {
 	switch {
 	case c.IsNull(row):

@@ -2,6 +2,7 @@
 package where
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ type comparison struct {
 	column int // in Filter.columns
 	accept relation
 	value  value
+	text   string // as in Filter.String
 }
 
 // relation is a set of the ways in which a row can stand to a value.
@@ -39,6 +41,8 @@ var operators = map[string]relation{
 	"=": equal, "==": equal, "!=": notEqual, "<>": notEqual,
 	"<": less, "<=": less | equal, ">": greater, ">=": greater | equal,
 }
+
+var usualSpelling = map[string]string{"==": "=", "<>": "!="}
 
 // Parse reads an expression about the columns of schema.
 func Parse(expr string, schema format.Schema) (*Filter, error) {
@@ -97,6 +101,7 @@ func (f *Filter) add(tokens []token, schema format.Schema) error {
 	default:
 		return fmt.Errorf("%q: null has no order; use = or !=", join(tokens))
 	}
+	c.text = strings.Join([]string{quote(field.Name, `"`), cmp.Or(usualSpelling[op], op), rest[0].String()}, " ")
 	if c.column = slices.Index(f.columns, field.Name); c.column < 0 {
 		c.column, f.columns = len(f.columns), append(f.columns, field.Name)
 	}
@@ -118,12 +123,12 @@ func (f *Filter) Match(b *format.Batch, row int) bool {
 	return true
 }
 
-// String describes the filter in a way that ignores spacing, quoting and order.
+// String returns the expression in a form that ignores spacing, quoting and order.
 // Checkpoints depend on it.
 func (f *Filter) String() string {
 	parts := make([]string, len(f.comparisons))
 	for i, c := range f.comparisons {
-		parts[i] = fmt.Sprintf("%q %d %s", f.columns[c.column], c.accept, c.value)
+		parts[i] = c.text
 	}
 	slices.Sort(parts)
 	return strings.Join(parts, " and ")

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/several"
@@ -77,6 +78,12 @@ func (r *Run) Schema() format.Schema { return r.schema }
 
 // Key returns the column that orders the rows.
 func (r *Run) Key() format.Field { return r.datasets[0].Schema()[r.key] }
+
+// Reversed reports whether the largest key comes first.
+func (r *Run) Reversed() bool { return r.reverse }
+
+// Datasets returns views of the merged datasets, with the columns of Schema and the key.
+func (r *Run) Datasets() []*reader.Dataset { return slices.Clone(r.datasets) }
 
 // Batch is some merged rows, and where each came from.
 type Batch struct {

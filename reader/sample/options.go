@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -117,24 +118,31 @@ const (
 // given how many there are. Making a plan calls it. Its messages name the flags of
 // the sheaf command, as in --max-tokens for MaxTokens.
 func (o Options) Validate(datasets int) error {
+	const noLimit = math.MaxInt64
 	for _, count := range []struct {
-		flag  string
-		value int64
+		flag         string
+		value, limit int64
 	}{
-		{"batch-size", int64(o.BatchSize)}, {"epoch", int64(o.Epoch)}, {"shard-window", int64(o.ShardWindow)},
-		{"epoch-size", o.EpochSize}, {"max-tokens", int64(o.MaxTokens)}, {"world", int64(o.World)}, {"start", o.Start},
-		{"workers", int64(o.Workers)}, {"prefetch", int64(o.Prefetch)}, {"prefetch-bytes", o.PrefetchBytes},
+		{"batch-size", int64(o.BatchSize), maxBatchSize},
+		{"epoch", int64(o.Epoch), noLimit},
+		{"shard-window", int64(o.ShardWindow), noLimit},
+		{"epoch-size", o.EpochSize, order.MaxLen},
+		{"max-tokens", int64(o.MaxTokens), noLimit},
+		{"world", int64(o.World), maxWorld},
+		{"start", o.Start, noLimit},
+		{"workers", int64(o.Workers), maxWorkers},
+		{"prefetch", int64(o.Prefetch), math.MaxInt32},
+		{"prefetch-bytes", o.PrefetchBytes, noLimit},
 	} {
-		if count.value < 0 || count.value > order.MaxLen {
+		if count.value < 0 {
 			return fmt.Errorf("--%s cannot be %d", count.flag, count.value)
+		}
+		if count.value > count.limit {
+			return fmt.Errorf("--%s is %d and the limit is %d", count.flag, count.value, count.limit)
 		}
 	}
 	world := max(o.World, 1)
 	switch {
-	case o.BatchSize > maxBatchSize:
-		return fmt.Errorf("--batch-size is %d and the limit is %d", o.BatchSize, maxBatchSize)
-	case world > maxWorld:
-		return fmt.Errorf("--world is %d and the limit is %d", world, maxWorld)
 	case o.Rank < 0 || o.Rank >= world:
 		return fmt.Errorf("--rank %d is outside --world %d: ranks count from 0 to %d", o.Rank, world, world-1)
 	case !slices.Contains([]Tail{"", Pad, Drop, Keep}, o.Tail):
@@ -148,17 +156,13 @@ func (o Options) Validate(datasets int) error {
 	case o.Resume != nil && (o.Epoch != 0 || o.Start != 0):
 		return errors.New("--resume holds the epoch and the start; leave out --epoch and --start")
 	}
-	for _, err := range []error{o.validateOrder(), o.validateSplit(), o.validateWeights(datasets)} {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(o.validateOrder(), o.validateSplit(), o.validateWeights(datasets))
 }
 
 const (
 	maxBatchSize = 1 << 26
 	maxWorld     = 1 << 24
+	maxWorkers   = 1 << 16
 )
 
 func (o Options) validateOrder() error {
