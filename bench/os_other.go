@@ -2,7 +2,18 @@
 
 package main
 
-import "os"
+import (
+	"errors"
+	"os"
+	"os/exec"
+)
 
-// peakMemory is measured on Linux only.
-func peakMemory(*os.ProcessState) int64 { return 0 }
+// Memory and the page cache are measured on Linux only.
+
+func watchPeak(*exec.Cmd) func() int64 { return func() int64 { return 0 } }
+
+func bytesRead() int64 { return 0 }
+
+func settle() {}
+
+func dropFromCache(*os.File) error { return errors.New("a cold cache can be measured on Linux only") }

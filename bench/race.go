@@ -13,6 +13,7 @@ type result struct {
 	Seconds float64 `json:"seconds"` // for one item of the work, such as a row
 	// Digest sums up the values returned. Sides that give one must agree.
 	Digest    string `json:"digest"`
+	ReadBytes int64  `json:"read_bytes"` // from disk, for one item
 	PeakBytes int64  `json:"-"`
 	DiskBytes int64  `json:"-"`
 }

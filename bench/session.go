@@ -68,17 +68,23 @@ func (s *session) command(program string, args ...string) *exec.Cmd {
 
 // output runs a program and returns what it printed.
 func (s *session) output(program string, args ...string) ([]byte, error) {
-	return capture(s.command(program, args...))
+	out, _, err := capturePeak(s.command(program, args...))
+	return out, err
 }
 
-func capture(cmd *exec.Cmd) ([]byte, error) {
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+// capturePeak runs a program and returns what it printed and its peak memory.
+func capturePeak(cmd *exec.Cmd) (out []byte, peak int64, err error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err = cmd.Start(); err == nil {
+		stop := watchPeak(cmd)
+		err = cmd.Wait()
+		peak = stop()
 	}
-	return out, nil
+	if err != nil {
+		return nil, 0, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	return stdout.Bytes(), peak, nil
 }
 
 // The environments of the peers, as scripts/install-tools names them.
@@ -96,14 +102,14 @@ func (s *session) python(env, script string, args ...string) (r result, err erro
 		}
 	}
 	cmd := s.command(python, append([]string{filepath.Join("bench", "peers", script)}, args...)...)
-	out, err := capture(cmd)
+	out, peak, err := capturePeak(cmd)
 	if err != nil {
 		return r, err
 	}
 	if err := json.Unmarshal(out, &r); err != nil {
 		return r, fmt.Errorf("%s printed %q: %w", script, out, err)
 	}
-	r.PeakBytes = peakMemory(cmd.ProcessState)
+	r.PeakBytes = peak
 	return r, nil
 }
 
@@ -121,13 +127,25 @@ func (s *session) cached(name string, create func(path string) error) (string, e
 	return path, os.Rename(temp, path)
 }
 
-// diskSize returns the bytes in a file, or in all the files of a folder.
-func diskSize(path string) (size int64, err error) {
-	err = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+// eachFile calls do with a file, or with each file of a folder.
+func eachFile(path string, do func(*os.File) error) error {
+	return filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		info, err := entry.Info()
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		return do(f)
+	})
+}
+
+// diskSize returns the bytes in a file, or in all the files of a folder.
+func diskSize(path string) (size int64, err error) {
+	err = eachFile(path, func(f *os.File) error {
+		info, err := f.Stat()
 		if err == nil {
 			size += info.Size()
 		}

@@ -31,7 +31,7 @@ func Table(w io.Writer, rows int, seed uint64) error {
 			return err
 		}
 		line = append(strconv.AppendInt(line[:0], int64(id), 10), '|')
-		for end := len(line) + 36 + rng.IntN(81); len(line) < end; {
+		for end := len(line) + 37 + rng.IntN(81); len(line) < end; {
 			line = append(line, fragments[rng.IntN(len(fragments))]...)
 		}
 		line = append(line, '|')

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/reader"
+)
+
+// tableDigest sums up the values of a batch, as peers/tables.py does: for each
+// column its nulls, then the lengths and the bytes of its other values.
+func tableDigest(b *format.Batch) string {
+	crc := crc32.NewIEEE()
+	for i := range b.Columns {
+		c := &b.Columns[i]
+		var nulls, lengths, values []byte
+		width := c.Type.Width()
+		for row := range c.Len() {
+			nulls = append(nulls, 0)
+			switch {
+			case c.IsNull(row):
+				nulls[row] = 1
+			case width > 0:
+				values = append(values, c.Data[row*width:][:width]...)
+			default:
+				lengths = binary.LittleEndian.AppendUint64(lengths, uint64(c.Offsets[row+1]-c.Offsets[row]))
+			}
+		}
+		if c.Type.IsList() {
+			values = c.Elems.Data
+		} else if width == 0 {
+			values = c.Data
+		}
+		for _, part := range [][]byte{nulls, lengths, values} {
+			crc.Write(part)
+		}
+	}
+	return fmt.Sprintf("%d rows, %08x", b.Len(), crc.Sum32())
+}
+
+// scanDigest is the tableDigest of all that a scan returns.
+func scanDigest(ctx context.Context, ds *reader.Dataset) (string, error) {
+	all := format.NewBatch(ds.Schema())
+	for b, err := range ds.Scan(ctx) {
+		if err != nil {
+			return "", err
+		}
+		all.AppendRange(b, 0, b.Len())
+	}
+	return tableDigest(all), nil
+}

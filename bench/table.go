@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/sheaf/sheaf/bench/workload"
+	"github.com/sheaf/sheaf/reader"
+)
+
+// This file makes the table workload in each form that is read.
+
+// A layout is the flags with which Sheaf converts the table.
+type layout string
+
+const (
+	balanced layout = "--profile=balanced"
+	fast     layout = "--profile=fast"
+	compact  layout = "--profile=compact"
+	arrow    layout = "--format=arrow"
+)
+
+func (s *session) tableCSV(rows int) (string, error) {
+	return s.cached(fmt.Sprintf("table-%d.csv", rows), func(path string) error {
+		f, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(workload.Table(f, rows, 1), f.Close())
+	})
+}
+
+// convertTable runs the command, with a folder for the dataset that is new.
+func (s *session) convertTable(csv, dir string, flags ...string) (r result, err error) {
+	if err := os.RemoveAll(dir); err != nil {
+		return r, err
+	}
+	settle()
+	cmd := s.command(s.sheaf, append([]string{"convert", "csv", csv, "-o", dir}, flags...)...)
+	start := time.Now()
+	if _, r.PeakBytes, err = capturePeak(cmd); err != nil {
+		return r, err
+	}
+	r.Seconds = each(start, 1)
+	r.DiskBytes, err = diskSize(dir)
+	return r, err
+}
+
+func (s *session) tableDir(l layout) string { return filepath.Join(s.scratch, "table"+string(l)) }
+
+// table returns the folder of the table in a layout.
+func (s *session) table(l layout) (string, error) {
+	dir := s.tableDir(l)
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	csv, err := s.tableCSV(s.rows)
+	if err == nil {
+		_, err = s.convertTable(csv, dir, string(l))
+	}
+	return dir, err
+}
+
+// A store is a peer's way of keeping a table, as peers/tables.py names it.
+type store struct{ kind, title, env string }
+
+var (
+	lance20      = store{"lance2.0", "Lance 2.0", lanceEnv}
+	lance21      = store{"lance2.1", "Lance 2.1", lanceEnv}
+	lmdbStore    = store{"lmdb", "LMDB", toolsEnv}
+	pyarrowStore = store{"arrow", "pyarrow", toolsEnv}
+)
+
+// stored returns the path of a peer's copy of a CSV file or a dataset.
+func (s *session) stored(in store, source string) (string, error) {
+	return s.cached(filepath.Base(source)+"."+in.kind, func(path string) error {
+		_, err := s.python(in.env, "tables.py", "prepare", in.kind, source, path)
+		return err
+	})
+}
+
+// withDataset opens a dataset for one measurement.
+func (s *session) withDataset(dir string, opts reader.Options, measure func(*reader.Dataset) (result, error)) (result, error) {
+	ds, err := reader.Open(s.ctx, dir, opts)
+	if err != nil {
+		return result{}, err
+	}
+	defer ds.Close()
+	return measure(ds)
+}
