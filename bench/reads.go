@@ -140,13 +140,16 @@ func stream(s *session) error {
 	library := side{"the library", func() (result, error) {
 		return s.withDataset(dir, reader.Options{}, func(ds *reader.Dataset) (result, error) {
 			start := time.Now()
-			plan, err := sample.Shuffled(ds, sample.Options{BatchSize: batchRows, Steps: int64(steps)})
+			plan, err := sample.Shuffled(ds, sample.Options{BatchSize: batchRows})
 			if err != nil {
 				return result{}, err
 			}
-			for _, err := range plan.Load(s.ctx) {
+			for b, err := range plan.Load(s.ctx) {
 				if err != nil {
 					return result{}, err
+				}
+				if b.Number+1 == int64(steps) {
+					break
 				}
 			}
 			return result{Seconds: each(start, steps*batchRows)}, nil

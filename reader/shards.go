@@ -85,13 +85,20 @@ func (s *source) guard(entry *format.Shard, panickedOnFault bool, err *error) {
 	default:
 		*err = shard.Corruptf("decoding it failed: %v", p)
 	}
-	switch {
-	case *err == nil:
-	case errors.Is(*err, format.ErrCorrupt):
-		*err = fmt.Errorf("%s: shard %s: %w; restore it from a copy, or convert the source again", s.location, entry.Name, *err)
-	default:
-		*err = fmt.Errorf("%s: shard %s: %w", s.location, entry.Name, *err)
+	if *err == nil {
+		return
 	}
+	advice := ""
+	switch {
+	case !errors.Is(*err, format.ErrCorrupt):
+	case !entry.Adopted:
+		advice = "; restore it from a copy, or convert the source again"
+	case entry.Checksum != "":
+		advice = "; restore it from a copy, or if it was rewritten on purpose run sheaf index again"
+	default:
+		advice = "; restore it from a copy"
+	}
+	*err = fmt.Errorf("%s: shard %s: %w%s", s.location, entry.Name, *err, advice)
 }
 
 // fill opens the shard of an empty slot, and acquires it.

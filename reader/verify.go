@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/checksum"
+	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/storage"
 )
 
 // Verify reads the whole dataset anew, side tables included, whichever view d is.
@@ -78,37 +79,49 @@ func (s *source) verifyShard(ctx context.Context, t *table, entry *format.Shard)
 // findStrays reports the files that the manifest does not list and that other
 // tools would not pass over. Among adopted files, it reports only new shards.
 func (s *source) findStrays(ctx context.Context, tables []*table) (strays []error) {
-	listed, adopted, indexed := map[string]bool{}, false, true
+	listed := map[string]bool{}
 	for _, t := range tables {
 		for _, entry := range t.Shards {
+			if entry.Checksum == "" {
+				return nil // There is no manifest: the shards are those of a listing.
+			}
 			listed[entry.Name] = true
-			adopted, indexed = adopted || entry.Adopted, indexed && entry.Checksum != ""
 		}
-	}
-	if !indexed {
-		return nil // The listing is where the shards came from.
 	}
 	files, err := s.store.List(ctx, ".")
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
-	} else if err != nil {
-		return []error{fmt.Errorf("%s: looking for stray files: %w", s.location, err)}
 	}
-	for _, f := range files {
-		name, advice := f.Name, "move it out of the folder, or run the conversion again if one was interrupted"
-		if folder, rest, _ := strings.Cut(name, "/"); folder[0] == '_' && s.sides[folder[1:]] != nil {
-			name = rest
+	files = slices.DeleteFunc(files, func(f storage.Entry) bool { return listed[f.Name] })
+	report := func(name, advice string) {
+		strays = append(strays, fmt.Errorf("%s: %s is an orphan: the manifest does not list it, but pandas and Spark would read it; %s",
+			s.location, name, advice))
+	}
+	if err == nil && len(s.main.Shards) > 0 && s.main.Shards[0].Adopted {
+		var found []*foreign.Entry
+		found, err = foreign.Find(ctx, s.store, files)
+		for _, f := range found {
+			report(f.Name, "run sheaf index again to take it in")
 		}
-		if adopted {
-			advice = "run sheaf index again to take it in"
+	} else {
+		for _, f := range files {
+			if !s.hidden(f.Name) {
+				report(f.Name, "move it out of the folder, or run the conversion again if one was interrupted")
+			}
 		}
-		hidden := slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-			return strings.HasPrefix(part, "_") || strings.HasPrefix(part, ".")
-		})
-		if !listed[f.Name] && !hidden && (!adopted || path.Ext(name) == path.Ext(s.main.Shards[0].Name)) {
-			strays = append(strays, fmt.Errorf("%s: %s is an orphan: the manifest does not list it, but pandas and Spark would read it; %s",
-				s.location, f.Name, advice))
-		}
+	}
+	if err != nil {
+		strays = append(strays, fmt.Errorf("%s: looking for stray files: %w", s.location, err))
 	}
 	return strays
+}
+
+// hidden reports whether tools that read the main table or a side table skip a file.
+func (s *source) hidden(name string) bool {
+	if folder, rest, _ := strings.Cut(name, "/"); folder[0] == '_' && s.sides[folder[1:]] != nil {
+		name = rest
+	}
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return strings.HasPrefix(part, "_") || strings.HasPrefix(part, ".")
+	})
 }
