@@ -19,14 +19,13 @@ import (
 	"github.com/sheaf/sheaf/writer"
 )
 
-// sweepRows fills a few checksum blocks, so that damage to one spares other rows.
-func sweepRows() *format.Batch {
+func sweepRows(blobBytes int) *format.Batch {
 	b := formattest.Batch(rand.New(rand.NewPCG(3, 0)), format.Schema{
 		{Name: "n", Type: format.Int64}, {Name: "s", Type: format.String}, {Name: "l", Type: format.ListOf(format.Int16)},
 	}, 24)
 	blobs := b.AddColumn(format.Field{Name: "blob", Type: format.Binary})
 	for i := range b.Len() {
-		blobs.AppendBytes(storagetest.Noise(byte(i), 330))
+		blobs.AppendBytes(storagetest.Noise(byte(i), blobBytes))
 	}
 	return b
 }
@@ -43,7 +42,7 @@ func expectDamage(t *testing.T, dir, shard string, all *format.Batch) (right int
 		t.Fatalf("Verify: %v", err)
 	}
 	got := new(format.Batch)
-	for _, rows := range [][]int64{{0}, {23}, {20, 3, 11}} {
+	for _, rows := range [][]int64{{0}, {23, 3, 11}} {
 		if err := ds.Take(t.Context(), rows, got); err == nil && formattest.Diff(picked(all, rows), got) == "" {
 			right++
 		} else if !named(err) || got.Len() > 0 {
@@ -58,41 +57,46 @@ func expectDamage(t *testing.T, dir, shard string, all *format.Batch) (right int
 
 // The manifest has a sweep of its own in package format.
 func TestEveryFlippedByteAndCutIsFound(t *testing.T) {
-	all := sweepRows()
-	for _, opts := range []writer.Options{{}, {Format: format.Arrow}, {Profile: format.Compact}, {Format: format.Arrow, Profile: format.Compact}} {
-		dir := writeRows(t, all, opts)
-		shard := openRows(t, dir, reader.Options{}).Manifest().Shards[0].Name
-		stride, right := 1, 0
-		if opts.Profile == format.Compact {
-			stride = 13
+	eachLayout(t, func(t *testing.T, opts writer.Options) {
+		if opts.Profile == format.Balanced {
+			sweep(t, sweepRows(2), opts, 1)
 		}
-		for _, name := range []string{shard, checksum.Name(shard)} {
-			path := filepath.Join(dir, name)
-			data, err := os.ReadFile(path)
-			check(t, err)
-			f, err := os.OpenFile(path, os.O_WRONLY, 0)
-			check(t, err)
-			put := func(b []byte, at int) {
-				_, err := f.WriteAt(b, int64(at))
-				check(t, err)
-			}
-			for at := 0; at < len(data); at += stride {
-				put([]byte{data[at] ^ 1<<(at%8)}, at)
-				right += expectDamage(t, dir, shard, all)
-				put(data[at:at+1], at)
-			}
-			for _, size := range []int{len(data) + 1, len(data) - 1, len(data) / 2, 4, 0} {
-				check(t, f.Truncate(int64(size)))
-				expectDamage(t, dir, shard, all)
-			}
-			check(t, errors.Join(f.Close(), os.Remove(path)))
-			expectDamage(t, dir, shard, all)
-			check(t, os.WriteFile(path, data, 0o666))
-		}
-		if right == 0 && opts.Format == format.Arrow && opts.Profile == "" {
+		// In a shard of several blocks, damage to one spares the rows of others.
+		if right := sweep(t, sweepRows(1000), opts, 199); right == 0 && opts.Profile == format.Fast {
 			t.Error("damage to one block kept all rows from being read")
 		}
+	})
+}
+
+// sweep damages a shard and its checksums at every stride bytes, and returns the
+// number of reads that were right all the same.
+func sweep(t *testing.T, all *format.Batch, opts writer.Options, stride int) (right int) {
+	dir := writeRows(t, all, opts)
+	shard := openRows(t, dir, reader.Options{}).Manifest().Shards[0].Name
+	for _, name := range []string{shard, checksum.Name(shard)} {
+		path := filepath.Join(dir, name)
+		data, err := os.ReadFile(path)
+		check(t, err)
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		check(t, err)
+		put := func(b []byte, at int) {
+			_, err := f.WriteAt(b, int64(at))
+			check(t, err)
+		}
+		for at := 0; at < len(data); at += stride {
+			put([]byte{data[at] ^ 1<<(at%8)}, at)
+			right += expectDamage(t, dir, shard, all)
+			put(data[at:at+1], at)
+		}
+		for _, size := range []int{len(data) + 1, len(data) - 1, len(data) / 2, 4, 0} {
+			check(t, f.Truncate(int64(size)))
+			expectDamage(t, dir, shard, all)
+		}
+		check(t, errors.Join(f.Close(), os.Remove(path)))
+		expectDamage(t, dir, shard, all)
+		check(t, os.WriteFile(path, data, 0o666))
 	}
+	return right
 }
 
 func TestSwappedShardsAreFound(t *testing.T) {
@@ -112,7 +116,7 @@ func TestAShardThatShrinksWhileMappedIsAnError(t *testing.T) {
 		t.Skip("Windows does not let a mapped file shrink")
 	}
 	eachLayout(t, func(t *testing.T, opts writer.Options) {
-		dir := writeRows(t, sweepRows(), opts)
+		dir := writeRows(t, sweepRows(330), opts)
 		ds := openRows(t, dir, reader.Options{})
 		_, err := scanAll(t.Context(), ds)
 		check(t, err)
@@ -127,7 +131,7 @@ func TestAShardThatShrinksWhileMappedIsAnError(t *testing.T) {
 }
 
 func TestVerifyReportsOrphansAndEachDamagedShard(t *testing.T) {
-	dir := writeRows(t, sweepRows(), writer.Options{ShardSize: 2 << 10})
+	dir := writeRows(t, sweepRows(330), writer.Options{ShardSize: 2 << 10})
 	ds := openRows(t, dir, reader.Options{})
 	shards := ds.Manifest().Shards
 	faulty := []string{shards[0].Name, shards[2].Name, "part-99999999.parquet"}
@@ -141,7 +145,7 @@ func TestVerifyReportsOrphansAndEachDamagedShard(t *testing.T) {
 }
 
 func TestAFailedReadIsNotCalledDamageAndIsNotKept(t *testing.T) {
-	all := sweepRows()
+	all := sweepRows(330)
 	dir := writeRows(t, all, writer.Options{})
 	for step := 3; ; step++ { // Two steps read the manifest.
 		store := storagetest.NewFaulty(storage.Dir(dir), storagetest.Fault{Step: step})

@@ -131,9 +131,6 @@ func TestBlobsOf20MB(t *testing.T) {
 		all.Columns[0].AppendBytes(blob)
 	}
 	eachLayout(t, func(t *testing.T, opts writer.Options) {
-		if opts.Profile == format.Fast {
-			t.Skip("balanced leaves noise uncompressed too")
-		}
 		ds, rows := openRows(t, writeRows(t, all, opts), reader.Options{}), []int64{3, 0, 1, 2}
 		var got format.Batch
 		check(t, ds.Take(t.Context(), rows, &got))
