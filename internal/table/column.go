@@ -174,7 +174,7 @@ func (c *column) settle(h hints) error {
 		if forms&(fractionForms('.')|bareExponent) != 0 {
 			forms = exponent
 		}
-		if t := h.decide(c.seen, 0).typ; c.seen&^nulls == 0 || isNumeric(t) && forms&^unmarked == 0 {
+		if c.seen&^nulls == 0 && forms&alwaysText == 0 || isNumeric(h.decide(c.seen, 0).typ) && forms&^unmarked == 0 {
 			c.seen |= forms
 		}
 	}
@@ -187,7 +187,7 @@ func (c *column) settle(h hints) error {
 	}
 	c.fill = format.NewColumn(format.Field{Name: c.name, Type: c.typ})
 	r := reading{typ: c.typ, mark: '.', order: c.order}
-	if classify(fill)&^(r.accepts()|r.tolerates()) != 0 || !r.appendValue(c.fill, fill) {
+	if !r.appendAny(c.fill, fill) {
 		return fmt.Errorf("--fill: column %q is %s, and %s is not %s; give another value, or pass --types %s",
 			c.name, c.typ, excerpt(*c.fillText), describeType(c.typ), shellWord(c.name+"=string"))
 	}

@@ -29,6 +29,22 @@ var doubts = []struct {
 	{zone, "has a time zone, unlike other times", "--types"},
 }
 
+// noticeColumns reports the guesses behind the readings, but does not flood the
+// screen for a table of thousands of columns.
+func (r *Reader) noticeColumns() {
+	const most = 100
+	var lines []string
+	for i := range r.columns {
+		lines = append(lines, r.columns[i].notices(r)...)
+	}
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("and %d more such guesses; sheaf info lists the types", len(lines)-most))
+	}
+	for _, line := range lines {
+		r.notice(line)
+	}
+}
+
 // notices returns the guesses behind the column's reading, one line each.
 func (c *column) notices(r *Reader) (lines []string) {
 	tell := func(forms form, message string) {
@@ -72,9 +88,8 @@ func (c *column) whyText() (form, string) {
 		return text, "makes the column text, though most cells are not; to keep their type, " +
 			"pass it to --null, or give the type with --types and --on-error skip"
 	}
-	kinds := []form{numberForms, timeForms, boolean}
-	for _, kind := range kinds {
-		if len(c.examples) > 0 && c.first(^nulls).forms&kind != 0 && seen&^kind != 0 {
+	for _, kind := range []form{numberForms, timeForms, boolean} {
+		if first := c.first(^nulls); first != nil && first.forms&kind != 0 && seen&^kind != 0 {
 			return seen &^ kind, "is of another kind than the cells above it, so the column is text"
 		}
 	}

@@ -40,12 +40,12 @@ func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 	if first.stray >= 0 && f.strictQuotes {
 		return fmt.Errorf("%s: %s", here, strayQuote)
 	}
-	f.headerSet = map[string]bool{}
+	f.isHeaderKey = map[string]bool{}
 	for i := range names {
 		cell := l.cell(first, i)
 		if !d.KeepRepeatedHeaders {
-			f.rawHeader = append(f.rawHeader, string(cell))
-			f.headerSet[string(cell)] = true
+			key := string(appendHeaderKey(nil, cell))
+			f.headerKeys, f.isHeaderKey[key] = append(f.headerKeys, key), true
 		}
 		if i < len(first.cells) && first.cells[i].quoted(l.head.text) {
 			cell = appendUnescaped(nil, cell)
@@ -133,29 +133,4 @@ func nameColumns(names []string) (header format.Schema, renamed []string) {
 		header = append(header, format.Field{Name: name, Type: format.String})
 	}
 	return header, renamed
-}
-
-// match finds the field of each named column. If all is set, the file may have no other.
-func (f *file) match(names []string, all bool, against string) error {
-	fields := make(map[string]int, len(f.header))
-	for i, field := range f.header {
-		fields[strings.ToLower(field.Name)] = i
-	}
-	const advice = "; choose the columns that they share with --columns"
-	f.sources = make([]int, len(names))
-	for i, name := range names {
-		field, ok := fields[strings.ToLower(name)]
-		if !ok {
-			return fmt.Errorf("%s has no column %q, which %s has%s", f.Name, name, against, advice)
-		}
-		f.sources[i] = field
-	}
-	if all && len(f.header) > len(names) {
-		for i, field := range f.header {
-			if !slices.Contains(f.sources, i) {
-				return fmt.Errorf("%s has a column %q, which %s lacks%s", f.Name, field.Name, against, advice)
-			}
-		}
-	}
-	return nil
 }

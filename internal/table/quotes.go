@@ -7,7 +7,7 @@ import "bytes"
 type quoteVotes struct {
 	badQuoted int  // rows that go wrong if quotes enclose fields
 	badPlain  int  // lines that go wrong if they do not
-	inner     bool // a quote stands where a quoting writer would not leave it
+	suspect   bool // a quote stands within an unquoted field, or two join whole rows
 	quoted    bool // some field looks quoted
 }
 
@@ -18,7 +18,7 @@ func mayLackQuoting(sep byte) bool { return sep != ',' && sep != ';' }
 
 // plain reports whether quotes are better read as ordinary characters.
 func (v quoteVotes) plain() bool {
-	return v.badQuoted > v.badPlain || v.badQuoted == v.badPlain && v.inner
+	return v.badQuoted > v.badPlain || v.badQuoted == v.badPlain && v.suspect
 }
 
 // vote adds the votes of text, which holds whole rows.
@@ -30,12 +30,13 @@ func (f *file) vote(text []byte) {
 	v := &f.votes
 	for at := 0; at < len(text); at = row.next {
 		syntax{f.sep, true}.split(&row, text, at)
-		v.inner, v.quoted = v.inner || row.inner, v.quoted || row.quoted
+		v.suspect, v.quoted = v.suspect || row.inner, v.quoted || row.quoted
 		if !row.quoted && row.stray < 0 {
 			continue
 		}
-		if row.stray >= 0 || !f.fits(&row, text) || f.joinsRows(&row, text, at) {
+		if joins := f.joinsRows(&row, text, at); joins || row.stray >= 0 || !f.fits(&row, text) {
 			v.badQuoted++
+			v.suspect = v.suspect || joins
 		}
 		for start := at; start < row.end; start = line.next {
 			if (syntax{sep: f.sep}).split(&line, text, start); !f.fits(&line, text) {

@@ -2,12 +2,8 @@ package table
 
 import (
 	"context"
-	"fmt"
 	"iter"
-	"maps"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/format"
 )
@@ -64,6 +60,12 @@ func (t *Table) Reader(ctx context.Context, opts Options) (*Reader, error) {
 	if r.final, err = r.survey(ctx, everything, opts.Hasty || opts.Share != nil); err != nil {
 		return nil, err
 	}
+	if err := r.settle(); err != nil && !r.final && opts.Share == nil {
+		opts.Hasty = false // The fault may be the sample's.
+		return t.Reader(ctx, opts)
+	} else if err != nil {
+		return nil, err
+	}
 	if r.segments, err = r.share(opts.Share); err != nil {
 		return nil, err
 	}
@@ -78,132 +80,8 @@ func (t *Table) Reader(ctx context.Context, opts Options) (*Reader, error) {
 			r.notice(f.Name + ": quotes are read as plain text, one row a line (--quotes rfc4180 makes them enclose fields)")
 		}
 	}
-	for i := range r.columns {
-		for _, line := range r.columns[i].notices(r) {
-			r.notice(line)
-		}
-	}
+	r.noticeColumns()
 	return r, nil
-}
-
-// chooseColumns applies the options to the headers.
-func (r *Reader) chooseColumns() error {
-	first := &r.files[0]
-	find := func(name string) (string, error) {
-		i, err := first.header.Find(strings.TrimSpace(name))
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", first.Name, err)
-		}
-		return first.header[i].Name, nil
-	}
-	names, against := first.header.Names(), first.Name
-	if len(r.opts.Columns) > 0 {
-		names = nil
-	}
-	for _, chosen := range r.opts.Columns {
-		name, err := find(chosen)
-		if err != nil {
-			return err
-		}
-		if slices.Contains(names, name) {
-			return fmt.Errorf("--columns names %q twice", name)
-		}
-		names = append(names, name)
-	}
-	if base := r.opts.Base; base != nil {
-		chosen := file{Input: Input{Name: "--columns"}}
-		chosen.header, _ = nameColumns(names)
-		names, against = base.Names(), "the dataset"
-		if err := chosen.match(names, true, against); err != nil && len(r.opts.Columns) > 0 {
-			return err
-		}
-	}
-	for i := range r.files {
-		if err := r.files[i].match(names, len(r.opts.Columns) == 0, against); err != nil {
-			return err
-		}
-	}
-
-	r.columns = make([]column, len(names))
-	byName := map[string]*column{}
-	for i, name := range names {
-		r.columns[i] = column{name: name, given: r.opts.Default, named: r.opts.Default != 0}
-		byName[first.header[first.sources[i]].Name] = &r.columns[i]
-	}
-	// A setting for a column that is not chosen does no harm.
-	for _, key := range slices.Sorted(maps.Keys(r.opts.Types)) {
-		name, err := find(key)
-		if err != nil {
-			return err
-		}
-		if c := byName[name]; c != nil {
-			c.given, c.named = r.opts.Types[key], true
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(r.opts.Fill)) {
-		name, err := find(key)
-		if err != nil {
-			return err
-		}
-		if !utf8.ValidString(r.opts.Fill[key]) {
-			return fmt.Errorf("--fill: the value for column %q is not UTF-8", name)
-		}
-		if c := byName[name]; c != nil {
-			c.fillText = new(r.opts.Fill[key])
-		}
-	}
-	for i, f := range r.opts.Base {
-		c := &r.columns[i]
-		if c.named && c.given != f.Type {
-			return fmt.Errorf("column %q is %s in the dataset, and --append cannot make it %s", f.Name, f.Type, c.given)
-		}
-		c.given = f.Type
-	}
-	return nil
-}
-
-// confirmShare surveys the reader's own share. Other shares are being read as
-// the sample said, so it fails unless that holds here too.
-func (r *Reader) confirmShare(ctx context.Context) error {
-	files, columns := slices.Clone(r.files), slices.Clone(r.columns)
-	var err error
-	if r.final, err = r.survey(ctx, r.segments, false); err != nil {
-		return err
-	}
-	var reasons, flags, types []string
-	for i := range files {
-		if f := &r.files[i]; f.quotes != files[i].quotes {
-			reasons = append(reasons, f.Name+": its quotes are not used as in its first rows")
-			flags = append(flags, map[bool]string{false: "--quotes none", true: "--quotes rfc4180"}[f.quotes])
-		}
-	}
-	for i, old := range columns {
-		c := &r.columns[i]
-		switch {
-		case c.typ != old.typ:
-			types = append(types, c.name+"="+c.typ.String())
-		case c.mark != old.mark && old.mark != openMark:
-			flags = append(flags, "--decimal ,")
-		case c.order != old.order && old.order != 0:
-			flags = append(flags, "--date-order")
-		default:
-			continue
-		}
-		for _, e := range c.examples {
-			if r.hints.decide(old.seen|e.forms, old.given) != old.reading {
-				reasons = append(reasons, fmt.Sprintf("%s: column %q: %s is unlike the first rows", e.at, c.name, excerpt(e.cell)))
-				break
-			}
-		}
-	}
-	if len(types) > 0 {
-		flags = append(flags, "--types "+shellWord(strings.Join(types, ",")))
-	}
-	if len(flags) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%s; all parts must read the table alike, so run every part again with %s",
-		strings.Join(reasons, "; "), strings.Join(slices.Compact(flags), " "))
 }
 
 // Schema returns the columns of the rows.

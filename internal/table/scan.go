@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/sheaf/sheaf/internal/cast"
+	"github.com/sheaf/sheaf/format"
 )
 
 // blockCells is the most cells that are split before they are parsed, so that
@@ -32,6 +31,7 @@ type scanner struct {
 	odd       [256]uint64
 	sawQuoted bool
 	record    record
+	key       []byte
 
 	cells []span // of the block, width to a row
 	lines []int  // line ends before each row of the block
@@ -66,14 +66,17 @@ func newScanner(c *Chunk) *scanner {
 	}
 	*s = scanner{
 		Chunk: c, size: len(c.text), clean: c.charset.clean(c.text), sawQuoted: c.votes.quoted,
-		marks: findMarks(s.marks, c.text, c.sep, quote), cells: s.cells, lines: s.lines, record: s.record,
+		marks: findMarks(s.marks, c.text, c.sep, quote), cells: s.cells, lines: s.lines, record: s.record, key: s.key,
 	}
 	for _, b := range []byte{' ', '\t', '\r', '\n', c.sep, byteOrderMark[0]} {
 		s.odd[b] = ^uint64(0)
 	}
-	for _, name := range c.rawHeader {
+	for _, name := range c.headerKeys {
 		if name != "" {
 			lengths := bits.RotateLeft64(0b111, len(name)) // Spaces may follow.
+			if c.padded {
+				lengths = ^uint64(0)
+			}
 			s.odd[name[0]] |= lengths
 			s.odd[name[0]^('a'-'A')] |= lengths
 		}
@@ -231,33 +234,47 @@ func (s *scanner) trimCells() {
 // likeHeader tells whether the cells are the names of the columns, in their
 // order or in another. Joined files leave such rows.
 func (s *scanner) likeHeader(cells []span) eventKind {
-	if s.rawHeader == nil {
+	if s.headerKeys == nil {
 		return 0
 	}
-	kind := repeatedHeader
-	for i, name := range s.rawHeader {
-		cell := s.text[cells[i].from:cells[i].to]
-		if rest, ok := bytes.CutPrefix(cell, []byte(byteOrderMark)); ok {
-			cell = bytes.Trim(rest, `"`)
-		}
-		if cell = trim(cell); len(cell) == len(name) && strings.EqualFold(cast.String(cell), name) {
-			continue
-		}
-		if !s.headerSet[string(cell)] {
-			return 0
-		}
-		kind = reorderedHeader
+	key := func(i int) []byte {
+		s.key = appendHeaderKey(s.key[:0], s.text[cells[i].from:cells[i].to])
+		return s.key
 	}
-	if kind == reorderedHeader {
-		seen := map[string]bool{}
-		for _, c := range cells[:len(s.rawHeader)] {
-			seen[string(trim(s.text[c.from:c.to]))] = true
-		}
-		if len(seen) < len(s.rawHeader) {
-			return 0 // Some name is missing, so these are values that happen to be names.
+	inOrder := true
+	for i, name := range s.headerKeys {
+		if key := key(i); string(key) != name {
+			if inOrder = false; !s.isHeaderKey[string(key)] {
+				return 0
+			}
 		}
 	}
-	return kind
+	if inOrder {
+		return repeatedHeader
+	}
+	seen := map[string]bool{}
+	for i := range s.headerKeys {
+		seen[string(key(i))] = true
+	}
+	if len(seen) < len(s.isHeaderKey) {
+		return 0 // Some name is missing, so these are values that happen to be names.
+	}
+	return reorderedHeader
+}
+
+// appendHeaderKey appends a cell without what may differ among the headers of
+// joined files: a byte order mark, spaces and the case of ASCII letters.
+func appendHeaderKey(dst, cell []byte) []byte {
+	if rest, ok := bytes.CutPrefix(cell, []byte(byteOrderMark)); ok {
+		cell = bytes.Trim(rest, `"`)
+	}
+	for _, b := range trim(cell[:min(len(cell), 2*format.MaxNameBytes)]) {
+		if b >= 'A' && b <= 'Z' {
+			b += 'a' - 'A'
+		}
+		dst = append(dst, b)
+	}
+	return dst
 }
 
 // misfit explains a row with the wrong number of fields.

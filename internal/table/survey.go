@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
+	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/parallel"
@@ -83,8 +87,8 @@ func (r *Reader) examine(c *Chunk, most int64) *findings {
 	return f
 }
 
-// survey settles the quoting of each file and the reading of each column, by
-// all the rows of the segments or by a sample from the start of each. It reports
+// survey settles the quoting of each file and gathers evidence on each column, from
+// all the rows of the segments or from a sample at the start of each. It reports
 // whether it saw all the rows that will be read.
 func (r *Reader) survey(ctx context.Context, segments []*segment, sample bool) (all bool, err error) {
 	if err := r.holdVote(ctx, segments, sample); err != nil {
@@ -116,15 +120,20 @@ func (r *Reader) survey(ctx context.Context, segments []*segment, sample bool) (
 			}
 		}
 	}
+	return all, nil
+}
+
+// settle fixes the reading of each column by the evidence.
+func (r *Reader) settle() error {
 	for i := range r.columns {
 		r.hints.commaSeen = r.hints.commaSeen || r.hints.decide(r.columns[i].seen, r.columns[i].given).mark == ','
 	}
 	for i := range r.columns {
 		if err := r.columns[i].settle(r.hints); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return all, nil
+	return nil
 }
 
 // holdVote decides, for each file that leaves it open, whether quotes enclose fields.
@@ -168,4 +177,52 @@ func (r *Reader) chunks(segments []*segment, sample bool) iter.Seq2[*Chunk, erro
 			}
 		}
 	}
+}
+
+// confirmShare surveys the reader's own share. Other shares are being read as
+// the sample said, so it fails unless that holds here too.
+func (r *Reader) confirmShare(ctx context.Context) (err error) {
+	files, columns := slices.Clone(r.files), slices.Clone(r.columns)
+	if r.final, err = r.survey(ctx, r.segments, false); err != nil {
+		return err
+	}
+	if err := r.settle(); err != nil {
+		return err
+	}
+	var reasons, types []string
+	flags := map[string]string{}
+	for i := range files {
+		if f := &r.files[i]; f.quotes != files[i].quotes {
+			reasons = append(reasons, f.Name+": quotes are not used as in its first rows")
+			flags["--quotes"] = map[bool]string{false: "none", true: "rfc4180"}[f.quotes]
+		}
+	}
+	for i, old := range columns {
+		// Rows read while the mark or the order was open hold no cell that depends on it.
+		c := &r.columns[i]
+		if c.typ == old.typ && (c.mark == old.mark || old.mark == openMark) && (c.order == old.order || old.order == 0) {
+			continue
+		}
+		if c.typ != old.typ {
+			types = append(types, c.name+"="+c.typ.String())
+			flags["--types"] = shellWord(strings.Join(types, ","))
+		}
+		if c.mark == ',' || c.grouped {
+			flags["--decimal"] = string(c.mark)
+		}
+		if c.order != 0 {
+			flags["--date-order"] = map[form]string{dayFirst: "dmy", monthFirst: "mdy"}[c.order]
+		}
+		if e := c.first(^old.seen &^ nulls); e != nil {
+			reasons = append(reasons, fmt.Sprintf("%s: column %q: %s is unlike the first rows", e.at, c.name, excerpt(e.cell)))
+		}
+	}
+	if len(flags) == 0 {
+		return nil
+	}
+	advice := "all parts must read the table alike, so run every part again with"
+	for _, flag := range slices.Sorted(maps.Keys(flags)) {
+		advice += " " + flag + " " + flags[flag]
+	}
+	return errors.New(strings.Join(append(reasons, advice), "; "))
 }

@@ -90,16 +90,16 @@ type file struct {
 	charset  charset
 
 	syntax
-	header     format.Schema
-	headerLine int64           // 0 if there is no header
-	rawHeader  []string        // the trimmed cells by which a repeat is known, or nil to keep repeats
-	headerSet  map[string]bool // the same cells
-	width      int             // the fields of a usual row, with any empty ones at its end
-	trailing   bool            // rows may end in empty fields that belong to no column
-	padded     bool            // spaces around cells are not data
-	keepBlank  bool
-	start      int64 // offset of the first row in the text
-	startLine  int64
+	header      format.Schema
+	headerLine  int64    // 0 if there is no header
+	headerKeys  []string // by which a repeat of the header is known, or nil to keep repeats
+	isHeaderKey map[string]bool
+	width       int  // the fields of a usual row, with any empty ones at its end
+	trailing    bool // rows may end in empty fields that belong to no column
+	padded      bool // spaces around cells are not data
+	keepBlank   bool
+	start       int64 // offset of the first row in the text
+	startLine   int64
 
 	strictQuotes bool // a stray quote is an error
 	votes        quoteVotes

@@ -45,6 +45,11 @@ func (r reading) appendValue(dst *format.Column, cell []byte) bool {
 	return true
 }
 
+// appendAny is appendValue for a cell whose forms are not known.
+func (r reading) appendAny(dst *format.Column, cell []byte) bool {
+	return classify(cell)&^(r.accepts()|r.tolerates()) == 0 && r.appendValue(dst, cell)
+}
+
 func (r reading) appendMoment(dst *format.Column, m moment, forms form) {
 	if forms&eitherFirst != 0 && r.order == monthFirst {
 		m = m.swapped()
@@ -121,10 +126,11 @@ func appendList(dst *format.Column, cell []byte) bool {
 			continue
 		}
 		var s string
-		if json.Unmarshal(elem, &s) == nil {
+		isString := json.Unmarshal(elem, &s) == nil
+		if isString {
 			elem = []byte(s)
 		}
-		if classify(elem)&^(r.accepts()|r.tolerates()) != 0 || !r.appendValue(dst.Elems, elem) {
+		if !isString && r.typ.Width() == 0 || !r.appendAny(dst.Elems, elem) {
 			dst.Truncate(dst.Len())
 			return false
 		}
