@@ -58,7 +58,7 @@ func (c *Client) get(ctx context.Context, r Request) (*body, error) {
 	b.ctx, b.cancel = context.WithCancelCause(ctx)
 	b.watchdog = time.AfterFunc(c.stall, func() { b.cancel(errStalled) })
 	defer b.watchdog.Stop()
-	reply, err := c.origin.Get(b.ctx, r)
+	reply, err := c.origin.Get(b.ctx, r) //nolint:bodyclose // b.Close does.
 	if err != nil {
 		if errors.Is(context.Cause(b.ctx), errStalled) {
 			err = Transient(errStalled)

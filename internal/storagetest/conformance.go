@@ -2,6 +2,7 @@ package storagetest
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
@@ -19,9 +20,11 @@ import (
 type Pair func(t *testing.T) (a, b storage.Store)
 
 // Noise returns n bytes that depend on seed.
-func Noise(seed byte, n int) []byte {
+func Noise(seed uint64, n int) []byte {
 	data := make([]byte, n)
-	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
+	var key [32]byte
+	binary.LittleEndian.PutUint64(key[:], seed)
+	_, _ = rand.NewChaCha8(key).Read(data)
 	return data
 }
 
@@ -148,7 +151,7 @@ func checkNames(t *testing.T, a, b storage.Store) {
 // checkManifest replaces the manifest by others of its size, quicker than any clock shows.
 func checkManifest(t *testing.T, a, b storage.Store) {
 	expectMissing(t, b, format.ManifestName)
-	for seed := range byte(3) {
+	for seed := range uint64(3) {
 		Put(t, a, format.ManifestName, Noise(seed, 100))
 		Expect(t, b, format.ManifestName, Noise(seed, 100))
 	}

@@ -53,7 +53,7 @@ func checkList(t *testing.T, a, b storage.Store) {
 func checkMove(t *testing.T, a, b storage.Store) {
 	var moves []storage.Move
 	for i, name := range oddNames {
-		Put(t, a, "from/"+name, Noise(byte(i), i*100_000))
+		Put(t, a, "from/"+name, Noise(uint64(i), i*100_000))
 		moves = append(moves, storage.Move{From: "from/" + name, To: "to/" + name})
 	}
 	Put(t, a, moves[1].To, []byte("replaced"))
@@ -65,7 +65,7 @@ func checkMove(t *testing.T, a, b storage.Store) {
 	}
 	expectList(t, b, "from")
 	for i, m := range moves {
-		Expect(t, b, m.To, Noise(byte(i), i*100_000))
+		Expect(t, b, m.To, Noise(uint64(i), i*100_000))
 	}
 }
 
