@@ -11,6 +11,12 @@ func openDataset(ctx context.Context, location string, columns []string) (*reade
 	return reader.Open(ctx, location, reader.Options{Columns: columns})
 }
 
+// openReadable is like openDataset, but "all" leaves out the columns of other
+// tools' files that cannot be read.
+func openReadable(ctx context.Context, location string, columns []string) (*reader.Dataset, error) {
+	return reader.Open(ctx, location, reader.Options{Columns: columns, SkipUnsupported: true})
+}
+
 // openDatasets opens all the datasets or none.
 func openDatasets(ctx context.Context, locations, columns []string) ([]*reader.Dataset, error) {
 	var datasets []*reader.Dataset
