@@ -124,7 +124,7 @@ func flagValues(ctx context.Context, f *pflag.Flag, prefix, typed string, args [
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	ds, err := openDataset(ctx, args[0], nil)
+	ds, err := openReadable(ctx, args[0], nil)
 	if err != nil {
 		return nil // The argument is no dataset, and this is not the time to say so.
 	}

@@ -82,7 +82,8 @@ func setupExport(flags *pflag.FlagSet) action {
 		heading(flags, "Flags for "+e.label()+" datasets")
 	}
 	return func(ctx context.Context, args []string) error {
-		ds, err := openDataset(ctx, args[0], nil)
+		columns, _ := flags.GetStringSlice("columns") // a flag of the exporter of tables
+		ds, err := openDataset(ctx, args[0], columns)
 		if err != nil {
 			return err
 		}

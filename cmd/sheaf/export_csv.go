@@ -25,10 +25,10 @@ func init() {
 
 func setupExportCSV(flags *pflag.FlagSet) exportFunc {
 	var opts export.CSVOptions
-	columns := flags.StringSlice("columns", nil, "write only the columns `A,B`, in that order")
+	flags.StringSlice("columns", nil, "write only the columns `A,B`, in that order")
 	delimiter := flags.String("delimiter", "", "the `CHAR` between cells, or 'tab' (default ,)")
 	escapeFormulasVar(flags, &opts.EscapeFormulas)
-	return func(ctx context.Context, ds *reader.Dataset, out string) (err error) {
+	return func(ctx context.Context, ds *reader.Dataset, out string) error {
 		name, compressed := strings.CutSuffix(strings.ToLower(out), ".gz")
 		switch {
 		case *delimiter == "tab", *delimiter == `\t`, *delimiter == "" && strings.HasSuffix(name, ".tsv"):
@@ -38,18 +38,13 @@ func setupExportCSV(flags *pflag.FlagSet) exportFunc {
 		case *delimiter != "":
 			return usagef("--delimiter: %q is not one ASCII character or 'tab'", *delimiter)
 		}
-		if len(*columns) > 0 {
-			if ds, err = ds.Select(*columns...); err != nil {
-				return err
-			}
-		}
 		if out == "-" {
 			return export.CSV(ctx, textOutput(), ds, opts)
 		}
 		if info, err := os.Stat(out); err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1]) {
 			out, compressed = filepath.Join(out, datasetName(ds.Location())+".csv"), false
 		}
-		err = exportdir.Write(out, func(w io.Writer) error {
+		err := exportdir.Write(out, func(w io.Writer) error {
 			if !compressed {
 				return export.CSV(ctx, w, ds, opts)
 			}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -121,13 +120,12 @@ func isInteger(f *pflag.Flag) bool {
 	return strings.HasPrefix(strings.TrimPrefix(f.Value.Type(), "u"), "int")
 }
 
-// explainFlagError rewords pflag's errors, which quote Go's own functions.
+// explainFlagError rewords pflag's errors, and suggests a flag for a mistyped one.
 func explainFlagError(flags *pflag.FlagSet, err error) error {
 	var (
 		unknown *pflag.NotExistError
 		bare    *pflag.ValueRequiredError
 		invalid *pflag.InvalidValueError
-		number  *strconv.NumError
 	)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
@@ -140,24 +138,10 @@ func explainFlagError(flags *pflag.FlagSet, err error) error {
 		return usagef("unknown flag %s%s", typed, suggest.Hint(typed, flagNames(flags)))
 	case errors.As(err, &bare):
 		return usagef("--%s needs a value", bare.GetFlag().Name)
-	case errors.As(err, &invalid) && errors.As(err, &number):
-		return usagef("--%s: %q %s", invalid.GetFlag().Name, number.Num, numberFault(invalid.GetFlag(), number))
+	case errors.As(err, &invalid) && strings.HasPrefix(invalid.Unwrap().Error(), "must be"):
+		return usagef("--%s %w, not %q", invalid.GetFlag().Name, invalid.Unwrap(), invalid.GetValue())
 	case errors.As(err, &invalid):
 		return usagef("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
 	}
 	return usagef("%w", err)
-}
-
-func numberFault(f *pflag.Flag, err *strconv.NumError) string {
-	switch {
-	case errors.Is(err, strconv.ErrRange):
-		return "is out of range"
-	case f.Value.Type() == "bool":
-		return "is neither true nor false"
-	case strings.HasPrefix(f.Value.Type(), "uint"):
-		return "is not a whole number from 0 up"
-	case isInteger(f):
-		return "is not a whole number"
-	}
-	return "is not a number"
 }

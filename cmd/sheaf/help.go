@@ -39,15 +39,14 @@ func (c *command) help() string {
 	if title, topics := c.list(); len(topics) > 0 {
 		fmt.Fprintf(&b, "\n%s:\n", title)
 		for _, t := range topics {
-			writeEntry(&b, t.term, t.text, topicColumn)
+			writeEntry(&b, t, topicColumn)
 		}
 	}
 	flags, _ := c.flags()
 	for _, s := range sections(flags) {
 		fmt.Fprintf(&b, "\n%s:\n", s.title)
-		for _, f := range s.flags {
-			form, usage := describeFlag(f)
-			writeEntry(&b, form, usage, usageColumn)
+		for _, t := range s.topics() {
+			writeEntry(&b, t, usageColumn)
 		}
 	}
 	b.WriteString("\nExamples:\n")
@@ -76,6 +75,14 @@ func (c *command) list() (title string, topics []topic) {
 type section struct {
 	title string
 	flags []*pflag.Flag
+}
+
+func (s section) topics() []topic {
+	topics := make([]topic, len(s.flags))
+	for i, f := range s.flags {
+		topics[i].term, topics[i].text = describeFlag(f)
+	}
+	return topics
 }
 
 func sections(flags *pflag.FlagSet) []section {
@@ -116,14 +123,14 @@ func describeFlag(f *pflag.Flag) (form, usage string) {
 }
 
 // writeEntry writes a term and beside it, from the given column, its wrapped text.
-func writeEntry(b *strings.Builder, term, text string, column int) {
-	line := "  " + term
+func writeEntry(b *strings.Builder, t topic, column int) {
+	line := "  " + t.term
 	if len(line) > column-2 {
 		fmt.Fprintln(b, line)
 		line = ""
 	}
 	line = fmt.Sprintf("%-*s", column-1, line)
-	for i, word := range strings.Fields(text) {
+	for i, word := range strings.Fields(t.text) {
 		if i > 0 && utf8.RuneCountInString(line+" "+word) > helpWidth {
 			fmt.Fprintln(b, line)
 			line = strings.Repeat(" ", column-1)

@@ -9,12 +9,12 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/sheaf/sheaf/internal/testenv"
 )
 
-// repository is the root of the module, seen from this package.
-const repository = "../.."
-
 func TestMain(m *testing.M) {
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // Otherwise each run under -race lingers for a second.
 	testscript.Main(m, map[string]func(){"sheaf": main})
 }
 
@@ -22,17 +22,13 @@ func TestMain(m *testing.M) {
 // repository's testdata folder, and $SHEAF_REAL_DATA is passed on, with the
 // condition [realdata].
 func TestScript(t *testing.T) {
-	samples, err := filepath.Abs(filepath.Join(repository, "testdata"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	realData := os.Getenv("SHEAF_REAL_DATA")
+	samples, realData := testenv.Path(t, "testdata"), os.Getenv("SHEAF_REAL_DATA")
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", "script"),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TESTDATA", samples)
 			env.Setenv("SHEAF_REAL_DATA", realData)
-			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Setenv("GORACE", os.Getenv("GORACE"))
 			return nil
 		},
 		Condition: func(name string) (bool, error) {

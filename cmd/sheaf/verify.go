@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/bytesize"
 	"github.com/sheaf/sheaf/internal/printable"
 )
 
@@ -25,7 +24,7 @@ sheaf verify molecules`,
 }
 
 func verify(ctx context.Context, args []string) error {
-	ds, err := openDataset(ctx, args[0], nil)
+	ds, err := openReadable(ctx, args[0], nil)
 	if err != nil {
 		return err
 	}
@@ -34,6 +33,11 @@ func verify(ctx context.Context, args []string) error {
 		return err
 	}
 	m := ds.Manifest()
-	return show(fmt.Sprintf("%s: ok: %s in %s, %s\n", printable.Line(args[0]),
-		printable.Count(ds.Len(), "row"), printable.Count(len(m.Shards), "shard"), bytesize.Format(m.Bytes())))
+	for _, c := range m.Unsupported {
+		notice("column %q was not decoded: it %s", c.Name, c.Reason)
+	}
+	if len(m.Shards) > 0 && m.Shards[0].Checksum == "" {
+		notice("the files decode, but have no checksums to be held against; 'sheaf index' records them for a folder")
+	}
+	return show(fmt.Sprintf("%s: ok: %s\n", printable.Line(args[0]), describeTable(m.Table)))
 }

@@ -1,0 +1,191 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/reader"
+)
+
+func init() {
+	register(command{
+		name:    "info",
+		args:    "DIR",
+		summary: "Describe a dataset, and show how other tools open it",
+		about: `It shows the kind, the size, the columns, and the line that opens the dataset in
+pandas, pyarrow, Spark, polars and DuckDB. It adds up the duration of WAV files,
+and says if the layout makes random reads slow. It does not look for damage:
+verify does.
+
+The JSON always has kind, format, rows, bytes, shards and columns.`,
+		examples: `sheaf convert csv testdata/molecules.csv -o molecules
+sheaf info molecules
+sheaf info molecules --json`,
+		setup: func(flags *pflag.FlagSet) action {
+			asJSON := flags.Bool("json", false, "print one JSON object")
+			return func(ctx context.Context, args []string) error { return info(ctx, args[0], *asJSON) }
+		},
+	})
+}
+
+// description is what info knows. Its JSON names stay for good.
+type description struct {
+	Kind   string            `json:"kind"`
+	Format format.FileFormat `json:"format"`
+	tableDescription
+	Version     int                         `json:"format_version"`
+	Profile     format.Profile              `json:"profile,omitempty"`
+	SortKey     string                      `json:"sort_key,omitempty"`
+	Seconds     *float64                    `json:"duration,omitempty"`
+	Options     map[string]string           `json:"options,omitempty"`
+	Side        map[string]tableDescription `json:"side_tables,omitempty"`
+	Unsupported []format.UnsupportedColumn  `json:"unsupported_columns,omitempty"`
+	SlowReads   string                      `json:"slow_reads,omitempty"`
+	OpenWith    map[string]string           `json:"open_with"`
+}
+
+type tableDescription struct {
+	Rows    int64         `json:"rows"`
+	Bytes   int64         `json:"bytes"`
+	Shards  int           `json:"shards"`
+	Columns format.Schema `json:"columns"`
+}
+
+func describeTable(t format.Table) tableDescription {
+	return tableDescription{t.Rows(), t.Bytes(), len(t.Shards), append(format.Schema{}, t.Schema...)}
+}
+
+// String returns the size of the table in words.
+func (t tableDescription) String() string {
+	return fmt.Sprintf("%s in %s, %s", printable.Count(t.Rows, "row"), printable.Count(t.Shards, "shard"), bytesize.Format(t.Bytes))
+}
+
+func info(ctx context.Context, location string, asJSON bool) error {
+	ds, err := openReadable(ctx, location, nil)
+	if err != nil {
+		return err
+	}
+	defer ds.Close()
+	m := ds.Manifest()
+	d := description{
+		Kind: m.Kind, Format: m.Format, tableDescription: describeTable(m.Table), Version: m.Version, Profile: m.Profile,
+		SortKey: m.SortKey, Options: m.Options, Side: map[string]tableDescription{}, Unsupported: m.Unsupported,
+		OpenWith: openingLines(location, m),
+	}
+	for name, side := range m.Side {
+		d.Side[name] = describeTable(side)
+	}
+	if d.SlowReads, err = ds.SlowReads(ctx); err != nil {
+		return err
+	}
+	if d.Seconds, err = totalDuration(ctx, ds); err != nil {
+		return err
+	}
+	if !asJSON {
+		return show(d.text(location))
+	}
+	encoder := json.NewEncoder(textOutput())
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(d)
+}
+
+// totalDuration returns the seconds of sound in a dataset of WAV files, or nil
+// for any other.
+func totalDuration(ctx context.Context, ds *reader.Dataset) (*float64, error) {
+	duration := format.Field{Name: "duration", Type: format.Float64}
+	if ds.Manifest().Kind != kinds.Files || !slices.Contains(ds.Schema(), duration) {
+		return nil, nil
+	}
+	view, err := ds.Select(duration.Name)
+	if err != nil {
+		return nil, err
+	}
+	total := 0.0
+	for b, err := range view.Scan(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		for _, seconds := range format.Values[float64](&b.Columns[0]) { // A null holds zero.
+			total += seconds
+		}
+	}
+	if math.IsNaN(total) || total < 0 || total > math.MaxInt64/1000 {
+		return nil, nil // A sample list brought a column of that name which holds something else.
+	}
+	return &total, nil
+}
+
+// clockTime prints seconds as hours, minutes and seconds.
+func clockTime(seconds float64) string {
+	ms := int64(math.Round(seconds * 1000))
+	return fmt.Sprintf("%d:%02d:%02d.%03d", ms/3_600_000, ms/60_000%60, ms/1000%60, ms%1000)
+}
+
+func (d description) text(location string) string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	entry := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(w, "  %s\t%s\n", printable.Line(label), printable.Line(value))
+		}
+	}
+	fmt.Fprintln(w, printable.Line(location))
+	entry("kind", d.Kind)
+	entry("format", string(d.Format))
+	entry("profile", string(d.Profile))
+	entry("rows", printable.Number(d.Rows))
+	entry("size", bytesize.Format(d.Bytes))
+	entry("shards", printable.Number(d.Shards))
+	entry("sorted by", d.SortKey)
+	if d.Seconds != nil {
+		entry("duration", clockTime(*d.Seconds)+" (hours:minutes:seconds)")
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Side)) {
+		entry("side table", name+": "+d.Side[name].String())
+	}
+
+	fmt.Fprintln(w, "\nColumns")
+	for _, f := range d.Columns {
+		entry(f.Name, f.Type.String())
+	}
+	for _, c := range d.Unsupported {
+		entry(c.Name, "cannot be read: it "+c.Reason)
+	}
+	if len(d.Options) > 0 {
+		fmt.Fprintln(w, "\nConverted with")
+		for _, name := range slices.Sorted(maps.Keys(d.Options)) {
+			entry(name, d.Options[name])
+		}
+	}
+	fmt.Fprintln(w, "\nOpen it in Python")
+	for _, tool := range otherTools {
+		entry(tool, d.OpenWith[strings.ToLower(tool)])
+	}
+	if d.SlowReads != "" {
+		fmt.Fprintf(w, "\nRandom reads are slow: %s.\nRepack it with: sheaf convert parquet %s -o NEW\n",
+			printable.Line(d.SlowReads), printable.Line(shellWord(location)))
+	}
+	w.Flush()
+	return text.String()
+}
+
+// shellWord quotes a word for a POSIX shell, if it needs that.
+func shellWord(word string) string {
+	if !strings.ContainsAny(word, " \t\n'\"\\$`!&|;<>()[]{}*?#~") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
