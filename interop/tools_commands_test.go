@@ -95,7 +95,9 @@ func TestToolsReadEveryConverter(t *testing.T) {
 			}
 		}},
 		{"parquet testdata/orders", func(t *testing.T, b *format.Batch) {
-			sameColumns(t, ask[[]column](t, "read", "duckdb", testenv.Path(t, "testdata/orders")+"/*"), columnsOf(b))
+			want := ask[[]column](t, "read", "pyarrow", testenv.Path(t, "testdata/orders"))
+			want[len(want)-1].Type = "int64" // pyarrow makes the folders' key an int32.
+			sameColumns(t, want, columnsOf(b))
 		}},
 	}
 	for _, c := range converters {
