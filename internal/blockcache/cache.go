@@ -41,6 +41,8 @@ func (c *Cache) Capacity() int64 {
 type Entry struct {
 	disk    *disk
 	key     string
+	folder  string
+	seen    blockSet                // found on disk, which saves looking again
 	touched atomic.Int64            // when the entry was last marked as used, in Unix seconds
 	held    map[int64]*list.Element // blocks in memory, under its lock
 }
@@ -48,12 +50,16 @@ type Entry struct {
 // Open returns the entry for id, which must change whenever the file does.
 func (c *Cache) Open(id string) *Entry {
 	sum := sha256.Sum256([]byte(id))
-	return &Entry{disk: c.disk, key: hex.EncodeToString(sum[:keySize]), held: map[int64]*list.Element{}}
+	e := &Entry{disk: c.disk, key: hex.EncodeToString(sum[:keySize]), held: map[int64]*list.Element{}}
+	if c.disk != nil {
+		e.folder = filepath.Join(c.disk.dir, e.key)
+	}
+	return e
 }
 
-// Has reports whether a block is there. It does not check the bytes.
+// Has reports whether a block seems to be there. Only Read can be sure.
 func (e *Entry) Has(block int64) bool {
-	return memory.get(e, block) != nil || e.disk != nil && e.disk.has(e, block)
+	return memory.get(e, block) != nil || e.disk != nil && e.onDisk(block)
 }
 
 // Read fills p from a block, starting at off within it, and reports whether it could.
@@ -61,13 +67,13 @@ func (e *Entry) Read(block int64, off int, p []byte) bool {
 	if data := memory.get(e, block); data != nil {
 		return copy(p, data[off:]) == len(p)
 	}
-	return e.disk != nil && e.disk.read(e, block, off, p)
+	return e.disk != nil && e.readDisk(block, off, p)
 }
 
 // Put stores data, a run of blocks that starts with first.
 func (e *Entry) Put(first int64, data []byte) {
 	// A small disk cache could drop a block between its prefetch and its use.
-	if e.disk == nil || !e.disk.put(e, first, data) || e.disk.limit < MemorySize {
+	if e.disk == nil || !e.putDisk(first, data) || e.disk.limit < MemorySize {
 		memory.put(e, first, data)
 	}
 }
@@ -76,7 +82,7 @@ func (e *Entry) Put(first int64, data []byte) {
 func (e *Entry) Forget(block int64) {
 	memory.forget(e, block)
 	if e.disk != nil {
-		e.disk.forget(e, block)
+		e.removeFile(block)
 	}
 }
 

@@ -51,7 +51,7 @@ func TestDamageIsAMiss(t *testing.T) {
 	dir := t.TempDir()
 	e, other := put(dir, 1<<30, "a"), put(dir, 1<<30, "b")
 	content := func(e *Entry, block int64) []byte {
-		data, err := os.ReadFile(e.disk.path(e, block))
+		data, err := os.ReadFile(e.path(block))
 		must(t, err)
 		return data
 	}
@@ -63,7 +63,7 @@ func TestDamageIsAMiss(t *testing.T) {
 		damaged[len(damaged)-1][at] ^= 1
 	}
 	for i, data := range damaged {
-		must(t, os.WriteFile(e.disk.path(e, 1), data, 0o600))
+		must(t, os.WriteFile(e.path(1), data, 0o600))
 		if stored(t, dir, "a") {
 			t.Errorf("damage %d is served", i)
 		}
@@ -109,7 +109,7 @@ func TestEvictsOnlyItsOwnAndTheLeastUsed(t *testing.T) {
 	dir := t.TempDir()
 	for i, id := range []string{"a", "b", "c"} {
 		e, past := put(dir, limit, id), time.Now().Add(time.Duration(i-9)*time.Hour)
-		must(t, os.Chtimes(e.disk.folder(e), past, past))
+		must(t, os.Chtimes(e.folder, past, past))
 	}
 	foreign := filepath.Join(dir, "blocks-v1", "notes")
 	must(t, os.WriteFile(foreign, nil, 0o600))
@@ -123,6 +123,17 @@ func TestEvictsOnlyItsOwnAndTheLeastUsed(t *testing.T) {
 	}
 	_, err := os.Stat(foreign)
 	must(t, err)
+}
+
+func TestRemovalByAnotherIsNoticed(t *testing.T) {
+	e := put(t.TempDir(), 1<<30, "a")
+	if !e.Has(0) || !e.Has(1) || e.Has(3) {
+		t.Error("Has is wrong")
+	}
+	must(t, os.RemoveAll(e.folder))
+	if e.Read(0, 0, make([]byte, 1)) || e.Has(1) {
+		t.Error("a removed entry still seems to be there")
+	}
 }
 
 func TestMemoryStandsInForTheDisk(t *testing.T) {

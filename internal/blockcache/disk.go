@@ -4,10 +4,10 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -36,30 +36,35 @@ type disk struct {
 	paused time.Time  // until when writing is not worth trying
 }
 
-func (d *disk) folder(e *Entry) string { return filepath.Join(d.dir, e.key) }
-
-func (d *disk) path(e *Entry, block int64) string {
-	return filepath.Join(d.dir, e.key, strconv.FormatInt(block, 10))
-}
+func (e *Entry) path(block int64) string { return e.folder + "/" + strconv.FormatInt(block, 10) }
 
 func pageSum(e *Entry, block int64, page int, data []byte) uint32 {
 	place := binary.LittleEndian.AppendUint64([]byte(e.key), uint64(block)*BlockSize+uint64(page)*pageSize)
 	return crc32.Update(crc32.Checksum(place, castagnoli), castagnoli, data)
 }
 
-func (d *disk) has(e *Entry, block int64) bool {
-	d.touch(e)
-	_, err := os.Stat(d.path(e, block))
-	return err == nil
+func (e *Entry) onDisk(block int64) bool {
+	e.touch()
+	if !e.seen.has(block) {
+		if _, err := os.Stat(e.path(block)); err != nil {
+			return false
+		}
+		e.seen.add(block)
+	}
+	return true
 }
 
-func (d *disk) read(e *Entry, block int64, off int, p []byte) bool {
-	f, err := os.Open(d.path(e, block))
+func (e *Entry) readDisk(block int64, off int, p []byte) bool {
+	// Without the flag, Go makes four more system calls to set and unset it.
+	f, err := os.OpenFile(e.path(block), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
+		if e.seen.has(block) { // The entry has been evicted.
+			e.seen.clear()
+		}
 		return false
 	}
 	defer f.Close()
-	d.touch(e)
+	e.touch()
 	buf := buffers.Get().(*[storedSize]byte)
 	defer buffers.Put(buf)
 
@@ -76,18 +81,18 @@ func (d *disk) read(e *Entry, block int64, off int, p []byte) bool {
 	return len(p) == 0
 }
 
-func (d *disk) put(e *Entry, block int64, run []byte) bool {
+func (e *Entry) putDisk(block int64, run []byte) bool {
 	blocks := int64(len(run)+BlockSize-1) / BlockSize
 	space := folderSpace + (blocks-1)*allocated(storedSize) + allocated(int64((len(run)-1)%BlockSize+pageSize))
-	return d.withSpace(space, func() error {
-		if err := os.MkdirAll(d.folder(e), 0o700); err != nil {
+	return e.disk.withSpace(space, func() error {
+		if err := os.MkdirAll(e.folder, 0o700); err != nil {
 			return err
 		}
 		buf := buffers.Get().(*[storedSize]byte)
 		defer buffers.Put(buf)
 		for data := range slices.Chunk(run, BlockSize) {
-			if err := os.WriteFile(d.path(e, block), appendPages(buf[:0], e, block, data), 0o600); err != nil {
-				d.forget(e, block)
+			if err := os.WriteFile(e.path(block), appendPages(buf[:0], e, block, data), 0o600); err != nil {
+				e.removeFile(block)
 				return err
 			}
 			block++
@@ -105,12 +110,44 @@ func appendPages(dst []byte, e *Entry, block int64, data []byte) []byte {
 	return dst
 }
 
-func (d *disk) forget(e *Entry, block int64) { _ = os.Remove(d.path(e, block)) }
+func (e *Entry) removeFile(block int64) {
+	_ = os.Remove(e.path(block))
+	e.seen.clear()
+}
 
 // touch marks an entry as used, at most once a second.
-func (d *disk) touch(e *Entry) {
+func (e *Entry) touch() {
 	now := time.Now()
 	if last := e.touched.Load(); last != now.Unix() && e.touched.CompareAndSwap(last, now.Unix()) {
-		_ = os.Chtimes(d.folder(e), now, now)
+		if os.Chtimes(e.folder, now, now) != nil {
+			e.seen.clear()
+		}
 	}
+}
+
+// blockSet is a set of blocks that is safe for concurrent use.
+type blockSet struct {
+	mu    sync.Mutex
+	words map[int64]uint64
+}
+
+func (s *blockSet) has(block int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.words[block/64]>>(block%64)&1 != 0
+}
+
+func (s *blockSet) add(block int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.words == nil {
+		s.words = map[int64]uint64{}
+	}
+	s.words[block/64] |= 1 << (block % 64)
+}
+
+func (s *blockSet) clear() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.words = nil
 }
