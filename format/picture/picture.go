@@ -6,8 +6,8 @@
 // ignored. 16-bit samples keep their high byte. Of an animated GIF or PNG, or
 // a TIFF of several pages, the first image is read.
 //
-// JPEG is decoded by Go's standard library, or under the build tag libjpeg by
-// libjpeg-turbo, which needs cgo. All functions are safe for concurrent use.
+// JPEG is decoded in Go, or under the build tag libjpeg by libjpeg-turbo, which
+// is faster and needs cgo. All functions are safe for concurrent use.
 package picture
 
 import (

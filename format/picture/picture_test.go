@@ -11,11 +11,13 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
+	"github.com/sheaf/sheaf/internal/testenv"
 )
 
 // reference is what Pillow makes of the files in testdata; see make.py there.
@@ -70,8 +72,8 @@ func TestDecodeEqualsPillow(t *testing.T) {
 			continue
 		}
 		tolerance := 0
-		if h.Format == "jpeg" && !picture.LibJPEG {
-			tolerance = 3 // The two inverse cosine transforms round differently.
+		if !picture.LibJPEG && slices.Contains([]string{"411.jpg", "cmyk.jpg", "progressive.jpg", "rgb.jpg"}, name) {
+			tolerance = 3 // These go to image/jpeg, whose cosine transform rounds differently.
 		}
 		for i := range got {
 			if d := int(got[i]) - int(want.Pixels[i]); max(d, -d) > tolerance {
@@ -196,6 +198,19 @@ func FuzzDecode(f *testing.F) {
 			t.Fatalf("the pixels depend on what the buffer held: %v", err)
 		}
 	})
+}
+
+func BenchmarkDecodeJPEG(b *testing.B) {
+	data, err := os.ReadFile(testenv.RealData(b, "saliency/stimuli/1001.jpg"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	pixels := make([]byte, 3*600*800)
+	for b.Loop() {
+		if err := picture.Decode(pixels, data); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
 
 func Example() {

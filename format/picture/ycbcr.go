@@ -6,6 +6,24 @@ import "image"
 // The C libraries that other tools use interpolate, and WebP has video range,
 // so both conversions are done here with those libraries' arithmetic.
 
+// JPEG's conversion is a sum of one word for each of luma, Cb and Cr. From its low
+// end a word has 16 bits each for green's fraction, green, red and blue. The
+// colours are raised by laneZero, so that none borrows from its neighbour.
+const (
+	eachLane = 1<<16 | 1<<32 | 1<<48
+	laneZero = 0x200
+)
+
+var cbWords, crWords = func() (cb, cr [256]uint64) {
+	const half = 1 << 15
+	for i := range cb {
+		c := int64(i - 128)
+		cb[i] = uint64((116130*c+half)>>16<<48 - 22554*c + half + laneZero*eachLane)
+		cr[i] = uint64((91881*c+half)>>16<<32 - 46802*c)
+	}
+	return cb, cr
+}()
+
 // fromJFIF converts the pixels of a JPEG file.
 func (p planes) fromJFIF(m *image.YCbCr) {
 	up := newUpsampler(m, true)
@@ -13,12 +31,19 @@ func (p planes) fromJFIF(m *image.YCbCr) {
 		r, g, b := p.row(y)
 		up.row(b, m.Cb, y)
 		up.row(r, m.Cr, y)
-		luma := m.Y[y*m.YStride:][:len(r)]
-		for x := range r {
-			l, cb, cr := int32(luma[x])<<16+1<<15, int32(b[x])-128, int32(r[x])-128
-			r[x] = clamp((l + 91881*cr) >> 16)
-			g[x] = clamp((l - 22554*cb - 46802*cr) >> 16)
-			b[x] = clamp((l + 116130*cb) >> 16)
+		jfifRow(r, g, b, m.Y[y*m.YStride:])
+	}
+}
+
+// jfifRow replaces Cr in r, and Cb in b, by the colours.
+func jfifRow(r, g, b, luma []byte) {
+	g, b, luma = g[:len(r)], b[:len(r)], luma[:len(r)]
+	for x := range r {
+		w := uint64(luma[x])*eachLane + cbWords[b[x]] + crWords[r[x]]
+		if w&(0xff00*eachLane) == laneZero*eachLane {
+			g[x], r[x], b[x] = byte(w>>16), byte(w>>32), byte(w>>48)
+		} else {
+			g[x], r[x], b[x] = clamp(int32(uint16(w>>16))-laneZero), clamp(int32(uint16(w>>32))-laneZero), clamp(int32(w>>48)-laneZero)
 		}
 	}
 }
@@ -50,11 +75,11 @@ type upsampler struct {
 	smooth        bool
 	// Sums are in sixteenths. These are added before rounding down, at even
 	// and odd positions; JPEG alternates so as to favour neither direction.
-	round [2]uint16
+	round [2]uint32
 }
 
 func newUpsampler(m *image.YCbCr, isJPEG bool) upsampler {
-	u := upsampler{down: 1, across: 1, stride: m.CStride, round: [2]uint16{4, 8}}
+	u := upsampler{down: 1, across: 1, stride: m.CStride, round: [2]uint32{4, 8}}
 	switch m.SubsampleRatio {
 	case image.YCbCrSubsampleRatio444:
 	case image.YCbCrSubsampleRatio440:
@@ -62,7 +87,7 @@ func newUpsampler(m *image.YCbCr, isJPEG bool) upsampler {
 	case image.YCbCrSubsampleRatio422:
 		u.across = 2
 	case image.YCbCrSubsampleRatio420:
-		u.down, u.across, u.round = 2, 2, [2]uint16{8, 7}
+		u.down, u.across, u.round = 2, 2, [2]uint32{8, 7}
 	case image.YCbCrSubsampleRatio411:
 		u.across = 4
 	case image.YCbCrSubsampleRatio410:
@@ -71,7 +96,7 @@ func newUpsampler(m *image.YCbCr, isJPEG bool) upsampler {
 	u.height, u.width = (m.Rect.Dy()+u.down-1)/u.down, (m.Rect.Dx()+u.across-1)/u.across
 	u.smooth = u.across == 1 && u.down == 2 || u.across == 2 && u.width > 2
 	if !isJPEG {
-		u.smooth, u.round = true, [2]uint16{8, 8}
+		u.smooth, u.round = true, [2]uint32{8, 8}
 	}
 	return u
 }
@@ -92,20 +117,24 @@ func (u *upsampler) row(dst, chroma []byte, y int) {
 		}
 	case u.across == 1:
 		for x := range near {
-			dst[x] = byte((12*uint16(near[x]) + 4*uint16(far[x]) + u.round[y%2]) >> 4)
+			dst[x] = byte((12*uint32(near[x]) + 4*uint32(far[x]) + u.round[y%2]) >> 4)
 		}
 	default:
-		even, odd := u.round[0], u.round[1]
-		left := 3*uint16(near[0]) + uint16(far[0])
-		dst[0] = byte((4*left + even) >> 4)
-		for x := 1; x < len(near); x++ {
-			right := 3*uint16(near[x]) + uint16(far[x])
-			dst[2*x-1] = byte((3*left + right + odd) >> 4)
-			dst[2*x] = byte((left + 3*right + even) >> 4)
-			left = right
-		}
-		if len(dst)%2 == 0 {
-			dst[len(dst)-1] = byte((4*left + odd) >> 4)
-		}
+		widen(dst, near, far, u.round[0], u.round[1])
+	}
+}
+
+// widen blends two rows of samples, and stretches the result to twice the width.
+func widen(dst, near, far []byte, even, odd uint32) {
+	far = far[:len(near)]
+	left := 3*uint32(near[0]) + uint32(far[0])
+	dst[0] = byte((4*left + even) >> 4)
+	for x := 1; x < len(near); x++ {
+		right := 3*uint32(near[x]) + uint32(far[x])
+		dst[2*x-1], dst[2*x] = byte((3*left+right+odd)>>4), byte((left+3*right+even)>>4)
+		left = right
+	}
+	if len(dst)%2 == 0 {
+		dst[len(dst)-1] = byte((4*left + odd) >> 4)
 	}
 }

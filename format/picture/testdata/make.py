@@ -66,6 +66,7 @@ rgb.convert("L").save(here / "grey.jpg")
 cmyk.save(here / "cmyk.jpg")
 for name, sampling in [("444", "1x1"), ("422", "2x1"), ("440", "1x2"), ("411", "4x1")]:
     cjpeg(name + ".jpg", "-sample", sampling)
+cjpeg("restarts.jpg", "-sample", "1x1", "-restart", "1B", "-optimize", "-quality", "100")
 cjpeg("rgb.jpg", "-rgb")
 cjpeg("only-libjpeg.jpg", "-sample", "3x1")
 
