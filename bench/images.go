@@ -31,13 +31,12 @@ func imagesSuite(s *session) error {
 	}
 	at := func(name string) string { return filepath.Join(s.scratch, name) }
 	convert := []string{
-		at("sheaf-libjpeg"), "convert", "images", filepath.Join(source, "stimuli"),
+		s.sheaf, "convert", "images", filepath.Join(source, "stimuli"),
 		"--fixations", filepath.Join(source, "fixations.csv"), "--centerbias", filepath.Join(source, "template.npy"),
 	}
 	for _, line := range [][]string{
 		{"go", "build", "-o", at("loop"), "./bench/imagesloop"},
 		{"go", "build", "-tags", "libjpeg", "-o", at("loop-libjpeg"), "./bench/imagesloop"},
-		{"go", "build", "-tags", "libjpeg", "-o", at("sheaf-libjpeg"), "./cmd/sheaf"},
 		slices.Concat(convert, []string{"-o", at("jpegs")}),
 		slices.Concat(convert, []string{"-o", at("pixels"), "--pixels"}),
 	} {
@@ -57,9 +56,9 @@ func imagesSuite(s *session) error {
 	}
 	results, err := s.race(
 		side{"LMDB + pickle + Pillow", func() (result, error) { return s.python(toolsEnv, "lmdb_images.py", "read", lmdb, "256") }},
-		loop("An image and its centerbias, default build", "loop", "jpegs", "images", 128),
+		loop("An image and its centerbias, default build", "loop", "jpegs", "images", 256),
 		loop("The same, built with `libjpeg`", "loop-libjpeg", "jpegs", "images", 512),
-		loop("The same, converted with `--pixels`", "loop-libjpeg", "pixels", "images", 2048),
+		loop("The same, converted with `--pixels`", "loop", "pixels", "images", 2048),
 		loop("A fixation, default build, images cached", "loop", "jpegs", "fixations", 4096),
 	)
 	if err != nil {

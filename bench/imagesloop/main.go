@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/images"
 	"github.com/sheaf/sheaf/reader/sample"
@@ -45,9 +44,6 @@ func run(ctx context.Context, location, view, count string) error {
 	digest, err := digestOf(ctx, datasets)
 	if err != nil {
 		return err
-	}
-	if !picture.LibJPEG {
-		digest = "" // Go's decoder rounds otherwise than Pillow's.
 	}
 
 	start, newPlan := time.Now(), images.New

@@ -4,6 +4,7 @@ Usage: images.py SHEAF SCRATCH CHECK ARG...
 """
 
 import os
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -77,13 +78,13 @@ def centerbias(folder):
     for name, values in own.items():
         np.save(f"maps/{Path(name).stem}.npy", values - logsumexp(values))
     fits = {shape: fitted(table, shapes, shape) for shape in set(shapes.values())}
-    wide = {shape: fitted(table, shapes, shape, 0.3, 0.01) for shape in fits}
+    wide = {shape: fitted(table, shapes, shape, 0.05, 0.01) for shape in fits}
     sources = {
         "uniform": lambda name: np.zeros(shapes[name]),
         "template.npy": lambda name: resized(template, shapes[name]),
         "maps": own.get,
         "fit": lambda name: fits[shapes[name]],
-        "fit --bandwidth 0.3 --eps 0.01": lambda name: wide[shapes[name]],
+        "fit --bandwidth 0.05 --eps 0.01": lambda name: wide[shapes[name]],
         "fit-loo": lambda name: fitted(table[table.image != name], shapes, shapes[name]),
     }
     for source, expected in sources.items():
@@ -214,11 +215,31 @@ def pixels(build, folder):
             got = np.frombuffer(item["pixels"], "uint8").reshape(3, item["height"], item["width"])
             assert got.shape == want.shape, item["name"]
             difference = np.abs(got.astype("int16") - want).mean()
-            assert difference <= (2.5 if kind == "JPEG" and build == "default" else 0), (item["name"], difference)
+            assert difference <= (2.5 if kind == "JPEG" and build == "default" else 0), (
+                item["name"],
+                difference,
+            )
             worst = max(worst, difference)
         assert count == sum(p.suffix in Image.registered_extensions() for p in Path(folder).rglob("*"))
         print(f"{count} images under {flags}: the greatest mean difference from Pillow is {worst:.3f}")
 
 
-checks = {f.__name__: f for f in [centerbias, sizes, npy, views, export, pixels]} | {"bytes": dataset_bytes}
+def manual(root):
+    """Runs the Python of the manual, and checks what it makes."""
+    os.symlink(Path(root, "testdata"), "testdata")
+    folder = Path("testdata/saliency")
+    convert_saliency(folder, "--centerbias", folder / "template.npy")
+    os.rename("out", "saliency")
+    made = {}
+    for block in re.findall(r"```python\n(.*?)```", Path(root, "docs/images.md").read_text(), re.DOTALL):
+        exec(block, made)
+    assert np.array_equal(made["image"], Image.open(folder / "stimuli/balloon.jpg"))
+    want = resized(np.load(folder / "template.npy"), made["image"].shape[:2])
+    assert np.abs(made["centerbias"] - (want - logsumexp(want))).max() < 1e-4
+    convert(folder / "stimuli", "--fixations", "from-hdf5.csv")
+    columns = ["--columns", "name,subject,x,y"]
+    assert sheaf("cat", "out", *columns) == sheaf("cat", "saliency", *columns)
+
+
+checks = {f.__name__: f for f in [centerbias, sizes, npy, views, export, dataset_bytes, pixels, manual]}
 checks[CHECK](*ARGS)
