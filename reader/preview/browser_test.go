@@ -153,7 +153,7 @@ func TestInChromium(t *testing.T) {
 		})
 	}
 	if os.Getenv("SHEAF_UPDATE") != "" { // the picture in the manual
-		b.resize(t, 1100, 760)
+		b.resize(t, 1100, 812)
 		b.open(t, renderSaliency(t, Options{Title: "saliency", Rows: 3}))
 		picture, err := base64.StdEncoding.DecodeString(b.call(t, "Page.captureScreenshot", object{})["data"].(string))
 		check(t, err)

@@ -23,10 +23,10 @@ type bar struct {
 
 const maxBins = 24
 
-// newHistogram bins sorted values, of which there is at least one. For whole
+// newHistogram bins finite values, of which there is at least one. For whole
 // numbers each bin spans equally many of them, or the bars would form a comb.
-func newHistogram(values []float64, whole bool, label func(float64) string) *histogram {
-	low, high := values[0], values[len(values)-1]
+func newHistogram(values []float64, whole bool, label func(float64) string, noun string) *histogram {
+	low, high := slices.Min(values), slices.Max(values)
 	width, bins := high/maxBins-low/maxBins, maxBins // in this order it cannot overflow
 	if whole {
 		width = math.Ceil((high - low + 1) / maxBins)
@@ -49,7 +49,7 @@ func newHistogram(values []float64, whole bool, label func(float64) string) *his
 		if whole {
 			to--
 		}
-		return span(label(from), label(min(to, high))) + ": " + printable.Count(int(counts[i]), "row")
+		return span(label(from), label(min(to, high))) + ": " + printable.Count(int(counts[i]), noun)
 	})}
 }
 

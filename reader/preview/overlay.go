@@ -59,7 +59,7 @@ type scanpath struct {
 type fixation struct{ X, Y, Radius float32 }
 
 const (
-	tracedScanpaths = 5 // The page has as many colours.
+	tracedScanpaths = 3 // The page has as many colours.
 	tracedFixations = 200
 	dottedFixations = 2000
 )
@@ -144,7 +144,7 @@ const heatSide = 96 // The browser smooths it.
 
 // heatRamp runs from the least density to the greatest.
 var heatRamp = []color.NRGBA{
-	{20, 16, 64, 130}, {92, 28, 128, 120}, {200, 56, 88, 130}, {248, 142, 32, 150}, {252, 240, 130, 170},
+	{20, 16, 64, 70}, {92, 28, 128, 95}, {200, 56, 88, 125}, {248, 142, 32, 150}, {252, 240, 130, 170},
 }
 
 // drawDensity colours a log density by its probability, relative to its peak.
@@ -168,7 +168,9 @@ func drawDensity(logDensity []float32, height, width int) (template.URL, error) 
 func heatColor(level float64) color.NRGBA {
 	at := level * float64(len(heatRamp)-1)
 	step := min(int(at), len(heatRamp)-2)
-	mix := func(from, to uint8) uint8 { return uint8(float64(from) + (float64(to)-float64(from))*(at-float64(step))) }
+	mix := func(from, to uint8) uint8 {
+		return uint8(float64(from) + (float64(to)-float64(from))*(at-float64(step)))
+	}
 	low, high := heatRamp[step], heatRamp[step+1]
 	return color.NRGBA{mix(low.R, high.R), mix(low.G, high.G), mix(low.B, high.B), mix(low.A, high.A)}
 }

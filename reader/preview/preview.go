@@ -101,12 +101,16 @@ type fact struct{ Label, Value string }
 
 func newPage(ctx context.Context, ds *reader.Dataset, opts Options) (_ *page, err error) {
 	m, schema := ds.Manifest(), ds.Schema()
+	size := m.Bytes()
+	for _, side := range m.Side {
+		size += side.Bytes()
+	}
 	p := &page{
 		Title: cmp.Or(opts.Title, "Dataset"),
 		Tags:  slices.DeleteFunc([]string{m.Kind, string(m.Format), string(m.Profile)}, func(s string) bool { return s == "" }),
 		Totals: []fact{
 			{"rows", printable.Number(ds.Len())}, {"columns", printable.Number(len(schema))},
-			{"shards", printable.Number(len(m.Shards))}, {"size", bytesize.Format(m.Bytes())},
+			{"shards", printable.Number(len(m.Shards))}, {"size", bytesize.Format(size)},
 		},
 		Shards:   chartShards(m.Shards),
 		Settings: settings(m),

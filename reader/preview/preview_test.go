@@ -95,7 +95,7 @@ func TestSummaries(t *testing.T) {
 		"ID int64 1152921504606846976 1152921504606847075 median 1152921504606847025",
 		"Score float64 2 99 median 50 mean 50.5 not finite 1.0% null 1.0%",
 		`Label string cat 75 75.0% "" 25 25.0% distinct 2 empty 25.0% null 0%`,
-		"Tokens list<int32> 0 elements 99 median 49 values 0 to 0",
+		"Tokens list<int32> 0 elements 0 median length 49 lengths 0 to 99",
 		"Length buckets By the elements in Tokens. 0 1 1.0% 1 1 1.0% 2 to 3 2 2.0%", "64 to 99 36 36.0%",
 		"part-00000000.parquet 100 rows")
 }
@@ -105,7 +105,7 @@ func TestHistogramOfWholeNumbersIsEven(t *testing.T) {
 	for i := range values {
 		values[i] = float64(i - 5)
 	}
-	h := newHistogram(values, true, formatNumber)
+	h := newHistogram(values, true, formatNumber, "row")
 	if len(h.Bars) != 15 || h.Bars[0] != (bar{100, "-5 to -4: 2 rows"}) || h.Bars[14] != (bar{100, "23 to 24: 2 rows"}) {
 		t.Errorf("the bars are %v", h.Bars)
 	}
@@ -153,8 +153,8 @@ func TestSampleIsBoundedAndCoversTheDataset(t *testing.T) {
 
 func TestLargeValuesAreSampledLess(t *testing.T) {
 	type row struct{ Blob []byte }
-	page := renderStructs(t, Options{Rows: 1}, slices.Repeat([]row{{make([]byte, 1<<20)}}, 40)...)
-	wantText(t, page, "from 31 rows, as its values are large", "00 00 00 00 00 00 00 00 00 ........")
+	page := renderStructs(t, Options{Rows: 1}, slices.Repeat([]row{{make([]byte, 1<<20)}}, 20)...)
+	wantText(t, page, "from 8 rows, as its values are large", "00 00 00 00 00 00 00 00 00 ........")
 }
 
 const markup = `<script>document.title="run"</script><img src=x onerror=alert(1)>"'&`

@@ -35,15 +35,10 @@ func summarize(c *format.Column, sampled int) summary {
 	switch t := c.Type; {
 	case len(present) == 0:
 	case t.IsList():
-		s.describeLengths("elements", formatCount)
-		if e := c.Elems; e.Type.Width() > 0 && e.Type != format.Bool {
-			if low, high, ok := extremes(e); ok {
-				s.add("values", shortValue(e, low)+" to "+shortValue(e, high))
-			}
-		}
+		s.describeLists(c.Elems)
 	case t == format.Binary:
 		s.describeLengths("size", func(v float64) string { return bytesize.Format(int64(v)) })
-	case t == format.String || t == format.Bool:
+	case t == format.String || t == format.Bool || t.IsInt() && len(countLabels(c, present)) <= commonestShown:
 		s.describeLabels(c, present)
 	default:
 		s.describeNumbers(c, len(present))
@@ -86,9 +81,14 @@ func measures(c *format.Column) []float64 {
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
-// sortedFinite returns the finite values in order.
+// finiteOnly removes the other values in place.
+func finiteOnly(values []float64) []float64 {
+	return slices.DeleteFunc(values, func(v float64) bool { return !isFinite(v) })
+}
+
+// sortedFinite returns a copy of the finite values, in order.
 func sortedFinite(values []float64) []float64 {
-	finite := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !isFinite(v) })
+	finite := finiteOnly(slices.Clone(values))
 	slices.Sort(finite)
 	return finite
 }
@@ -121,8 +121,7 @@ func (s *summary) describeNumbers(c *format.Column, present int) {
 	if len(rows) > 0 {
 		slices.SortFunc(rows, func(i, j int) int { return format.Compare(c, i, c, j) })
 		values := sortedFinite(s.measures)
-		s.Histogram = newHistogram(values, !c.Type.IsFloat() && c.Type.Scale() == 0, numberLabel(c.Type))
-		s.Histogram.Low, s.Histogram.High = shortValue(c, rows[0]), shortValue(c, rows[len(rows)-1])
+		s.Histogram = valueHistogram(c, values, rows[0], rows[len(rows)-1], "row")
 		s.add("median", shortValue(c, rows[(len(rows)-1)/2]))
 		if !isTime(c.Type) {
 			s.add("mean", formatNumber(mean(values)))
@@ -133,21 +132,46 @@ func (s *summary) describeNumbers(c *format.Column, present int) {
 	}
 }
 
+// valueHistogram bins the finite measures of c, whose extremes are in the rows low and high.
+func valueHistogram(c *format.Column, values []float64, low, high int, noun string) *histogram {
+	h := newHistogram(values, !c.Type.IsFloat() && c.Type.Scale() == 0, numberLabel(c.Type), noun)
+	h.Low, h.High = shortValue(c, low), shortValue(c, high)
+	return h
+}
+
+// describeLists draws the elements if they are numbers, and otherwise the lengths.
+func (s *summary) describeLists(elems *format.Column) {
+	s.describeLengths("length", formatCount)
+	if elems.Type.Width() == 0 || elems.Type == format.Bool {
+		return
+	}
+	if low, high, ok := extremes(elems); ok {
+		s.add("lengths", span(s.Histogram.Low, s.Histogram.High))
+		s.Histogram = valueHistogram(elems, finiteOnly(measures(elems)), low, high, "element")
+		s.Histogram.Unit = "elements"
+	}
+}
+
 func (s *summary) describeLengths(unit string, label func(float64) string) {
 	lengths := sortedFinite(s.measures)
-	s.Histogram = newHistogram(lengths, true, label)
+	s.Histogram = newHistogram(lengths, true, label, "row")
 	s.Histogram.Unit = unit
-	s.add("median", label(lengths[(len(lengths)-1)/2]))
+	s.add("median "+unit, label(lengths[(len(lengths)-1)/2]))
 }
 
 const commonestShown = 4
 
-func (s *summary) describeLabels(c *format.Column, present []int) {
+func countLabels(c *format.Column, rows []int) map[string]int {
 	counts := map[string]int{}
-	for _, i := range present {
+	for _, i := range rows {
 		counts[string(emit.AppendText(nil, c, i))]++
 	}
-	if c.Type == format.Bool || len(counts) <= commonestShown || len(counts) <= len(present)/2 {
+	return counts
+}
+
+func (s *summary) describeLabels(c *format.Column, present []int) {
+	counts := countLabels(c, present)
+	if len(counts) <= commonestShown || len(counts) <= len(present)/2 {
 		s.Commonest = commonest(counts, c.Len(), commonestShown)
 	} else {
 		s.describeLengths("bytes", formatCount)
