@@ -15,7 +15,8 @@ func init() {
 		summary: "Convert training data into Parquet or Arrow shards, and read them for training",
 		about: `DIR is a dataset: a folder, or an s3:// or http(s):// address. Data goes to
 standard output; progress, notices and errors go to standard error. The exit
-code is 0 on success, 1 on failure and 2 on wrong usage.`,
+code is 0 on success, 1 on failure and 2 on wrong usage. Downloads are cached
+in $SHEAF_CACHE_DIR, up to $SHEAF_CACHE_SIZE (10GiB by default; 0 for none).`,
 		examples: `sheaf convert csv testdata/molecules.csv -o molecules
 sheaf info molecules
 sheaf get molecules 0 7

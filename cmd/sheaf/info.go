@@ -29,7 +29,8 @@ pandas, pyarrow, Spark, polars and DuckDB. It adds up the duration of WAV files,
 and says if the layout makes random reads slow. It does not look for damage:
 verify does.
 
-The JSON always has kind, format, rows, bytes, shards and columns.`,
+The JSON always has kind, format, rows, bytes, shards and columns. The bytes are
+those of all shards, side tables included.`,
 		examples: `sheaf convert csv testdata/molecules.csv -o molecules
 sheaf info molecules
 sheaf info molecules --json`,
@@ -86,6 +87,7 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	}
 	for name, side := range m.Side {
 		d.Side[name] = describeTable(side)
+		d.Bytes += side.Bytes()
 	}
 	if d.SlowReads, err = ds.SlowReads(ctx); err != nil {
 		return err

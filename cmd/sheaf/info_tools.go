@@ -25,34 +25,37 @@ func openingLines(location string, m *format.Manifest) map[string]string {
 		// These tools list a folder, which a web server cannot do.
 		folder = "COPY_OF_" + path.Base(u.Path)
 	}
-	glob := escapeGlob(folder)
+	glob := globSigns.ReplaceAllString(folder, "[$0]")
+	hadoopPath := strings.Replace(hadoopGlobSigns.ReplaceAllString(folder, `\$0`), "s3://", "s3a://", 1)
 	if !isFile { // polars and DuckDB would read the underscore names too.
 		glob += strings.Repeat("/*", 1+strings.Count(first, "/")) + path.Ext(first)
 	}
-	var polarsOptions, arrowOptions string
+	var hiveOption, arrowOption string
 	if strings.Contains(path.Dir(first), "=") {
-		polarsOptions, arrowOptions = ", hive_partitioning=True", `, partitioning="hive"`
+		hiveOption, arrowOption = ", hive_partitioning=True", `, partitioning="hive"`
 	}
 
 	if m.Format == format.Arrow {
-		dataset := fmt.Sprintf(`pyarrow.dataset.dataset(%q, format="arrow"%s)`, folder, arrowOptions)
+		dataset := fmt.Sprintf(`pyarrow.dataset.dataset(%q, format="arrow"%s)`, folder, arrowOption)
 		return map[string]string{
 			"pandas":  dataset + ".to_table().to_pandas()",
 			"pyarrow": dataset + ".to_table()",
 			"spark":   "spark.createDataFrame(" + dataset + ".to_table())",
-			"polars":  fmt.Sprintf("polars.scan_ipc(%q%s).collect()", glob, polarsOptions),
+			"polars":  fmt.Sprintf("polars.scan_ipc(%q%s).collect()", glob, hiveOption),
 			"duckdb":  "duckdb.from_arrow(" + dataset + ")",
 		}
 	}
 	return map[string]string{
 		"pandas":  fmt.Sprintf("pandas.read_parquet(%q)", folder),
 		"pyarrow": fmt.Sprintf("pyarrow.parquet.read_table(%q)", folder),
-		"spark":   fmt.Sprintf("spark.read.parquet(%q)", strings.Replace(escapeGlob(folder), "s3://", "s3a://", 1)),
-		"polars":  fmt.Sprintf("polars.read_parquet(%q%s)", glob, polarsOptions),
-		"duckdb":  fmt.Sprintf("duckdb.read_parquet(%q)", glob),
+		"spark":   fmt.Sprintf("spark.read.parquet(%q)", hadoopPath),
+		"polars":  fmt.Sprintf("polars.read_parquet(%q%s)", glob, hiveOption),
+		"duckdb":  fmt.Sprintf("duckdb.read_parquet(%q%s)", glob, hiveOption),
 	}
 }
 
-var globSigns = regexp.MustCompile(`[*?[]`)
-
-func escapeGlob(name string) string { return globSigns.ReplaceAllString(name, "[$0]") }
+// The characters that must be escaped where a tool takes a pattern.
+var (
+	globSigns       = regexp.MustCompile(`[*?[]`)
+	hadoopGlobSigns = regexp.MustCompile(`[*?[\]{}]`)
+)

@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -39,5 +42,9 @@ func verify(ctx context.Context, args []string) error {
 	if len(m.Shards) > 0 && m.Shards[0].Checksum == "" {
 		notice("the files decode, but have no checksums to be held against; 'sheaf index' records them for a folder")
 	}
-	return show(fmt.Sprintf("%s: ok: %s\n", printable.Line(args[0]), describeTable(m.Table)))
+	checked := []string{describeTable(m.Table).String()}
+	for _, name := range slices.Sorted(maps.Keys(m.Side)) {
+		checked = append(checked, fmt.Sprintf("side table %s, %s", printable.Line(name), describeTable(m.Side[name])))
+	}
+	return show(fmt.Sprintf("%s: ok: %s\n", printable.Line(args[0]), strings.Join(checked, "; ")))
 }
