@@ -65,6 +65,8 @@ func (s *source) Open(ctx context.Context, req convert.Request) (*convert.Job, e
 			return nil, err
 		}
 		job.Options = c.tokens.manifestOptions
+	} else if req.Base != nil && req.Base.Options[tokenizeOption] != "" {
+		return nil, errors.New("the dataset has tokens; append with the --tokenize, --tokenizer and --preset that made it")
 	}
 	if c.Reader, err = t.Reader(ctx, opts); err != nil {
 		return nil, err

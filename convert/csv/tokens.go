@@ -18,6 +18,9 @@ type Tokenizer interface {
 	Encode(dst []int32, text string) []int32
 }
 
+// tokenizeOption is the manifest's key for the name of the tokenized column.
+const tokenizeOption = "tokenize"
+
 var tokenColumns = format.Schema{
 	{Name: "input_ids", Type: format.ListOf(format.Int32)},
 	{Name: "num_tokens", Type: format.Int32},
@@ -40,7 +43,7 @@ func newTokens(opts Options, header format.Schema, read *table.Options) (*tokens
 		return nil, fmt.Errorf("--tokenize: %w", err)
 	}
 	t := &tokens{tokenizer: opts.Tokenizer, name: header[i].Name}
-	t.manifestOptions = map[string]string{"tokenize": strings.ToLower(t.name), "tokenizer": opts.TokenizerName}
+	t.manifestOptions = map[string]string{tokenizeOption: strings.ToLower(t.name), "tokenizer": opts.TokenizerName}
 	t.spare.New = func() any { return new(format.Column) }
 	isText := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), t.name) }
 

@@ -16,6 +16,7 @@ type column struct {
 	evidence
 	reading
 	allowed form // the forms that may be read as values
+	quick   bool // no null word can pass for a value
 
 	fillText *string
 	fill     *format.Column // one value that stands in for missing ones, or nil
@@ -38,7 +39,7 @@ type parser struct {
 func (p *parser) appendCells(dst *format.Column, i, from, to int) int {
 	c := &p.r.columns[i]
 	for row := from; row < to; row++ {
-		if p.r.quick {
+		if c.quick {
 			cells := p.cells[row*p.width+p.sources[i] : to*p.width]
 			if row += c.appendRun(dst, p.text, cells, p.width, p.r.final); row == to {
 				break

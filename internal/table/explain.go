@@ -17,6 +17,7 @@ var doubts = []struct {
 }{
 	{leadingZero, "has a leading zero", "--types"},
 	{inexact, "has more digits than a number holds", "--types"},
+	{withUnit, "has a unit", ""},
 	{nanoseconds, "is finer than a microsecond", ""},
 	{comma | pointGroups, "may be written with a decimal comma", "--decimal"},
 	{commaOrGroup | otherGroups, "may or may not be in groups of thousands", "--decimal"},

@@ -37,15 +37,16 @@ const (
 	zone
 	nanoseconds
 
-	text // anything else
+	withUnit // $12, 12%
+	text     // anything else
 
 	nulls       = empty | nullWord
 	numberForms = plainDate - integer
-	timeForms   = text - plainDate
+	timeForms   = withUnit - plainDate
 	// unmarked numbers read the same whatever the decimal mark.
 	unmarked = integer | negative | plusSign | wide | exponent | bareExponent | nonFinite
 	// alwaysText forms make an inferred column text, whatever else it holds.
-	alwaysText = text | leadingZero | inexact | nanoseconds
+	alwaysText = text | withUnit | leadingZero | inexact | nanoseconds
 )
 
 // classify returns the forms of a trimmed cell. It knows no null words.
@@ -61,6 +62,9 @@ func classify(cell []byte) form {
 	}
 	if forms := classifyNumber(cell); forms != text {
 		return forms
+	}
+	if bare := bytes.Trim(cell, "$€£¥%"); len(bare) < len(cell) && classifyNumber(trim(bare)) != text {
+		return withUnit
 	}
 	_, forms := parseMoment(cell)
 	return forms

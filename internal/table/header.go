@@ -65,7 +65,6 @@ func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 	if typed := l.countTyped(first); typed > 0 && (len(body) == 0 || typed >= l.countTyped(body[0])) {
 		notice(fmt.Sprintf("%s: taken as the header, though it looks like data (--no-header makes it a row)", here))
 	}
-	f.headerLine = first.line
 	f.start, f.startLine = l.head.offset+int64(first.next), first.line+1+int64(first.breaks)
 	return nil
 }

@@ -71,6 +71,7 @@ func TestInference(t *testing.T) {
 		{cells: "12E3|45E1", notice: "may be an id"},
 		{cells: "123|12E3"},
 		{cells: "0x1F|0x20"},
+		{cells: "$1,234.50|12 €|5%", notice: "has a unit"},
 		{cells: "2.5|1_000"},
 		{cells: "+4412345678|+4412345679", notice: "may be an id"},
 		{cells: "123 456 789"},

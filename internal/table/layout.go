@@ -186,15 +186,14 @@ func (l *layout) padded() bool {
 	spaced, bare := 0, 0
 	for n, r := range l.rows {
 		for _, c := range r.cells[min(1, r.used):r.used] {
-			start := c.from
-			if c.quoted(l.head.text) {
+			start, quoted := c.from, c.quoted(l.head.text)
+			if quoted {
 				start -= 2
-			} else if c.from == c.to {
-				continue
 			}
 			switch {
-			case l.head.text[start] == ' ':
+			case start < c.to && l.head.text[start] == ' ':
 				spaced++
+			case quoted, c.from == c.to: // Some writers pad neither.
 			case n == 0:
 				return false
 			default:

@@ -48,6 +48,7 @@ func TestVariantsGiveTheSameTable(t *testing.T) {
 		{name: "mixed ends and no last", text: "id,name\r\n1,café\r2,tea", notice: "-"},
 		{name: "blank lines", text: "\n\nid,name\n\n1,café\n  \t\n,\n , \n2,tea\n\n\n", notice: "blank rows skipped"},
 		{name: "space after separator", text: "id, name\n1, café\n2, \"tea\"\n", notice: "--keep-spaces"},
+		{name: "space before all but quotes", text: "id, name\n1, café\n2,\"tea\"\n", notice: "--keep-spaces"},
 		{name: "aligned", text: "id | name\n1  | café\n2  | tea \n", notice: "--keep-spaces"},
 		{name: "trim", text: "id,name\n1, café\n2,tea \n", dialect: Dialect{Trim: true}},
 		{name: "trailing separator", text: "id,name,\n1,café,\n2,tea,\n", notice: "--keep-trailing"},
@@ -87,6 +88,8 @@ func TestLayouts(t *testing.T) {
 		{name: "one column", text: "name\nox\n1,2-diol\nyak\n", want: `name string: "ox" "1,2-diol" "yak"`},
 		{name: "one column or a title", text: "name\n1,2-diol\n1,3-diol\n", err: "--skip-rows 1, and if each line is one value, --delimiter none"},
 		{name: "one column as told", text: "name\na,b\nc,d\n", dialect: Dialect{Delimiter: "none"}, want: `name string: "a,b" "c,d"`},
+		{name: "one quoted column", text: "\"a|b\"\n\"c|d\"\n", want: `a|b string: "c|d"`},
+		{name: "JSON as told", text: "{\"a\":1}\n", dialect: Dialect{Delimiter: "none", NoHeader: true}, want: `column_1 string: "{\"a\":1}"`},
 		{name: "title over text", text: "Pets\nkind,name\nox,Bo\nyak,Al\n", err: "--skip-rows 1"},
 		{name: "short header", text: "a,b\n1,2,3\n4,5,6\n7,8,9\n", err: "a:2: the row has 3 fields"},
 		{name: "export details", text: "Exported,today,,,\na,b,c,d,e\n1,2,3,4,5\n", want: "a int64: 1; b int64: 2; c int64: 3; d int64: 4; e int64: 5", notice: "skipped 1 line"},
@@ -112,7 +115,7 @@ func TestLayouts(t *testing.T) {
 		{name: "header in another order and case", text: "a,b\nx,y\nB,A\ny,x\n", err: "a:3: the header comes again"},
 		{
 			name: "ragged rows", text: "a,b\n1,\"x\ny\"\n2\n3,z\n4,z,z\n5,z,\n6,z\n", want: `a int64: 1 3 6; b string: "x\ny" "z" "z"`,
-			rejects: []string{"a:4: the row has 1 field but the table has 2 columns", "a:6: the row has 3 fields", "a:7: the row has 3 fields"},
+			rejects: []string{"a:4: the row has 1 field but the comma-separated table has 2 columns", "a:6: the row has 3 fields", "a:7: the row has 3 fields"},
 		},
 		{
 			name: "late value after the trailing separator", text: "a,\n" + strings.Repeat("1,\n", headRows) + "2,x\n",

@@ -38,12 +38,11 @@ type Reader struct {
 	segments  []*segment
 	span      Span
 	final     bool // the readings hold for all rows
-	quick     bool // no null word can pass for a value
 }
 
 // Reader surveys the rows and returns a reader of them.
 func (t *Table) Reader(ctx context.Context, opts Options) (*Reader, error) {
-	r := &Reader{Table: *t, opts: opts, nullWords: nullWords{t.dialect.Null}, quick: t.dialect.Null == nil}
+	r := &Reader{Table: *t, opts: opts, nullWords: nullWords{t.dialect.Null}}
 	r.files = slices.Clone(t.files)
 	r.hints.order = map[string]form{"dmy": dayFirst, "mdy": monthFirst}[t.dialect.DateOrder]
 	r.hints.semicolons = slices.ContainsFunc(r.files, func(f file) bool { return f.sep == ';' })

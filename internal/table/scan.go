@@ -6,8 +6,6 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
-
-	"github.com/sheaf/sheaf/format"
 )
 
 // blockCells is the most cells that are split before they are parsed, so that
@@ -68,7 +66,7 @@ func newScanner(c *Chunk) *scanner {
 		Chunk: c, size: len(c.text), clean: c.charset.clean(c.text), sawQuoted: c.votes.quoted,
 		marks: findMarks(s.marks, c.text, c.sep, quote), cells: s.cells, lines: s.lines, record: s.record, key: s.key,
 	}
-	for _, b := range []byte{' ', '\t', '\r', '\n', c.sep, byteOrderMark[0]} {
+	for _, b := range []byte{' ', '\t', '\r', '\n', '"', c.sep, byteOrderMark[0]} {
 		s.odd[b] = ^uint64(0)
 	}
 	for _, name := range c.headerKeys {
@@ -99,7 +97,7 @@ func (s *scanner) next() bool {
 	s.text, s.event = s.text[:s.size], event{}
 	for {
 		if s.clean {
-			s.plainRows(rows)
+			s.usualRows(rows)
 		}
 		if s.at == s.size || len(s.lines) == rows {
 			break
@@ -114,44 +112,56 @@ func (s *scanner) next() bool {
 	return true
 }
 
-// plainRows is the fast path. It adds rows until the block has most of them or
+// usualRows is the fast path. It adds rows until the block has most of them or
 // one comes that is in any way out of the ordinary.
-func (s *scanner) plainRows(most int) {
+func (s *scanner) usualRows(most int) {
 	var (
 		text, marks, sep = s.text[:s.size], s.marks, s.sep
 		width, columns   = s.width, len(s.header)
 		at, n            = s.at, len(s.lines)
+		cells, lines     = s.cells[:most*width], s.lines[:most]
 		word             = at / 64
 		mark             = marks[word] >> (at % 64) << (at % 64)
-		cells, lines     = s.cells[:most*width], s.lines[:most]
 	)
+	// nextMark needs no check for the end, because the text ends in a line end.
+	nextMark := func() int {
+		for mark == 0 {
+			word++
+			mark = marks[word]
+		}
+		at := word*64 + bits.TrailingZeros64(mark)
+		mark &= mark - 1
+		return at
+	}
 rows:
 	for ; n < most && at < len(text); n++ {
 		row, from := cells[n*width:][:width], at
 		var b byte
 		for i := range row {
-			for mark == 0 { // The text ends in a line end, so a mark will come.
-				word++
-				mark = marks[word]
+			to := nextMark()
+			row[i], b = span{uint32(from), uint32(to)}, text[to]
+			if b == '"' && to == from { // Quotes around nothing worse than separators are ordinary.
+				for to = nextMark(); text[to] == sep && sep != noSeparator; {
+					to = nextMark()
+				}
+				if text[to] != '"' || nextMark() != to+1 {
+					break rows
+				}
+				row[i], b, to = span{uint32(from + 1), uint32(to)}, text[to+1], to+1
+				s.sawQuoted = true
 			}
-			to := word*64 + bits.TrailingZeros64(mark)
-			mark &= mark - 1
-			row[i], from, b = span{uint32(from), uint32(to)}, to+1, text[to]
-			if b != sep && i < width-1 {
+			if from = to + 1; b != sep && i < width-1 {
 				break rows
 			}
 		}
-		if !isLineEnd(b) || s.odd[text[at]]>>((row[0].to-row[0].from)%64)&1 != 0 && !s.surelyData(row) ||
-			width > columns && int(row[width-1].to-row[columns].from) >= width-columns {
+		if first := row[0]; !isLineEnd(b) || s.odd[text[first.from]]>>((first.to-first.from)%64)&1 != 0 && !s.surelyData(row) {
 			break
 		}
+		if width > columns && int(row[width-1].to-row[columns].from) >= width-columns {
+			break // A trailing field is not empty.
+		}
 		if b == '\r' && from < len(text) && text[from] == '\n' {
-			if mark == 0 {
-				word++
-				mark = marks[word]
-			}
-			mark &= mark - 1
-			from++
+			from = nextMark() + 1
 		}
 		lines[n], at = s.ends, from
 		s.ends++
@@ -231,52 +241,6 @@ func (s *scanner) trimCells() {
 	}
 }
 
-// likeHeader tells whether the cells are the names of the columns, in their
-// order or in another. Joined files leave such rows.
-func (s *scanner) likeHeader(cells []span) eventKind {
-	if s.headerKeys == nil {
-		return 0
-	}
-	key := func(i int) []byte {
-		s.key = appendHeaderKey(s.key[:0], s.text[cells[i].from:cells[i].to])
-		return s.key
-	}
-	inOrder := true
-	for i, name := range s.headerKeys {
-		if key := key(i); string(key) != name {
-			if inOrder = false; !s.isHeaderKey[string(key)] {
-				return 0
-			}
-		}
-	}
-	if inOrder {
-		return repeatedHeader
-	}
-	seen := map[string]bool{}
-	for i := range s.headerKeys {
-		seen[string(key(i))] = true
-	}
-	if len(seen) < len(s.isHeaderKey) {
-		return 0 // Some name is missing, so these are values that happen to be names.
-	}
-	return reorderedHeader
-}
-
-// appendHeaderKey appends a cell without what may differ among the headers of
-// joined files: a byte order mark, spaces and the case of ASCII letters.
-func appendHeaderKey(dst, cell []byte) []byte {
-	if rest, ok := bytes.CutPrefix(cell, []byte(byteOrderMark)); ok {
-		cell = bytes.Trim(rest, `"`)
-	}
-	for _, b := range trim(cell[:min(len(cell), 2*format.MaxNameBytes)]) {
-		if b >= 'A' && b <= 'Z' {
-			b += 'a' - 'A'
-		}
-		dst = append(dst, b)
-	}
-	return dst
-}
-
 // misfit explains a row with the wrong number of fields.
 func (s *scanner) misfit(r *record, at, ends int) string {
 	columns := len(s.header)
@@ -286,10 +250,11 @@ func (s *scanner) misfit(r *record, at, ends int) string {
 		advice = "it has a value where the first rows only end in a separator; pass --keep-trailing"
 	case !s.quotes && bytes.IndexByte(s.text[at:r.end], '"') >= 0:
 		advice = "quotes are read as plain text; if they enclose fields, pass --quotes rfc4180"
-	case s.from == 0 && s.line == 0 && ends == 0 && s.headerLine > 0:
-		advice = "mend the row, or check --delimiter and --skip-rows"
+	case s.from == 0 && s.line == 0 && ends == 0:
+		advice += "; if the header is not the line above, pass --skip-rows"
 	}
-	return fmt.Sprintf("the row has %s but the table has %s; %s", plural(r.fields, "field"), plural(columns, "column"), advice)
+	return fmt.Sprintf("the row has %s but the %s-separated table has %s; %s",
+		plural(r.fields, "field"), separatorName(s.sep), plural(columns, "column"), advice)
 }
 
 // cell returns a cell of the block.

@@ -88,34 +88,6 @@ func (f *file) boundary(offset int64, rowBytes int) (int64, error) {
 	return 0, errors.New("its quotes leave open where the rows start; convert it without --part")
 }
 
-// meet returns the first start of a row on which both readings of text agree: that
-// it starts a row, and that it starts within quotes. It is 0 if the second is impossible.
-func (s syntax) meet(text []byte, atEOF bool) (at int, known bool) {
-	_, after, ok := s.closeQuote(text, 0)
-	if after == len(text) && !atEOF {
-		return 0, false
-	}
-	if !ok {
-		return 0, true
-	}
-	var r record
-	// next returns the start of the row after the one that goes on at text[at].
-	next := func(at int) (int, bool) {
-		s.split(&r, text, at)
-		return r.next, atEOF || r.next < len(text) && !r.unclosed
-	}
-	outside := 0
-	inside, known := next(after)
-	for known && outside != inside {
-		if outside < inside {
-			outside, known = next(outside)
-		} else {
-			inside, known = next(inside)
-		}
-	}
-	return inside, known
-}
-
 // lineLength reads up to and over the next line end.
 func lineLength(r *bufio.Reader) (n int64, err error) {
 	for {

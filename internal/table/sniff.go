@@ -41,7 +41,7 @@ func (f *file) sniff(d *Dialect, notice func(string)) error {
 	case err != nil:
 		return err
 	case len(l.rows) == 0 && h.cut:
-		return fmt.Errorf("%s: no line of the header ends within the limit of %d MiB; check that this is a table and that its quotes are closed",
+		return fmt.Errorf("%s: the header does not end within the limit of %d MiB; check that this is a table and that its quotes are closed",
 			f.Name, maxHeaderBytes>>20)
 	case len(l.rows) == 0 && d.SkipRows > 0:
 		return fmt.Errorf("%s: nothing is left after --skip-rows %d", f.Name, d.SkipRows)
@@ -67,6 +67,7 @@ func (f *file) readHead(d *Dialect, notice func(string)) (*head, error) {
 	if d.Encoding != "" {
 		f.encoding, _ = canonicalEncoding(d.Encoding) // Open has checked it.
 	}
+	f.anyText = d.Delimiter != ""
 	s, err := f.openStream()
 	if err != nil {
 		return nil, err
@@ -138,8 +139,8 @@ func (f *file) chooseLayout(h *head, seps []byte, d *Dialect) (*layout, error) {
 		if len(seps) > 1 && bytes.IndexByte(h.text, sep) < 0 {
 			continue
 		}
-		tried = append(tried, newLayout(h, syntax{sep, d.Quotes != "none"}, d))
-		if d.Quotes == "" && mayLackQuoting(sep) && bytes.IndexByte(h.text, '"') >= 0 {
+		l := newLayout(h, syntax{sep, d.Quotes != "none"}, d)
+		if tried = append(tried, l); d.Quotes == "" && mayLackQuoting(sep) && (l.odd > 0 || l.matches < len(l.rows)) {
 			tried = append(tried, newLayout(h, syntax{sep: sep}, d))
 		}
 	}

@@ -30,14 +30,14 @@ func (f *file) openStream() (*stream, error) {
 		return nil, f.wrap(err)
 	}
 	s := &stream{disk: disk, encoding: f.encoding}
-	if err := s.unpack(); err != nil {
+	if err := s.unpack(f.anyText); err != nil {
 		s.close()
 		return nil, f.wrap(err)
 	}
 	return s, nil
 }
 
-func (s *stream) unpack() (err error) {
+func (s *stream) unpack(anyText bool) (err error) {
 	const magicBytes = 512
 	r := bufio.NewReader(s.disk)
 	magic, _ := r.Peek(magicBytes) // An error comes again with the next read.
@@ -58,7 +58,7 @@ func (s *stream) unpack() (err error) {
 			return err
 		}
 	}
-	if what := otherFormat(magic); what != "" {
+	if what := otherFormat(magic, anyText); what != "" {
 		return errors.New("this is " + what)
 	}
 	if s.encoding == "" || s.encoding == "utf-16" {
@@ -113,15 +113,16 @@ func (f *file) wrap(err error) error {
 }
 
 // otherFormat says what a file that is no delimited text is, and what to do with it.
-func otherFormat(head []byte) string {
+func otherFormat(head []byte, anyText bool) string {
 	const (
 		save   = ", not delimited text; save it as CSV first"
 		unpack = "; unpack it first, as only gzip and zstd are read directly"
 	)
-	for _, kind := range []struct {
+	type kind struct {
 		offset      int
 		magic, what string
-	}{
+	}
+	kinds := []kind{
 		{0, "PAR1\x15", "a Parquet file, not delimited text; use sheaf convert parquet"},
 		{0, "ARROW1\x00", "an Arrow file, not delimited text; use sheaf convert parquet"},
 		{0, "PK\x03\x04", "a zip archive or a spreadsheet (.xlsx, .ods), not delimited text; unpack it, or save it as CSV"},
@@ -135,16 +136,21 @@ func otherFormat(head []byte) string {
 		{4, "1AY&SY", "a bzip2 archive" + unpack},
 		{257, "ustar\x00", "a tar archive" + unpack},
 		{257, "ustar  \x00", "a tar archive" + unpack},
-		{0, "<!DOCTYPE ", "a web page" + save},
-		{0, "<!doctype ", "a web page" + save},
-		{0, "<html", "a web page" + save},
-		{0, "<?xml ", "XML" + save},
-		{0, `{"`, "JSON" + save},
-		{0, `[{"`, "JSON" + save},
-		{0, "{\n ", "JSON" + save},
-		{0, "[\n ", "JSON" + save},
 		{0, "version https://git-lfs", "a Git LFS pointer; fetch the file itself with git lfs pull"},
-	} {
+	}
+	if !anyText {
+		kinds = append(kinds, []kind{
+			{0, "<!DOCTYPE ", "a web page" + save},
+			{0, "<!doctype ", "a web page" + save},
+			{0, "<html", "a web page" + save},
+			{0, "<?xml ", "XML" + save},
+			{0, `{"`, "JSON" + save},
+			{0, `[{"`, "JSON" + save},
+			{0, "{\n ", "JSON" + save},
+			{0, "[\n ", "JSON" + save},
+		}...)
+	}
+	for _, kind := range kinds {
 		if bytes.HasPrefix(head[min(kind.offset, len(head)):], []byte(kind.magic)) {
 			return kind.what
 		}

@@ -129,9 +129,13 @@ func (r *Reader) settle() error {
 		r.hints.commaSeen = r.hints.commaSeen || r.hints.decide(r.columns[i].seen, r.columns[i].given).mark == ','
 	}
 	for i := range r.columns {
-		if err := r.columns[i].settle(r.hints); err != nil {
+		c := &r.columns[i]
+		if err := c.settle(r.hints); err != nil {
 			return err
 		}
+		c.quick = !slices.ContainsFunc(r.nullWords.given, func(word string) bool {
+			return c.typ == format.String || classify([]byte(word))&(text|empty) == 0
+		})
 	}
 	return nil
 }

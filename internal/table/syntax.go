@@ -97,44 +97,6 @@ func (s syntax) closeQuote(text []byte, at int) (quote, after int, ok bool) {
 	}
 }
 
-// cut returns the length of the whole rows at the start of text, to which more
-// may follow. It looks only at quotes, so it is far cheaper than splitting.
-func (s syntax) cut(text []byte) int {
-	text = bytes.TrimSuffix(text, []byte("\r")) // It may be half of a CRLF.
-	if !s.quotes {
-		return afterLastLine(text)
-	}
-	var from, to int // the last stretch outside quotes that holds a line end
-	for at := 0; at < len(text); {
-		quote := len(text)
-		if i := bytes.IndexByte(text[at:], '"'); i >= 0 {
-			quote = at + i
-		}
-		if hasLineEnd(text[at:quote]) {
-			from, to = at, quote
-		}
-		at = quote + 1
-		if quote == len(text) || !s.startsField(text, quote) {
-			continue
-		}
-		_, after, ok := s.closeQuote(text, at)
-		if after == len(text) {
-			break // What follows will show whether the field is quoted.
-		}
-		if ok {
-			at = after
-		}
-	}
-	return from + afterLastLine(text[from:to])
-}
-
-func (s syntax) startsField(text []byte, at int) bool {
-	for at > 0 && text[at-1] == ' ' && s.sep != ' ' {
-		at--
-	}
-	return at == 0 || s.endsField(text[at-1])
-}
-
 func (s syntax) endsField(b byte) bool { return b == s.sep || isLineEnd(b) }
 
 func (s syntax) skipSpaces(text []byte, at int) int {

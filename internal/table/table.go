@@ -88,10 +88,10 @@ type file struct {
 	packed   bool
 	encoding string // as in Dialect
 	charset  charset
+	anyText  bool // text that looks like JSON or markup is read all the same
 
 	syntax
 	header      format.Schema
-	headerLine  int64    // 0 if there is no header
 	headerKeys  []string // by which a repeat of the header is known, or nil to keep repeats
 	isHeaderKey map[string]bool
 	width       int  // the fields of a usual row, with any empty ones at its end
