@@ -187,6 +187,10 @@ func TestRealSpectrum(t *testing.T) {
 		if err := json.Unmarshal(converttest.Must(os.ReadFile(filepath.Join(dir, "json", name+".json"))), &want); err != nil {
 			t.Fatal(err)
 		}
+		// Git may have stripped the carriage returns that these cases are about.
+		if text := string(converttest.Must(os.ReadFile(path))); strings.HasSuffix(name, "_crlf") && !strings.Contains(text, "\r") {
+			path = converttest.File(t, name, strings.ReplaceAll(text, "\n", "\r\n"))
+		}
 		r := converttest.Run(t, source(csv.Options{DefaultType: format.String}, path), convert.Options{})
 		got := make([]map[string]string, r.Len())
 		for _, column := range r.Schema().Names() {
