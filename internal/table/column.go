@@ -57,6 +57,7 @@ func (p *parser) appendCells(dst *format.Column, i, from, to int) int {
 func (c *column) appendRun(dst *format.Column, text []byte, cells []span, stride int, final bool) (n int) {
 	most := (len(cells) + stride - 1) / stride
 	cell := func(n int) []byte { return text[cells[n*stride].from:cells[n*stride].to] }
+	var ok bool
 	switch {
 	case c.typ == format.String && c.fill == nil && (final || !c.undecided()):
 		data, offsets := dst.Data, slices.Grow(dst.Offsets, most)
@@ -66,7 +67,7 @@ func (c *column) appendRun(dst *format.Column, text []byte, cells []span, stride
 		}
 		dst.Data, dst.Offsets = data, offsets
 	case c.typ == format.Int64:
-		values, ok := spare[int64](dst, most), true
+		values := spare[int64](dst, most)
 		for ; n < most; n++ {
 			if values[n], ok = quickInt(cell(n)); !ok {
 				break
@@ -74,7 +75,7 @@ func (c *column) appendRun(dst *format.Column, text []byte, cells []span, stride
 		}
 		dst.Data = dst.Data[:len(dst.Data)+8*n]
 	case c.typ == format.Float64:
-		values, ok := spare[float64](dst, most), true
+		values := spare[float64](dst, most)
 		for ; n < most; n++ {
 			if values[n], ok = quickFloat(cell(n), c.mark); !ok {
 				break

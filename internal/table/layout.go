@@ -136,10 +136,11 @@ func (l *layout) findHeader(noHeader bool) int {
 	if noHeader || at == comments || l.countTyped(l.rows[at]) > 0 {
 		return comments
 	}
+	typedBelow := at > comments && l.typedBelow(at)
 	for _, r := range l.rows[comments:at] {
 		paddedTitle := r.used == 1 && r.fields > 2
 		unnamedIndex := r.fields == l.usual && len(l.cell(r, 0)) == 0
-		if unnamedIndex || !l.rows[at].afterBlank && !paddedTitle && (r.filled > 2 || !l.typedBelow(at)) {
+		if unnamedIndex || !l.rows[at].afterBlank && !paddedTitle && (r.filled > 2 || !typedBelow) {
 			return comments
 		}
 	}

@@ -100,9 +100,8 @@ func parseMoment(cell []byte) (moment, form) {
 
 func (c *cursor) date() (m moment, forms form) {
 	forms = plainDate
-	_, lead := digits(c.rest, 0, 0)
-	switch {
-	case lead == 4: // 2024-01-31, 2024/1/31
+	switch _, lead := digits(c.rest, 0, 0); lead {
+	case 4: // 2024-01-31, 2024/1/31
 		m.year = c.number(4, 4)
 		sep, least := c.expect("-/."), 2
 		if sep == '/' {
@@ -111,7 +110,7 @@ func (c *cursor) date() (m moment, forms form) {
 		m.month = c.number(least, 2)
 		c.failed = c.expect("-/.") != sep || c.failed
 		m.day = c.number(least, 2)
-	case lead == 0: // Jan 31, 2024
+	case 0: // Jan 31, 2024
 		m.month = c.monthName()
 		c.expect(" ")
 		m.day = c.number(1, 2)

@@ -182,7 +182,7 @@ func (s *scanner) anyRow() event {
 	s.sawQuoted = s.sawQuoted || r.quoted
 	fits := s.fits(r, text)
 	switch {
-	case r.blank(text) && !(s.keepBlank && fits):
+	case r.blank(text) && (!s.keepBlank || !fits):
 		return event{blankRow, ends, ""}
 	case s.voting && s.quotes && (r.stray >= 0 || r.inner && s.sawQuoted || s.joinsRows(r, text, at)):
 		return event{doubtfulQuote, ends, ""}
