@@ -1,0 +1,23 @@
+//go:build interop
+
+package interop
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/sheaf/sheaf/internal/testenv"
+)
+
+// unittest runs a file of Python tests, which find sheaf on PATH and can import the loader.
+func unittest(t *testing.T, file string) {
+	t.Setenv("PATH", filepath.Dir(testenv.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	t.Setenv("PYTHONPATH", testenv.Path(t, "cmd/python"))
+	t.Setenv("TESTDATA", testenv.Path(t, "testdata"))
+	testenv.Python(t, "-B", "-W", "error::ResourceWarning", testenv.Path(t, "interop/testdata/"+file))
+}
+
+func TestPythonLoader(t *testing.T) { unittest(t, "loader_tests.py") }
+
+func TestOrderIsAsDocumented(t *testing.T) { unittest(t, "order_tests.py") }
