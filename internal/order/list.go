@@ -9,21 +9,50 @@ const MaxLen = 1 << 62
 type List struct {
 	Len int64
 	At  func(i int64) int64 // for i from 0 to Len-1
+
+	// many, if set, does what lookUp does, faster than At can.
+	many func(positions []int64)
+}
+
+// Read fills dst with the elements that start at from.
+func (l List) Read(from int64, dst []int64) {
+	for i := range dst {
+		dst[i] = from + int64(i)
+	}
+	l.lookUp(dst)
+}
+
+// lookUp replaces each position with the element there.
+func (l List) lookUp(positions []int64) {
+	if l.many != nil {
+		l.many(positions)
+		return
+	}
+	for i, position := range positions {
+		positions[i] = l.At(position)
+	}
 }
 
 // Range returns the numbers from up to to.
 func Range(from, to int64) List {
-	return List{to - from, func(i int64) int64 { return from + i }}
+	return List{Len: to - from, At: func(i int64) int64 { return from + i }, many: func(positions []int64) {
+		for i := range positions {
+			positions[i] += from
+		}
+	}}
 }
 
 // Of returns a list that borrows values.
-func Of(values []int64) List {
-	return List{int64(len(values)), func(i int64) int64 { return values[i] }}
+func Of[T int64 | uint32](values []T) List {
+	return List{Len: int64(len(values)), At: func(i int64) int64 { return int64(values[i]) }}
 }
 
 // Pick returns the elements of l at the given positions.
 func (l List) Pick(positions List) List {
-	return List{positions.Len, func(i int64) int64 { return l.At(positions.At(i)) }}
+	return List{Len: positions.Len, At: func(i int64) int64 { return l.At(positions.At(i)) }, many: func(is []int64) {
+		positions.lookUp(is)
+		l.lookUp(is)
+	}}
 }
 
 // Slice returns the elements from up to to.
@@ -35,14 +64,15 @@ func (l List) Shuffle(key Key) List { return l.Pick(Permutation(l.Len, key)) }
 // Cycle returns n elements, starting over whenever l runs out.
 func (l List) Cycle(n int64) List {
 	if n <= l.Len {
-		return List{n, l.At}
+		l.Len = n
+		return l
 	}
-	return List{n, func(i int64) int64 { return l.At(i % l.Len) }}
+	return List{Len: n, At: func(i int64) int64 { return l.At(i % l.Len) }}
 }
 
 // Draw returns n elements, drawn uniformly with replacement.
 func (l List) Draw(n int64, key Key) List {
-	return List{n, func(i int64) int64 { return l.At(key.At(i).Below(l.Len)) }}
+	return List{Len: n, At: func(i int64) int64 { return l.At(key.At(i).Below(l.Len)) }}
 }
 
 // Search returns how many elements of an ascending list are less than value.
@@ -59,7 +89,7 @@ func Concat(lists []List) List {
 	for _, l := range lists {
 		spans.Add(l.Len)
 	}
-	return List{spans.Total(), func(i int64) int64 {
+	return List{Len: spans.Total(), At: func(i int64) int64 {
 		which, offset := spans.Find(i)
 		return lists[which].At(offset)
 	}}
@@ -73,7 +103,7 @@ func Interleave(lists []List) List {
 	}
 	first, rest := lists[0], Interleave(lists[1:])
 	n := first.Len + rest.Len
-	return List{n, func(i int64) int64 {
+	return List{Len: n, At: func(i int64) int64 {
 		before := scale(i, first.Len, n-1, n) // rounded up, so that first comes first
 		if scale(i+1, first.Len, n-1, n) > before {
 			return first.At(before)

@@ -14,10 +14,23 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 
 func collect(l List) []int64 {
 	values := make([]int64, l.Len)
-	for i := range values {
-		values[i] = l.At(int64(i))
-	}
+	l.Read(0, values)
 	return values
+}
+
+func TestReadAgreesWithAt(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.Int64Range(1, 1<<rapid.IntRange(8, 61).Draw(t, "bits")).Draw(t, "n")
+		l := Range(5, 5+n).Shuffle(1).Slice(n/4, n).Shuffle(2).Cycle(n / 2)
+		from := rapid.Int64Range(0, l.Len).Draw(t, "from")
+		values := make([]int64, min(l.Len-from, 150))
+		l.Read(from, values)
+		for i, got := range values {
+			if want := l.At(from + int64(i)); got != want {
+				t.Fatalf("element %d is read as %d, and At gives %d", from+int64(i), got, want)
+			}
+		}
+	})
 }
 
 func isPermutation(l List) bool {

@@ -40,7 +40,7 @@ func (s Set) List() List {
 		}
 		blocks.Add(int64(members))
 	}
-	return List{blocks.Total(), func(i int64) int64 {
+	return List{Len: blocks.Total(), At: func(i int64) int64 {
 		block, skip := blocks.Find(i)
 		at := block * blockWords
 		for ; skip >= int64(bits.OnesCount64(s[at])); at++ {

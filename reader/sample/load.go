@@ -37,7 +37,7 @@ func kindOf[B any, P Loadable[B]]() kind[B] {
 // Transform returns a plan whose batches are made from those of p, by the workers
 // that load them. So f runs on several goroutines at once. It must not keep in or
 // let out share its memory, though it may swap memory between them. Out has its Step
-// set, and is otherwise zero or as an earlier call left it.
+// set, which f must not change, and is otherwise zero or as an earlier call left it.
 func Transform[A, B any, P Loadable[B]](p *Plan[A], f func(ctx context.Context, in *A, out *B) error) *Plan[B] {
 	inputs := sync.Pool{New: func() any { return new(A) }}
 	return &Plan[B]{schedule: p.schedule, kind: kindOf[B, P](), fill: func(ctx context.Context, out *B) error {
@@ -136,15 +136,16 @@ func (l *loader[B]) tasks(yield func(*task[B], error) bool) {
 // run loads a task's steps, until one fails or they turn out too large for a task.
 func (l *loader[B]) run(ctx context.Context, t *task[B]) {
 	began := time.Now()
+	var last *Step
 	for t.loaded, t.bytes, t.err = 0, 0, nil; t.from < t.to && t.bytes <= 2*l.maxBytes; t.from++ {
 		if t.loaded == len(t.batches) {
 			t.batches = append(t.batches, new(B))
 		}
 		b := t.batches[t.loaded]
-		if t.err = l.load(ctx, t.from, b); t.err != nil {
+		if t.err = l.load(ctx, t.from, b, last); t.err != nil {
 			return
 		}
-		t.loaded++
+		t.loaded, last = t.loaded+1, l.plan.kind.step(b)
 		t.bytes += int64(l.plan.kind.bytes(b))
 	}
 	if keep := 2 * t.loaded; keep < len(t.batches) { // Spare ones hold memory that no bound counts.
@@ -154,7 +155,7 @@ func (l *loader[B]) run(ctx context.Context, t *task[B]) {
 	l.batchBytes.Store(t.bytes / int64(t.loaded))
 }
 
-func (l *loader[B]) load(ctx context.Context, i int64, b *B) (err error) {
+func (l *loader[B]) load(ctx context.Context, i int64, b *B, last *Step) (err error) {
 	step := l.plan.kind.step(b)
 	defer func() {
 		if r := recover(); r != nil {
@@ -164,7 +165,7 @@ func (l *loader[B]) load(ctx context.Context, i int64, b *B) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	l.plan.describeStep(i, step)
+	l.plan.describeStep(i, step, last)
 	return l.plan.fill(ctx, b)
 }
 

@@ -77,7 +77,7 @@ type View[B any] struct {
 	MaxLength int
 	// Fill loads the items that the batch's Step names. It runs on several
 	// goroutines at once. The batch is zero or was filled before, so that its
-	// memory can be reused.
+	// memory can be reused. Fill must not change the Step.
 	Fill func(ctx context.Context, batch *B) error
 }
 
@@ -166,9 +166,7 @@ func (p *Plan[B]) End() Checkpoint { return p.checkpoint(p.end) }
 // Kept returns the rows of a dataset that Where and Split leave, in ascending order.
 func (p *Plan[B]) Kept(dataset int) []int64 {
 	rows := make([]int64, p.kept[dataset].Len)
-	for i := range rows {
-		rows[i] = p.kept[dataset].At(int64(i))
-	}
+	p.kept[dataset].Read(0, rows)
 	slices.Sort(rows)
 	return rows
 }
@@ -178,7 +176,7 @@ func (p *Plan[B]) Steps() iter.Seq[*Step] {
 	return func(yield func(*Step) bool) {
 		var step Step
 		for i := range p.Len() {
-			if p.describeStep(i, &step); !yield(&step) {
+			if p.describeStep(i, &step, nil); !yield(&step) {
 				return
 			}
 		}

@@ -281,6 +281,27 @@ func (s *setting) resumeFrom(t *rapid.T, c sample.Checkpoint) {
 	}
 }
 
+func TestLoadFollowsTheSteps(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawAnySetting(t)
+		s.opts.Workers, s.opts.World, s.opts.Rank = rapid.IntRange(1, 4).Draw(t, "workers"), 3, 2
+		plan, err := s.plan()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []step
+		for b, err := range plan.Load(t.Context()) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			got = append(got, copyStep(&b.Step))
+		}
+		if want := stepsOf(plan); !slices.EqualFunc(got, want, sameBatch) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
 func TestDerivedPlans(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawAnySetting(t)

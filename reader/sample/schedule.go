@@ -57,22 +57,32 @@ func (s *schedule) checkpoint(steps int64) Checkpoint {
 	return c
 }
 
-// describeStep sets dst to step i of the plan, reusing its memory.
-func (s *schedule) describeStep(i int64, dst *Step) {
+// describeStep sets dst to step i of the plan, reusing its memory. If last is not
+// nil, it is an earlier step, whose items are copied if it is of the same round.
+func (s *schedule) describeStep(i int64, dst, last *Step) {
 	i = s.part + i*s.parts
 	round, slice := s.position(i)
 	round += int64(s.opts.Rank)
+	sameRound := last != nil && last.Number/s.round == round
 	dst.Number, dst.Slice, dst.Pad = round*s.round+slice, int(slice), round >= s.epoch.rounds
 	dst.Checkpoint = s.checkpoint(i + 1)
 
 	round %= s.epoch.rounds
 	dst.key = s.epoch.key.At(augmentStream).At(round)
-	from, to := s.epoch.cuts.bounds(s.epoch.batchOrder.At(round))
+	if sameRound {
+		dst.Rows, dst.Items = append(dst.Rows[:0], last.Rows...), append(dst.Items[:0], last.Items...)
+		dst.Datasets = append(dst.Datasets[:0], last.Datasets...)
+		return
+	}
+	s.listItems(s.epoch.batchOrder.At(round), dst)
+}
+
+// listItems sets the Rows, Items and Datasets of dst.
+func (s *schedule) listItems(batch int64, dst *Step) {
+	from, to := s.epoch.cuts.bounds(batch)
 	n := int(to - from)
 	dst.Rows, dst.Datasets = resize(dst.Rows, n), resize(dst.Datasets, n)
-	for j := range dst.Rows {
-		dst.Rows[j] = s.epoch.items.At(from + int64(j))
-	}
+	s.epoch.items.Read(from, dst.Rows)
 	if dst.Items = dst.Items[:0]; s.index.spans != nil {
 		for j, id := range dst.Rows {
 			row, place := s.index.find(id)
