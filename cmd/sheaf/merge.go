@@ -38,22 +38,26 @@ func setupMerge(flags *pflag.FlagSet) action {
 	)
 	flags.StringVar(&opts.By, "by", "", "the column `COL` by which each dataset is sorted")
 	flags.BoolVar(&opts.Reverse, "reverse", false, "start at the largest key")
+	heading(flags, "Order")
 	out := outputFlags(flags)
-	heading(flags, "Flags")
 	flags.StringVarP(&location, "output", "o", "", "store the rows as a dataset in `DIR`")
+	heading(flags, "Output")
 	choiceVar(flags, &store.Format, "format", format.Parquet, "format of its shards", format.Parquet, format.Arrow)
 	choiceVar(flags, &store.Profile, "profile", format.Balanced, "their layout", format.Balanced, format.Fast, format.Compact)
 	sizeVar(flags, &store.ShardSize, "shard-size", stage.DefaultShardSize, "most uncompressed bytes in a shard")
 	flags.BoolVar(&store.Overwrite, "overwrite", false, "replace the dataset in DIR once the new one is whole")
-	heading(flags, "Storing")
+	heading(flags, "With -o")
 
 	return func(ctx context.Context, locations []string) error {
-		refused, why := []string{"format", "profile", "shard-size", "overwrite", "output"}, "needs -o DIR"
+		refused, why := []string{"format", "profile", "shard-size", "overwrite"}, "needs -o DIR"
 		if location != "" {
 			refused, why = []string{"emit", "escape-formulas"}, "is for printing, and does not go with -o"
 		}
 		if i := slices.IndexFunc(refused, flags.Changed); i >= 0 {
 			return usagef("--%s %s", refused[i], why)
+		}
+		if flags.Changed("output") && location == "" {
+			return usagef("-o is empty")
 		}
 		if store.ShardSize < 1 {
 			return usagef("--shard-size must be at least one byte")

@@ -142,7 +142,7 @@ func (s *sampler) run(ctx context.Context, locations []string) error {
 	}
 	switch start := plan.Start(); {
 	case start.Batch < s.opts.Start:
-		notice("--start %d is past the end: the epoch has %d batches", s.opts.Start, start.Batch)
+		notice("--start %d is past the end: the epoch ends at batch %d", s.opts.Start, start.Batch)
 	case plan.Len() == 0 && start.Batch == 0 && !s.flags.Changed("steps") && s.part == "":
 		notice("there are no batches: no rows are chosen, or too few for this rank")
 	}

@@ -25,7 +25,7 @@ func setupSample(flags *pflag.FlagSet) action {
 
 	flags.IntVar(&o.BatchSize, "batch-size", 0, "at most `N` rows a batch (default 32, or no limit with --max-tokens)")
 	flags.BoolVar(&o.DropShort, "drop-short", false, "leave out batches that are not full")
-	flags.StringSliceVar(&o.BucketBy, "bucket-by", nil, "give all rows of a batch the same values in the columns `A,B`")
+	flags.StringSliceVar(&o.BucketBy, "bucket-by", nil, "give all rows of a batch the same values in the columns `COL,...`")
 	flags.IntVar(&o.MaxTokens, "max-tokens", 0, "batch rows of like length, so that rows times the longest is at most `N`")
 	flags.StringVar(&o.Length, "length", "", "the column `COL` that gives the length: a number, list, string or binary")
 	heading(flags, "Batches")
