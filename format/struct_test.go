@@ -61,7 +61,7 @@ func TestStructsRoundTrip(t *testing.T) {
 		{Price: "0.00"}, // zeros and nulls
 		{Price: "0.00", LogP: new(0.0), Note: new(""), Blob: []byte{}, Tokens: []int32{}, Words: []*string{nil, new("")}},
 		{
-			origin: origin{"lab"}, Flag: true, Small: -128, Count: math.MinInt64, Byte: 255, Hash: math.MaxUint64, Single: 0.1,
+			origin: origin{"lab"}, internal: 0, Flag: true, Small: -128, Count: math.MinInt64, Byte: 255, Hash: math.MaxUint64, Single: 0.1,
 			LogP: new(-1.5), Note: new("α"), Blob: []byte{0xff, 0}, Digest: [2]byte{1, 2}, When: day.Add(time.Microsecond), Day: day,
 			Price: "-" + strings.Repeat("9", 36) + ".05", Cents: format.Int128Of(-199), Rates: []string{"-0.5"},
 			Tokens: []int32{1, 2}, Point: [2]float32{3, 4}, Words: []*string{new("a")},
@@ -203,7 +203,7 @@ func TestStructsThatDoNotMatch(t *testing.T) {
 		`unknown type "omitempty"`:       schemaError[badTag](),
 		"cannot hold a column of date":   schemaError[wrongTag](),
 		`column "v" of decimal(9,3)`:     readError[cents](mills),
-		`"Nmae" (did you mean "name"?)`:  readError[struct{ Nmae string }](mills),
+		`"Nane" (did you mean "name"?)`:  readError[struct{ Nane string }](mills),
 		`has no field for column "name"`: format.AppendStructs(mills, []box[string]{{"1"}}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -51,7 +51,7 @@ func TestStructsOfSomeColumns(t *testing.T) {
 	if last == nil || !strings.Contains(last.Error(), "128 does not fit int8") {
 		t.Errorf("a narrow field gives %v", last)
 	}
-	if _, err := reader.TakeStructs[struct{ Nmae string }](ctx, ds, nil); err == nil || !strings.Contains(err.Error(), `did you mean "Name"`) {
+	if _, err := reader.TakeStructs[struct{ Nane string }](ctx, ds, nil); err == nil || !strings.Contains(err.Error(), `did you mean "Name"`) {
 		t.Errorf("a mistyped field gives %v", err)
 	}
 }

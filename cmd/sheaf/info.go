@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -26,8 +28,8 @@ func init() {
 		summary: "Describe a dataset, and show how other tools open it",
 		about: `It shows the kind, the size, the columns, and the line that opens the dataset in
 pandas, pyarrow, Spark, polars and DuckDB. It adds up the duration of WAV files,
-and says if the layout makes random reads slow. It does not look for damage:
-verify does.
+and says if the layout makes random reads slow. It does not look inside the
+shards for damage: verify does.
 
 The JSON always has kind, format, rows, bytes, shards and columns. The bytes are
 those of all shards, side tables included.`,
@@ -95,6 +97,7 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	if d.Seconds, err = totalDuration(ctx, ds); err != nil {
 		return err
 	}
+	noticeLostShards(location, m)
 	if !asJSON {
 		return show(d.text(location))
 	}
@@ -102,6 +105,20 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(d)
+}
+
+// noticeLostShards catches an unfinished copy of a local folder, whose manifest
+// would otherwise pass for the whole.
+func noticeLostShards(location string, m *format.Manifest) {
+	if folder, err := os.Stat(location); err != nil || !folder.IsDir() {
+		return
+	}
+	for _, s := range m.Shards {
+		if file, err := os.Stat(filepath.Join(location, s.Name)); err != nil || file.Size() != s.Bytes {
+			notice("%s: %s is missing or has the wrong size; 'sheaf verify' lists all damage", location, s.Name)
+			return
+		}
+	}
 }
 
 // totalDuration returns the seconds of sound in a dataset of WAV files, or nil
