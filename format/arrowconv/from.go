@@ -2,12 +2,12 @@ package arrowconv
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/float16"
 )
 
 var sheafTypes = map[arrow.Type]format.Type{
@@ -202,7 +202,7 @@ func appendNumber(dst *format.Column, arr arrow.Array, i int) error {
 	case *array.Uint64:
 		format.Append(dst, format.Int128{Lo: a.Value(i)})
 	case *array.Float16:
-		format.Append(dst, widenFloat16(a.Value(i).Uint16()))
+		format.Append(dst, float16.Widen(a.Value(i).Uint16()))
 	case *array.Float32:
 		format.Append(dst, a.Value(i))
 	case *array.Float64:
@@ -215,26 +215,6 @@ func appendNumber(dst *format.Column, arr arrow.Array, i int) error {
 		return fmt.Errorf("an array of the Go type %T is %w", arr, format.ErrUnsupported)
 	}
 	return nil
-}
-
-// widenFloat16 is exact for subnormal numbers too, which Arrow's own is not.
-func widenFloat16(bits uint16) float32 {
-	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
-	var v float64
-	switch {
-	case exponent == 0:
-		v = math.Ldexp(fraction, -24)
-	case exponent < 0x1f:
-		v = math.Ldexp(1024+fraction, exponent-25)
-	case fraction == 0:
-		v = math.Inf(1)
-	default:
-		v = math.NaN()
-	}
-	if bits>>15 != 0 {
-		v = -v
-	}
-	return float32(v)
 }
 
 func appendDate64(dst *format.Column, milliseconds int64) error {
