@@ -23,6 +23,7 @@ import (
 	"github.com/sheaf/sheaf/convert/images"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/internal/testenv"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/writer"
@@ -154,7 +155,7 @@ func TestSampleIsBoundedAndCoversTheDataset(t *testing.T) {
 func TestLargeValuesAreSampledLess(t *testing.T) {
 	type row struct{ Blob []byte }
 	page := renderStructs(t, Options{Rows: 1}, slices.Repeat([]row{{make([]byte, 1<<20)}}, 20)...)
-	wantText(t, page, "from 8 rows, as its values are large", "00 00 00 00 00 00 00 00 00 ........")
+	wantText(t, page, "from 19 rows, as its values are large", "00 00 00 00 00 00 00 00 00 ........")
 }
 
 const markup = `<script>document.title="run"</script><img src=x onerror=alert(1)>"'&`
@@ -254,6 +255,32 @@ func TestBytesAreDrawnAsWhatTheyAre(t *testing.T) {
 		"β γ 7 B", "00 00 01 41 ff ..A. 4 B", "17 B; not drawn: ", "100 B; not drawn: ")
 	if sounds := embedded(t, page); len(sounds) != 2 || !bytes.Equal(sounds[0], silence(1)) || len(sounds[1]) != 44+maxSoundBytes {
 		t.Errorf("the page has %d sounds, or they are not the files", len(sounds))
+	}
+}
+
+func FuzzDrawBytes(f *testing.F) {
+	for _, seed := range [][]byte{nil, []byte("α text"), {0x80, 0x80, 0x80}, silence(0), append(silence(0)[:40], "\x04\x00\x00\x00abcd"...)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		drawn := drawBytes(data, true)
+		if drawn.Image == nil && drawn.Sound == nil && (drawn.Bytes == nil || printable.Text(drawn.Bytes.Text) != drawn.Bytes.Text) {
+			t.Errorf("%q is drawn as %+v", data, drawn)
+		}
+	})
+}
+
+func TestImageIsTurnedOnlyIfAsked(t *testing.T) {
+	photo, err := os.ReadFile(testenv.Path(t, "testdata/saliency/stimuli/moon.jpg"))
+	check(t, err)
+	const quarterTurn = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
+	photo = slices.Insert(photo, 2, []byte(quarterTurn)...)
+	for turn, width := range map[bool]int{false: 64, true: 48} {
+		drawn := drawBytes(photo, turn).Image
+		config, _, err := image.DecodeConfig(bytes.NewReader(embedded(t, string(drawn.Source))[0]))
+		if err != nil || config.Width != width || drawn.Width != width {
+			t.Errorf("turn %t: the picture is %d wide in a frame of %d: %v", turn, config.Width, drawn.Width, err)
+		}
 	}
 }
 

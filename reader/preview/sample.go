@@ -25,7 +25,7 @@ type sample struct {
 const (
 	minRuns, maxRuns = 16, 256
 	pageBudget       = 1536     // runs times columns
-	columnBudget     = 16 << 20 // bytes read from one column
+	columnBudget     = 20 << 20 // bytes read from one column
 	probeRows        = 8
 )
 
