@@ -55,7 +55,9 @@ func (r *run) convert(ctx context.Context) error {
 		return err
 	}
 	if key := slices.Index(r.job.Schema.Names(), r.draft.SortKey); key >= 0 {
-		p.sorter = extsort.New(r.folder.Store, r.folder.Dir+"/sort", r.job.Schema, key, r.opts.Memory)
+		p.sorter = extsort.New(extsort.Options{
+			Store: r.folder.Store, Dir: r.folder.Dir + "/sort", Schema: r.job.Schema, Key: key, Memory: r.opts.Memory, Workers: r.sizes.Workers,
+		})
 	}
 	written := r.draft.Rows()
 	p.shards = r.folder.NewWriter(ctx, r.draft, r.sizes)

@@ -13,7 +13,7 @@ import (
 )
 
 // readAhead bounds the bytes of the tasks that run or wait to be written.
-const readAhead = 256 << 20
+const readAhead = 128 << 20
 
 // outcome is a task on its way through the workers.
 type outcome struct {

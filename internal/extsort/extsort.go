@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/parallel"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -16,15 +18,22 @@ import (
 const (
 	blockBytes = 256 << 10 // the size of the blocks of a run, unless a row is larger
 	chunkBytes = 256 << 10 // small batches are held together in chunks of this size
-	refBytes   = 16
+	refBytes   = 24
 )
+
+// Options describes a sort. All its fields must be set.
+type Options struct {
+	Store   storage.Store
+	Dir     string // where the runs go
+	Schema  format.Schema
+	Key     int   // the column to sort by
+	Memory  int64 // the bytes to stay within
+	Workers int
+}
 
 // Sorter holds rows until they are spilled as a run. It is for one goroutine.
 type Sorter struct {
-	store  storage.Store
-	dir    string
-	schema format.Schema
-	memory int64
+	Options
 
 	held  rowSet
 	rows  int
@@ -32,11 +41,8 @@ type Sorter struct {
 	refs  []ref
 }
 
-// New returns a sorter by the column numbered key, which stores its runs in dir
-// and aims to use that much memory.
-func New(store storage.Store, dir string, schema format.Schema, key int, memory int64) *Sorter {
-	return &Sorter{store: store, dir: dir, schema: schema, memory: memory, held: rowSet{key: key}}
-}
+// New returns a sorter that holds no rows.
+func New(opts Options) *Sorter { return &Sorter{Options: opts, held: newRowSet(opts.Schema, opts.Key)} }
 
 // Add holds a copy of the first n rows of b.
 func (s *Sorter) Add(b *format.Batch, n int) {
@@ -46,7 +52,7 @@ func (s *Sorter) Add(b *format.Batch, n int) {
 	// Small batches share a chunk. A large one gets a chunk of its exact size.
 	last := len(s.held.batches) - 1
 	if last < 0 || s.held.batches[last].Size(0, s.held.batches[last].Len())+b.Size(0, n) > chunkBytes {
-		s.held.batches = append(s.held.batches, format.NewBatch(s.schema))
+		s.held.batches = append(s.held.batches, format.NewBatch(s.Schema))
 		last++
 	} else {
 		s.bytes -= footprint(s.held.batches[last])
@@ -67,7 +73,7 @@ func footprint(b *format.Batch) (bytes int64) {
 func (s *Sorter) Len() int { return s.rows }
 
 // Full reports whether it is time to spill.
-func (s *Sorter) Full() bool { return s.bytes >= s.memory }
+func (s *Sorter) Full() bool { return s.bytes >= s.Memory }
 
 // Spill stores the rows held as the run of that number, and lets them go.
 func (s *Sorter) Spill(ctx context.Context, number int) (Run, error) {
@@ -79,15 +85,48 @@ func (s *Sorter) Spill(ctx context.Context, number int) (Run, error) {
 	}
 	slices.SortFunc(s.refs, s.held.compare)
 	defer s.release()
-	return s.writeRun(ctx, fmt.Sprintf("%s/run-%06d", s.dir, number), func(emit func(*format.Batch) error) error {
-		out := newBlocker(s.schema, &s.held, emit)
-		for _, r := range s.refs {
-			if err := out.add(r); err != nil {
+
+	// Blocks are made on all workers, in memory that goes round.
+	type block struct {
+		rows format.Batch
+		data []byte
+	}
+	var spare sync.Pool
+	build := func(_ context.Context, refs []ref) (*block, error) {
+		b, ok := spare.Get().(*block)
+		if !ok {
+			b = new(block)
+		}
+		b.rows.Reset(s.Schema)
+		s.held.gather(&b.rows, refs)
+		b.data = encodeBlock(b.data, &b.rows)
+		return b, nil
+	}
+	return s.writeRun(ctx, fmt.Sprintf("%s/run-%06d", s.Dir, number), func(write func([]byte) error) error {
+		for b, err := range parallel.Map(ctx, s.blocks, parallel.Options{Workers: s.Workers}, build) {
+			if err == nil {
+				err = write(b.data)
+			}
+			if err != nil {
 				return err
 			}
+			spare.Put(b)
 		}
-		return out.flush()
+		return nil
 	})
+}
+
+// blocks cuts the sorted rows into blocks.
+func (s *Sorter) blocks(yield func([]ref, error) bool) {
+	start, size := 0, 0
+	for i, r := range s.refs {
+		if size += r.size; size >= blockBytes || i == len(s.refs)-1 {
+			if !yield(s.refs[start:i+1], nil) {
+				return
+			}
+			start, size = i+1, 0
+		}
+	}
 }
 
 // release frees the rows. Left to itself, the collector would first let the
@@ -99,44 +138,4 @@ func (s *Sorter) release() {
 	if bytes >= worthCollecting {
 		runtime.GC()
 	}
-}
-
-// blocker gathers rows into batches of about blockBytes.
-type blocker struct {
-	schema format.Schema
-	from   *rowSet
-	emit   func(*format.Batch) error
-
-	block   *format.Batch
-	pending []ref // rows of the block that are not copied yet
-	bytes   int
-}
-
-func newBlocker(schema format.Schema, from *rowSet, emit func(*format.Batch) error) *blocker {
-	return &blocker{schema: schema, from: from, emit: emit, block: format.NewBatch(schema)}
-}
-
-func (b *blocker) add(r ref) error {
-	b.pending = append(b.pending, r)
-	if b.bytes += b.from.size(r); b.bytes >= blockBytes {
-		return b.flush()
-	}
-	return nil
-}
-
-// copyPending must be called before a batch that rows were added from changes.
-func (b *blocker) copyPending() {
-	b.from.gather(b.block, b.pending)
-	b.pending = b.pending[:0]
-}
-
-func (b *blocker) flush() error {
-	if b.bytes == 0 {
-		return nil
-	}
-	b.copyPending()
-	err := b.emit(b.block)
-	b.block.Reset(b.schema)
-	b.bytes = 0
-	return err
 }

@@ -13,16 +13,25 @@ type ref struct {
 	// of their keys. Most comparisons so never touch the rows.
 	prefix     uint64
 	batch, row int32
+	size       int // of the row
 }
 
 // rowSet is a set of batches whose rows are compared and picked by reference.
 type rowSet struct {
 	batches []*format.Batch
 	key     int
+	// exact says that a prefix holds the whole key, unless it is the highest.
+	exact bool
+}
+
+func newRowSet(schema format.Schema, key int) rowSet {
+	width := schema[key].Type.Width()
+	return rowSet{key: key, exact: 0 < width && width <= 8}
 }
 
 func (s *rowSet) ref(batch, row int) ref {
-	return ref{prefixOf(&s.batches[batch].Columns[s.key], row), int32(batch), int32(row)}
+	b := s.batches[batch]
+	return ref{prefixOf(&b.Columns[s.key], row), int32(batch), int32(row), b.Size(row, row+1)}
 }
 
 // compare orders rows by key, and equal ones by their place, so sorts are stable.
@@ -32,24 +41,15 @@ func (s *rowSet) compare(a, b ref) int {
 	} else if a.prefix > b.prefix {
 		return +1
 	}
-	if c := format.Compare(&s.batches[a.batch].Columns[s.key], int(a.row), &s.batches[b.batch].Columns[s.key], int(b.row)); c != 0 {
-		return c
+	if !s.exact || a.prefix == math.MaxUint64 {
+		if c := format.Compare(&s.batches[a.batch].Columns[s.key], int(a.row), &s.batches[b.batch].Columns[s.key], int(b.row)); c != 0 {
+			return c
+		}
 	}
 	if a.batch != b.batch {
 		return int(a.batch - b.batch)
 	}
 	return int(a.row - b.row)
-}
-
-func (s *rowSet) size(r ref) int { return s.batches[r.batch].Size(int(r.row), int(r.row)+1) }
-
-// gather appends the rows to dst.
-func (s *rowSet) gather(dst *format.Batch, refs []ref) {
-	for i := range dst.Columns {
-		for _, r := range refs {
-			dst.Columns[i].AppendRange(&s.batches[r.batch].Columns[i], int(r.row), int(r.row)+1)
-		}
-	}
 }
 
 func prefixOf(c *format.Column, row int) uint64 {

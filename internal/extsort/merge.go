@@ -1,6 +1,7 @@
 package extsort
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,21 +16,19 @@ const maxFanIn = 128
 // rows come in the order of their runs. The runs stay in the store.
 func (s *Sorter) Merge(ctx context.Context, runs []Run, emit func(*format.Batch) error) error {
 	s.refs = nil
-	original := runs
 	for pass := 1; len(runs) > s.fanIn(runs); pass++ {
 		var next []Run
 		for group := range slices.Chunk(runs, s.fanIn(runs)) {
-			name := fmt.Sprintf("%s/pass-%d-%06d", s.dir, pass, len(next))
-			merged, err := s.writeRun(ctx, name, func(emit func(*format.Batch) error) error { return s.merge(ctx, group, emit) })
+			merged, err := s.mergeIntoRun(ctx, group, fmt.Sprintf("%s/pass-%d-%06d", s.Dir, pass, len(next)))
 			if err != nil {
 				return err
 			}
 			next = append(next, merged)
+			if pass == 1 {
+				continue // These are the caller's.
+			}
 			for _, run := range group {
-				if slices.Contains(original, run) {
-					break
-				}
-				if err := s.store.Remove(ctx, run.Name); err != nil {
+				if err := s.Store.Remove(ctx, run.Name); err != nil {
 					return err
 				}
 			}
@@ -39,6 +38,16 @@ func (s *Sorter) Merge(ctx context.Context, runs []Run, emit func(*format.Batch)
 	return s.merge(ctx, runs, emit)
 }
 
+func (s *Sorter) mergeIntoRun(ctx context.Context, runs []Run, name string) (Run, error) {
+	var block []byte
+	return s.writeRun(ctx, name, func(write func([]byte) error) error {
+		return s.merge(ctx, runs, func(b *format.Batch) error {
+			block = encodeBlock(block, b)
+			return write(block)
+		})
+	})
+}
+
 // fanIn returns how many of the runs the memory allows to be merged at once.
 func (s *Sorter) fanIn(runs []Run) int {
 	largest := int64(1)
@@ -46,21 +55,22 @@ func (s *Sorter) fanIn(runs []Run) int {
 		largest = max(largest, run.Largest)
 	}
 	// A decoded block is larger than a stored one, and its buffers have room to spare.
-	return int(min(max(s.memory/(2*largest), 2), maxFanIn))
+	return int(min(max(s.Memory/(2*largest), 2), maxFanIn))
 }
 
 func (s *Sorter) merge(ctx context.Context, runs []Run, emit func(*format.Batch) error) error {
-	blocks := rowSet{key: s.held.key, batches: make([]*format.Batch, len(runs))}
+	blocks := newRowSet(s.Schema, s.Key)
+	blocks.batches = make([]*format.Batch, len(runs))
 	readers := make([]runReader, len(runs))
 	var heads []ref // a heap of each run's next row
 	var buf []byte
 	for i, run := range runs {
-		file, err := s.store.Open(ctx, run.Name)
+		file, err := s.Store.Open(ctx, run.Name)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		readers[i], blocks.batches[i] = runReader{Run: run, file: file}, format.NewBatch(s.schema)
+		readers[i], blocks.batches[i] = runReader{Run: run, file: file}, format.NewBatch(s.Schema)
 		if err := readers[i].next(ctx, blocks.batches[i], &buf); err != nil {
 			return err
 		}
@@ -70,16 +80,18 @@ func (s *Sorter) merge(ctx context.Context, runs []Run, emit func(*format.Batch)
 	}
 	slices.SortFunc(heads, blocks.compare)
 
-	out := newBlocker(s.schema, &blocks, emit)
+	out, size := format.NewBatch(s.Schema), 0
+	var picked []ref // rows of out that are not copied yet
 	for len(heads) > 0 {
-		if err := out.add(heads[0]); err != nil {
-			return err
-		}
+		picked, size = append(picked, heads[0]), size+heads[0].size
 		run, row := int(heads[0].batch), int(heads[0].row)+1
 		block := blocks.batches[run]
+		if row == block.Len() || size >= blockBytes {
+			blocks.gather(out, picked)
+			picked = picked[:0]
+		}
 		if row == block.Len() {
-			out.copyPending()
-			block.Reset(s.schema)
+			block.Reset(s.Schema)
 			if err := readers[run].next(ctx, block, &buf); err != nil {
 				return err
 			}
@@ -91,8 +103,15 @@ func (s *Sorter) merge(ctx context.Context, runs []Run, emit func(*format.Batch)
 			heads[0], heads = heads[len(heads)-1], heads[:len(heads)-1]
 		}
 		blocks.siftDown(heads)
+		if size >= blockBytes || len(heads) == 0 {
+			if err := cmp.Or(ctx.Err(), emit(out)); err != nil {
+				return err
+			}
+			out.Reset(s.Schema)
+			size = 0
+		}
 	}
-	return out.flush()
+	return nil
 }
 
 // siftDown restores a heap whose first element has changed.

@@ -17,22 +17,18 @@ type Run struct {
 	Largest int64  `json:"largest_block"` // in bytes
 }
 
-// writeRun stores the blocks that produce emits.
-func (s *Sorter) writeRun(ctx context.Context, name string, produce func(emit func(*format.Batch) error) error) (Run, error) {
-	upload, err := s.store.Create(ctx, name)
+// writeRun stores the blocks that produce writes.
+func (s *Sorter) writeRun(ctx context.Context, name string, produce func(write func(block []byte) error) error) (Run, error) {
+	upload, err := s.Store.Create(ctx, name)
 	if err != nil {
 		return Run{}, err
 	}
 	defer upload.Abort()
 	run := Run{Name: name}
-	var buf []byte
-	err = produce(func(b *format.Batch) error {
-		buf = encodeBlock(buf, b)
-		run.Bytes, run.Largest = run.Bytes+int64(len(buf)), max(run.Largest, int64(len(buf)))
-		if _, err := upload.Write(buf); err != nil {
-			return err
-		}
-		return ctx.Err()
+	err = produce(func(block []byte) error {
+		run.Bytes, run.Largest = run.Bytes+int64(len(block)), max(run.Largest, int64(len(block)))
+		_, err := upload.Write(block)
+		return err
 	})
 	if err != nil {
 		return Run{}, err

@@ -18,7 +18,7 @@ import (
 const DefaultShardSize = 256 << 20
 
 // groupsInFlight bounds the bytes of the row groups that wait or are being encoded.
-const groupsInFlight = 256 << 20
+const groupsInFlight = 128 << 20
 
 // Sizes are the numeric options of a [Writer]. Zero means the default.
 type Sizes struct {
@@ -131,6 +131,11 @@ func (w *Writer) Write(name string, b *format.Batch, from, to int, atCut func(ro
 		}
 		t.group.AppendRange(b, from, from+n)
 		size := int64(b.Size(from, from+n))
+		if full := min(t.groupLimit, w.sizes.ShardSize); t.groupBytes < full/16 && t.groupBytes+size >= full/16 {
+			for i := range t.group.Columns {
+				reserve(&t.group.Columns[i], float64(full)/float64(t.groupBytes+size))
+			}
+		}
 		t.groupBytes += size
 		t.shardBytes += size
 		from += n
@@ -143,6 +148,22 @@ func rowsThatFit(b *format.Batch, from, to int, room int64) int {
 		return to - from
 	}
 	return sort.Search(to-from, func(n int) bool { return int64(b.Size(from, from+n+1)) > room })
+}
+
+// reserve makes room for a column to grow by a factor. Growing by appends alone
+// would leave several times its size as garbage, and so double the peak memory.
+func reserve(c *format.Column, factor float64) {
+	c.Data, c.Offsets = reserveSlice(c.Data, factor), reserveSlice(c.Offsets, factor)
+	if c.Elems != nil {
+		reserve(c.Elems, factor)
+	}
+}
+
+func reserveSlice[T any](s []T, factor float64) []T {
+	if need := int(float64(len(s)) * factor); need > cap(s) {
+		return append(make([]T, 0, need+need/8), s...)
+	}
+	return s
 }
 
 func (w *Writer) endGroup(t *table) error {
