@@ -14,6 +14,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
+	"github.com/sheaf/sheaf/internal/float16"
 )
 
 const magic = "\x93NUMPY"
@@ -39,24 +40,21 @@ func Parse(data []byte) (*Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	count := 1
-	if slices.Contains(h.shape, 0) {
-		count = 0
-	}
+	size := float64(h.width) // exact for any size that a file can have, and safe from overflow
 	for _, n := range h.shape {
-		if count > 0 && n > len(body)/h.width/count {
-			return nil, corrupt(fmt.Sprintf("it is cut short: %d bytes cannot hold shape %v", len(body), h.shape))
-		}
-		count *= n
+		size = min(size*float64(n), math.MaxInt64)
 	}
-	if extra := len(body) - count*h.width; extra > 0 {
+	if size > float64(len(body)) {
+		return nil, corrupt(fmt.Sprintf("it is cut short: %d bytes cannot hold shape %v", len(body), h.shape))
+	}
+	if extra := len(body) - int(size); extra > 0 {
 		return nil, corrupt(fmt.Sprintf("%d bytes follow its array; save one array a file", extra))
 	}
-	a := &Array{Shape: h.shape, Values: make([]float64, count)}
+	a := &Array{Shape: h.shape, Values: make([]float64, len(body)/h.width)}
 	for i := range a.Values {
 		switch v := body[i*h.width:]; h.width {
 		case 2:
-			a.Values[i] = fromHalf(h.order.Uint16(v))
+			a.Values[i] = float64(float16.Widen(h.order.Uint16(v)))
 		case 4:
 			a.Values[i] = float64(math.Float32frombits(h.order.Uint32(v)))
 		default:
@@ -143,25 +141,6 @@ func parseHeader(text string) (header, error) {
 		h.shape = append(h.shape, n)
 	}
 	return h, nil
-}
-
-func fromHalf(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&31), float64(bits&1023)
-	var v float64
-	switch {
-	case exponent == 0:
-		v = math.Ldexp(fraction, -24)
-	case exponent < 31:
-		v = math.Ldexp(1024+fraction, exponent-25)
-	case fraction == 0:
-		v = math.Inf(1)
-	default:
-		v = math.NaN()
-	}
-	if bits>>15 != 0 {
-		return -v
-	}
-	return v
 }
 
 // fromFortran reorders values whose first index varies fastest.

@@ -63,6 +63,7 @@ func TestRefusals(t *testing.T) {
 		{file(1, "'<c16'", "False", "(3,)", little, want), format.ErrUnsupported, "astype"},
 		{file(4, "'<f8'", "False", "(6,)", little, want), format.ErrUnsupported, "format 4"},
 		{file(1, "'<f8'", "False", "(4294967296, 4294967296)", little, want), format.ErrCorrupt, "cut short"},
+		{file(1, "'<f8'", "False", "()", little, []byte{1, 2, 3}), format.ErrCorrupt, "cut short"},
 		{file(1, "'<f8'", "False", "(-2, -3)", little, want), format.ErrCorrupt, "shape"},
 		{file(1, "'<f8'", "False", "(5,)", little, want), format.ErrCorrupt, "8 bytes follow"},
 		{[]byte("PK\x03\x04"), nil, ".npz"},
