@@ -3,7 +3,7 @@
     lmdb_images.py build WORKLOAD CACHE
     lmdb_images.py read CACHE ITEMS
 
-One process a core fills batches in place. Nothing is sent to a parent, as a DataLoader's workers would have to.
+One process a core fills batches in place. Unlike a DataLoader's workers, it sends nothing to a parent.
 """
 
 import csv

@@ -22,6 +22,9 @@ type fit struct {
 // newFit reads the size of every image that has fixations. Each part of a
 // conversion does so for all parts, and so all fit the same maps.
 func newFit(ctx context.Context, c *conversion) (*fit, error) {
+	if c.table.empty() {
+		return nil, errors.New(c.Fixations + ": there are no fixations to fit a centerbias to; use --centerbias uniform")
+	}
 	f := &fit{bandwidth: c.Bandwidth, eps: c.Eps, fixations: c.table.byImage, budget: cache.NewBudget(mapCacheBytes)}
 	measure := func(_ context.Context, i int) (shape, error) {
 		if len(f.fixations[i]) == 0 {
@@ -43,9 +46,6 @@ func newFit(ctx context.Context, c *conversion) (*fit, error) {
 			return nil, err
 		}
 		f.shapes = append(f.shapes, s)
-	}
-	if !slices.ContainsFunc(f.fixations, func(list []fixation) bool { return len(list) > 0 }) {
-		return nil, errors.New(c.Fixations + ": there are no fixations to fit a centerbias to; use --centerbias uniform")
 	}
 	return f, nil
 }

@@ -93,7 +93,8 @@ func readFixations(ctx context.Context, c *conversion) (*fixationTable, error) {
 			return nil, err
 		}
 		for _, bad := range chunk.Bad {
-			r.badRows = append(r.badRows, badRow{bad.Line, bad.Reason})
+			reason, _, _ := strings.Cut(bad.Reason, "; keep it as text") // Coordinates cannot be.
+			r.badRows = append(r.badRows, badRow{bad.Line, reason})
 		}
 		r.addRows(chunk.Batch, chunk.Lines)
 		if !r.skipErrors && len(r.badRows) > 0 {
@@ -105,7 +106,14 @@ func readFixations(ctx context.Context, c *conversion) (*fixationTable, error) {
 	if !r.skipErrors && len(r.badRows) > 0 {
 		return nil, &convert.RecordError{File: r.name, Position: r.badRows[0].line, Reason: r.badRows[0].reason}
 	}
+	if r.empty() {
+		c.request.Notice(r.name + ": the table has no fixations for these images")
+	}
 	return r.fixationTable, nil
+}
+
+func (t *fixationTable) empty() bool {
+	return !slices.ContainsFunc(t.byImage, func(list []fixation) bool { return len(list) > 0 })
 }
 
 func (r *tableReader) chooseColumns(header format.Schema, notice func(string)) (table.Options, error) {
@@ -165,7 +173,7 @@ func (r *tableReader) findImage(cell []byte) (image int, reason string) {
 	name := string(cell)
 	m, ok := r.names.find(name)
 	if !ok {
-		m, ok = r.names.find(strings.TrimSpace(name))
+		m, ok = r.names.find(tidy(name))
 	}
 	switch {
 	case !ok:
@@ -176,6 +184,16 @@ func (r *tableReader) findImage(cell []byte) (image int, reason string) {
 	}
 	r.images[name] = m.image
 	return m.image, ""
+}
+
+// tidy drops the spaces around a name, and the ".0" that a whole number gains
+// by passing through a column of floats.
+func tidy(name string) string {
+	name = strings.TrimSpace(name)
+	if digits, ok := strings.CutSuffix(name, ".0"); ok && digits != "" && strings.Trim(digits, "0123456789") == "" {
+		return digits
+	}
+	return name
 }
 
 // hint compares a name with all images, so only the error that ends a conversion gets one.
@@ -195,7 +213,7 @@ func (r *tableReader) subjectID(cell []byte) int32 {
 	if ok {
 		return id
 	}
-	name := strings.TrimSpace(string(cell))
+	name := tidy(string(cell))
 	if id, ok = r.subjectIDs[name]; !ok {
 		id, r.subjects = int32(len(r.subjects)), append(r.subjects, name)
 	}

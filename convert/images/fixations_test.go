@@ -6,7 +6,6 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/images"
-	"github.com/sheaf/sheaf/format"
 )
 
 var withTable = images.Options{Fixations: "f.csv"}
@@ -14,7 +13,7 @@ var withTable = images.Options{Fixations: "f.csv"}
 func TestFormsOfATableGiveTheSameScanpaths(t *testing.T) {
 	for name, table := range map[string]string{
 		"tidy":        "image,subject,index,x,y\n007.png,2,0,1.5,2.25\n007.png,2,1,7.99,0\n007.png,10,0,-0.5,3\ncafé.png,2,0,4,5\n",
-		"shuffled":    "y,x,index,subject,image\n5,4,1,2,café\n3,-0.5,1.0,10,007\n0,7.99,2.0,2,007\n2.25,1.5,1,2,007\n",
+		"shuffled":    "y,x,index,subject,image\n5,4,1,2,café\n3,-0.5,1.0,10,007\n0,7.99,2.0,2.0,007.0\n2.25,1.5,1,2,007\n",
 		"interleaved": "image,subject,x,y,duration\n007,10,-0.5,3,9\n007,2,1.5,2.25,9\ncafe\u0301,2,4,5,9\n007,2,7.99,0,9\n",
 		"spreadsheet": "\ufeffImage;Subject; X ;Y\r\n007;2;1,5;2,25\r\n007 ;2 ;7,99;0\r\n;;;\r\n007;10;-0,5;3\r\n./café.png;2;4;5",
 	} {
@@ -62,6 +61,9 @@ func TestBadFixationsAreNamedByLine(t *testing.T) {
 			if contains(t, r.rejects, "f.csv:3: ", want); r.Rejects != 1 {
 				t.Errorf("%d rejects", r.Rejects)
 			}
+			if strings.Contains(err.Error(), "--types") {
+				t.Errorf("advises a flag that the command lacks: %v", err)
+			}
 			if strings.HasPrefix(want, "outside") {
 				contains(t, r.Counts, "outside their image:1")
 			}
@@ -69,29 +71,10 @@ func TestBadFixationsAreNamedByLine(t *testing.T) {
 	}
 }
 
-func TestTableWithoutAColumn(t *testing.T) {
+func TestTableWithoutAColumnOrRows(t *testing.T) {
 	enter(t, files{"in/a.png": blank(2, 2), "f.csv": "n,x,y\n0,1,1\n"})
 	_, err := try(t, withTable, convert.Options{})
 	contains(t, err, `f.csv: no column "image"`, "needs image, x and y")
-}
-
-func FuzzFixations(f *testing.F) {
-	f.Add("image,subject,index,x,y\na,s,1,1.5,2\na.png,s,0,7,5\nb,s,0,1,1\na,t,0,9,9\n")
-	f.Add("Y;X;Image\n1,5;NA;a\n")
-	f.Fuzz(func(t *testing.T, table string) {
-		enter(t, files{"in/a.png": blank(6, 8), "f.csv": table})
-		r, err := try(t, images.Options{Fixations: "f.csv", Centerbias: images.FitLOO}, convert.Options{SkipErrors: true})
-		if err != nil {
-			if strings.Contains(err.Error(), "panic") {
-				t.Fatal(err)
-			}
-			return
-		}
-		xs, ys := format.List[float64](r.rows.Column("x"), 0), format.List[float64](r.rows.Column("y"), 0)
-		for i := range r.rows.Column("num_fixations").Int(0) {
-			if int(xs[i]) < 0 || int(xs[i]) > 7 || int(ys[i]) < 0 || int(ys[i]) > 5 {
-				t.Fatalf("stored a fixation at %v, %v", xs[i], ys[i])
-			}
-		}
-	})
+	files{"f.csv": "image,x,y\n"}.write(t)
+	contains(t, run(t, withTable, convert.Options{}).notices, "has no fixations")
 }

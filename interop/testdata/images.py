@@ -178,7 +178,7 @@ def export(folder):
     folder = Path(folder)
     convert_saliency(folder, "--centerbias", "fit")
     sheaf("export", "out", "-o", "back", "--centerbias")
-    shapes, table = load(folder)
+    _, table = load(folder)
     for name, want in stored_maps().items():
         assert Path("back", name).read_bytes() == (folder / "stimuli" / name).read_bytes()
         assert np.array_equal(np.load(f"back/centerbias/{Path(name).stem}.npy"), want)
@@ -204,7 +204,8 @@ def pixels(build, folder):
     for flags in [[], ["--orient"], ["--orient", "--pixels"]]:
         convert(folder, *flags)
         worst, count = 0, 0
-        for count, item in enumerate(sample("images"), 1):
+        for item in sample("images"):
+            count += 1
             image = Image.open(Path(folder, item["name"]))
             kind = image.format
             if flags:
