@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 
 	"github.com/sheaf/sheaf/format/midi"
@@ -53,8 +52,8 @@ func eachPiece(ctx context.Context, ds *reader.Dataset, visit func(row int64, pi
 			return err
 		}
 		for i := range rows.Len() {
-			if piece, err = kinds.Piece(piece[:0], rows, i, math.MaxInt); err != nil {
-				return fmt.Errorf("%s: row %d: %w", ds.Location(), row, err)
+			if piece, err = kinds.Piece(piece[:0], rows, i); err != nil {
+				return kinds.AtRow(ds, row, err)
 			}
 			if err := visit(row, piece); err != nil {
 				return err

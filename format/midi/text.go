@@ -40,19 +40,12 @@ const (
 func AppendText(dst []byte, piece []Note) []byte {
 	dst = append(dst, openingLine...)
 	for _, n := range piece {
-		dst = appendNote(dst, n, '0', '\n')
+		for _, pair := range [...]int16{n.Pitch, n.Velocity, n.Start / 100, n.Start % 100, n.End / 100, n.End % 100} {
+			dst = append(dst, '0'+byte(pair/10), '0'+byte(pair%10))
+		}
+		dst = append(dst, '\n')
 	}
 	return dst
-}
-
-// appendNote appends the digits of n, counted from zero, and a newline.
-func appendNote[T byte | int32](dst []T, n Note, zero, newline T) []T {
-	p, v, s, e := uint16(n.Pitch), uint16(n.Velocity), uint16(n.Start), uint16(n.End)
-	return append(dst,
-		zero+T(p/10), zero+T(p%10), zero+T(v/10), zero+T(v%10),
-		zero+T(s/1000), zero+T(s/100%10), zero+T(s/10%10), zero+T(s%10),
-		zero+T(e/1000), zero+T(e/100%10), zero+T(e/10%10), zero+T(e%10),
-		newline)
 }
 
 // LineError reports a line of MIDI text that is no note.

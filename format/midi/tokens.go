@@ -27,10 +27,23 @@ const (
 func Encode(dst []int32, piece []Note) []int32 {
 	dst = append(slices.Grow(dst, OpeningTokens+NoteTokens*len(piece)), Opening, Newline)
 	for _, n := range piece {
-		dst = appendNote(dst, n, 0, Newline)
+		dst = dst[:len(dst)+NoteTokens]
+		line, start, end := (*[NoteTokens]int32)(dst[len(dst)-NoteTokens:]), uint32(n.Start), uint32(n.End)
+		*(*[2]int32)(line[0:]), *(*[2]int32)(line[2:]) = digitPairs[byte(n.Pitch)], digitPairs[byte(n.Velocity)]
+		*(*[2]int32)(line[4:]), *(*[2]int32)(line[6:]) = digitPairs[byte(start/100)], digitPairs[start%100]
+		*(*[2]int32)(line[8:]), *(*[2]int32)(line[10:]) = digitPairs[byte(end/100)], digitPairs[end%100]
+		line[lineDigits] = Newline
 	}
 	return dst
 }
+
+// digitPairs holds the two tokens of each number to 99. Any byte is in its range.
+var digitPairs = func() (pairs [256][2]int32) {
+	for i := range int32(100) {
+		pairs[i] = [2]int32{i / 10, i % 10}
+	}
+	return pairs
+}()
 
 // Decode returns the pieces that tokens spell. It leaves out an unfinished last
 // line, as windows and generated music have.

@@ -64,26 +64,33 @@ func ChunkSize(m *format.Manifest) int64 {
 // ErrChunkOrder means that the rows of a raw dataset do not make whole files.
 var ErrChunkOrder = errors.New("the chunks of a file are missing or out of order; convert the files again, without --sort-by")
 
+// AtRow says which row an error is about.
+func AtRow(ds *reader.Dataset, row int64, err error) error {
+	return fmt.Errorf("%s: row %d: %w", ds.Location(), row, err)
+}
+
 // AppendPiece adds a row to the first columns of rows, which are those of [NotesSchema].
 func AppendPiece(rows *format.Batch, piece []midi.Note) {
-	for _, n := range piece {
-		for i, v := range [...]int16{n.Pitch, n.Velocity, n.Start, n.End} {
-			format.Append(rows.Columns[i].Elems, v)
-		}
+	var lists [4][]int16
+	for c := range lists {
+		elems := rows.Columns[c].Elems
+		elems.Data = append(elems.Data, make([]byte, 2*len(piece))...)
+		rows.Columns[c].EndRow()
+		lists[c] = format.List[int16](&rows.Columns[c], rows.Columns[c].Len()-1)
 	}
-	for i := range NotesSchema {
-		rows.Columns[i].EndRow()
+	for i, n := range piece {
+		lists[0][i], lists[1][i], lists[2][i], lists[3][i] = n.Pitch, n.Velocity, n.Start, n.End
 	}
 }
 
-// Piece appends to dst the first notes, up to limit, of row i of rows, which has [NotesSchema].
-func Piece(dst []midi.Note, rows *format.Batch, i, limit int) ([]midi.Note, error) {
+// Piece appends to dst the notes of row i of rows, which has [NotesSchema].
+func Piece(dst []midi.Note, rows *format.Batch, i int) ([]midi.Note, error) {
 	list := func(column int) []int16 { return format.List[int16](&rows.Columns[column], i) }
 	pitch, velocity, start, end := list(0), list(1), list(2), list(3)
 	if len(velocity) != len(pitch) || len(start) != len(pitch) || len(end) != len(pitch) {
 		return nil, errors.New("the lists of its notes differ in length")
 	}
-	for j := range min(len(pitch), limit) {
+	for j := range pitch {
 		n := midi.Note{Pitch: pitch[j], Velocity: velocity[j], Start: start[j], End: end[j]}
 		if !n.Valid() {
 			return nil, fmt.Errorf("MIDI text cannot hold the note %+v", n)

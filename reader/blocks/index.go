@@ -55,7 +55,7 @@ func readIndex(ctx context.Context, ds *reader.Dataset, block int64) (*index, er
 		for end > from && int64(len(lasts))*x.chunk < 8<<20 {
 			offset := rows.Columns[0].Int(int(end - 1 - from))
 			if offset < 0 || offset%x.chunk != 0 || offset/x.chunk >= end {
-				return nil, fmt.Errorf("%s: row %d: %w", ds.Location(), end-1, kinds.ErrChunkOrder)
+				return nil, kinds.AtRow(ds, end-1, kinds.ErrChunkOrder)
 			}
 			lasts = append(lasts, end-1)
 			end -= offset/x.chunk + 1

@@ -1,8 +1,8 @@
 package blocks
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -21,6 +21,7 @@ type span struct {
 
 	mu     sync.Mutex
 	loaded bool
+	order  []extent
 	wanted sample.Step // the rows of the chunks
 	chunks format.Batch
 	starts []int // where each block's share starts in the chunks' bytes
@@ -71,15 +72,7 @@ func (s *span) load(ctx context.Context, v *view, size int64) error {
 	if s.loaded {
 		return nil
 	}
-	w := &s.wanted
-	w.Rows, w.Datasets, s.starts, s.names = w.Rows[:0], w.Datasets[:0], s.starts[:0], s.names[:0]
-	for i, d := range s.round.Datasets {
-		index, offset := v.indexes[d], s.round.Items[i]+s.from
-		s.starts, s.names = append(s.starts, len(w.Rows)), append(s.names, index.name(s.round.Rows[i]))
-		for chunk, last := offset/index.chunk, (offset+size-1)/index.chunk; chunk <= last; chunk++ {
-			w.Rows, w.Datasets = append(w.Rows, s.round.Rows[i]+chunk), append(w.Datasets, d)
-		}
-	}
+	w := s.want(v, size)
 	if err := w.Take(ctx, v.data, &s.chunks); err != nil {
 		return err
 	}
@@ -92,9 +85,40 @@ func (s *span) load(ctx context.Context, v *view, size int64) error {
 		full := int((skip + size - 1) / index.chunk) // all its chunks but the last
 		s.starts[i] = ends[first] + int(skip)
 		if ends[first+full]-ends[first] != full*int(index.chunk) || s.starts[i]+int(size) > ends[first+full+1] {
-			return fmt.Errorf("%s: row %d: %w", index.data.Location(), w.Rows[first], kinds.ErrChunkOrder)
+			return kinds.AtRow(index.data, w.Rows[first], kinds.ErrChunkOrder)
 		}
 	}
 	s.loaded = true
 	return nil
+}
+
+// want lists the chunks to read, each once and in order, which saves the reader
+// a copy. It sets starts to the place of each block's first chunk among them.
+func (s *span) want(v *view, size int64) *sample.Step {
+	r, w := &s.round, &s.wanted
+	s.order, s.names = s.order[:0], s.names[:0]
+	for i, d := range r.Datasets {
+		index, offset := v.indexes[d], r.Items[i]+s.from
+		s.order = append(s.order, extent{i, d, r.Rows[i] + offset/index.chunk, r.Rows[i] + (offset+size-1)/index.chunk})
+		s.names = append(s.names, index.name(r.Rows[i]))
+	}
+	slices.SortFunc(s.order, func(a, b extent) int { return cmp.Or(a.dataset-b.dataset, cmp.Compare(a.first, b.first)) })
+
+	w.Rows, w.Datasets, s.starts = w.Rows[:0], w.Datasets[:0], slices.Grow(s.starts[:0], len(s.order))[:len(s.order)]
+	for _, e := range s.order {
+		next, n := e.first, len(w.Rows)
+		if n > 0 && w.Datasets[n-1] == e.dataset {
+			next = max(next, w.Rows[n-1]+1)
+		}
+		for s.starts[e.block] = n - int(next-e.first); next <= e.last; next++ {
+			w.Rows, w.Datasets = append(w.Rows, next), append(w.Datasets, e.dataset)
+		}
+	}
+	return w
+}
+
+// extent is the rows that hold one block's share of a span.
+type extent struct {
+	block, dataset int
+	first, last    int64
 }

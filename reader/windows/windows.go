@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/midi"
@@ -30,10 +31,16 @@ type Options struct {
 	// TimeShift is the probability that all notes of a window are moved 768 or
 	// 1,536 ticks later. A shift that would pass [midi.MaxTick] is not applied.
 	TimeShift float64
+	// CacheSize is about how many bytes of notes the plan and its later epochs keep
+	// in memory, at 8 a note. The default is [DefaultCacheSize]; a negative size keeps none.
+	CacheSize int64
 }
 
-// DefaultContext is the default of [Options.Context].
-const DefaultContext = 2048
+// The defaults of [Options].
+const (
+	DefaultContext   = 2048
+	DefaultCacheSize = 256 << 20
+)
 
 const (
 	shiftTicks     = 8 * midi.TicksPerQuarter // two bars; a shift is this or twice this
@@ -90,12 +97,14 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 	plan.Replace = plan.Replace || !plan.NoShuffle && plan.ShardWindow == 0 && plan.MergeBy == ""
 
 	var pieces int64
+	budget := new(atomic.Int64)
+	budget.Store(cmp.Or(opts.CacheSize, DefaultCacheSize))
 	for _, ds := range datasets {
 		notes, err := kinds.Select(ds, kinds.MIDI, kinds.NotesSchema)
 		if err != nil {
 			return nil, err
 		}
-		v.notes, pieces = append(v.notes, notes), pieces+ds.Len()
+		v.notes, v.caches, pieces = append(v.notes, notes), append(v.caches, newCache(notes, budget)), pieces+ds.Len()
 	}
 	if len(datasets) > 0 && pieces == 0 {
 		return nil, fmt.Errorf("%s has no piece for a window to start at", datasets[0].Location())
@@ -118,6 +127,7 @@ type view struct {
 	context int
 	shift   float64
 	notes   []*reader.Dataset
+	caches  []*cache
 	kept    [][]int64 // the rows of each dataset that windows may use; nil for all
 }
 
@@ -136,6 +146,7 @@ type window struct {
 	notes   []midi.Note // of all its pieces, end to end
 	ends    []int       // of each piece in notes
 	missing int         // tokens
+	row     int64       // of the piece that it takes next
 }
 
 // scratch is the memory for filling one batch.
@@ -144,6 +155,7 @@ type scratch struct {
 	open    []int       // the windows that miss tokens
 	wanted  sample.Step // the piece that each of those takes next
 	rows    format.Batch
+	piece   []midi.Note
 	tokens  []int32
 }
 
@@ -172,41 +184,51 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 	return nil
 }
 
-// gather reads one more piece for every window that misses tokens, until none does.
+// gather gives each window its notes. Where the cache has no room, it reads one
+// more piece for every window that misses tokens, until none does.
 func (v *view) gather(ctx context.Context, step *sample.Step, s *scratch) error {
-	s.windows, s.open = slices.Grow(s.windows[:0], len(step.Rows))[:len(step.Rows)], s.open[:0]
+	s.windows = slices.Grow(s.windows[:0], len(step.Rows))[:len(step.Rows)]
 	for i, w := range s.windows {
-		s.windows[i], s.open = window{w.notes[:0], w.ends[:0], v.context + 1}, append(s.open, i)
+		s.windows[i] = window{w.notes[:0], w.ends[:0], v.context + 1, step.Rows[i]}
 	}
-	wanted := &s.wanted
-	wanted.Rows, wanted.Datasets = append(wanted.Rows[:0], step.Rows...), append(wanted.Datasets[:0], step.Datasets...)
-	for len(s.open) > 0 {
-		if err := wanted.Take(ctx, v.notes, &s.rows); err != nil {
+	for wanted := &s.wanted; ; {
+		s.open, wanted.Rows, wanted.Datasets = s.open[:0], wanted.Rows[:0], wanted.Datasets[:0]
+		for i, dataset := range step.Datasets {
+			for w := &s.windows[i]; w.missing > 0; {
+				piece, ok, err := v.caches[dataset].piece(ctx, w.row, &s.rows)
+				if err != nil {
+					return err
+				}
+				if !ok {
+					s.open, wanted.Rows, wanted.Datasets = append(s.open, i), append(wanted.Rows, w.row), append(wanted.Datasets, dataset)
+					break
+				}
+				w.add(piece, v.next(dataset, w.row))
+			}
+		}
+		if len(s.open) == 0 {
+			return nil
+		}
+		err := wanted.Take(ctx, v.notes, &s.rows)
+		if err != nil {
 			return err
 		}
-		still := 0
 		for j, i := range s.open {
-			w, dataset, row := &s.windows[i], wanted.Datasets[j], wanted.Rows[j]
-			if err := w.add(&s.rows, j); err != nil {
-				return fmt.Errorf("%s: row %d: %w", v.notes[dataset].Location(), row, err)
+			w, dataset := &s.windows[i], step.Datasets[i]
+			if s.piece, err = kinds.Piece(s.piece[:0], &s.rows, j); err != nil {
+				return kinds.AtRow(v.notes[dataset], w.row, err)
 			}
-			if w.missing > 0 {
-				s.open[still], wanted.Datasets[still], wanted.Rows[still] = i, dataset, v.next(dataset, row)
-				still++
-			}
+			w.add(s.piece, v.next(dataset, w.row))
 		}
-		s.open, wanted.Datasets, wanted.Rows = s.open[:still], wanted.Datasets[:still], wanted.Rows[:still]
 	}
-	return nil
 }
 
-// add appends the notes of row i that have a token in the window.
-func (w *window) add(rows *format.Batch, i int) (err error) {
-	before := len(w.notes)
+// add appends the notes of a piece that have a token in the window.
+func (w *window) add(piece []midi.Note, next int64) {
 	w.missing -= midi.OpeningTokens
-	w.notes, err = kinds.Piece(w.notes, rows, i, (w.missing+midi.NoteTokens-1)/midi.NoteTokens)
-	w.ends, w.missing = append(w.ends, len(w.notes)), w.missing-(len(w.notes)-before)*midi.NoteTokens
-	return err
+	piece = piece[:min(len(piece), (w.missing+midi.NoteTokens-1)/midi.NoteTokens)]
+	w.notes = append(w.notes, piece...)
+	w.ends, w.missing, w.row = append(w.ends, len(w.notes)), w.missing-len(piece)*midi.NoteTokens, next
 }
 
 // shift moves all notes later and returns ticks, or 0 if one would pass the last tick.

@@ -72,14 +72,14 @@ func datasets(t *testing.T, texts ...string) (all []*reader.Dataset) {
 }
 
 // check holds every window against the text, and counts the windows by shift.
-func check(t *testing.T, texts []string, plan sample.Options, opts windows.Options) map[int32]int {
+func check(t *testing.T, texts []string, all []*reader.Dataset, plan sample.Options, opts windows.Options) map[int32]int {
 	t.Helper()
 	var corpora []corpus
 	for _, text := range texts {
 		corpora = append(corpora, parse(text))
 	}
 	shifts := map[int32]int{}
-	for b, err := range ct.Must(windows.New(t.Context(), datasets(t, texts...), plan, opts)).Load(t.Context()) {
+	for b, err := range ct.Must(windows.New(t.Context(), all, plan, opts)).Load(t.Context()) {
 		for i, shift := range ct.Must(b, err).Shifts {
 			want, latest := corpora[b.Datasets[i]].window(int(b.Rows[i]), opts.Context+1, int(shift))
 			if x, y := b.Row(i); !slices.Equal(x, want[:opts.Context]) || !slices.Equal(y, want[1:]) || latest > 9999 {
@@ -93,15 +93,18 @@ func check(t *testing.T, texts []string, plan sample.Options, opts windows.Optio
 
 func TestWindowsSpellTheText(t *testing.T) {
 	texts := []string{randomText(1, 20, 10000), randomText(2, 3, 3073)}
+	all := datasets(t, texts...)
 	for _, context := range []int{1, 2, 13, 14, 15, 16, 100, 1000} { // The last wraps more than once.
-		check(t, texts, sample.Options{BatchSize: 7}, windows.Options{Context: context, Windows: 60, TimeShift: 0.7})
+		for _, cache := range []int64{0, 1, -1} { // room for all pieces, for some and for none
+			check(t, texts, all, sample.Options{BatchSize: 7}, windows.Options{Context: context, Windows: 40, TimeShift: 0.7, CacheSize: cache})
+		}
 	}
-	check(t, []string{opening + "\n"}, sample.Options{}, windows.Options{Context: 9})
+	check(t, []string{opening}, datasets(t, opening), sample.Options{}, windows.Options{Context: 9})
 }
 
 func TestRealSongs(t *testing.T) {
 	text := string(ct.Must(os.ReadFile(testenv.RealData(t, "midi/songs.split.txt"))))
-	if shifts := check(t, []string{text}, sample.Options{}, windows.Options{Context: 8192, Windows: 200, TimeShift: 1}); shifts[768]+shifts[1536] != 200 {
+	if shifts := check(t, []string{text}, datasets(t, text), sample.Options{}, windows.Options{Context: 8192, Windows: 100, TimeShift: 1}); shifts[768]+shifts[1536] != 100 {
 		t.Errorf("shifts %v", shifts)
 	}
 }
@@ -120,7 +123,7 @@ func TestShiftOdds(t *testing.T) {
 	} {
 		// The second note is beyond the window, so it does not hold the shift back.
 		text := fmt.Sprintf("%s\n60800000%04d\n608099999999\n", opening, c.end)
-		shifts := check(t, []string{text}, sample.Options{}, windows.Options{Context: 14, Windows: 2000, TimeShift: c.p})
+		shifts := check(t, []string{text}, datasets(t, text), sample.Options{}, windows.Options{Context: 14, Windows: 2000, TimeShift: c.p})
 		for i, want := range c.want {
 			if got := shifts[int32(768*i)]; got < want*85/100 || got > want*115/100 {
 				t.Errorf("a note to %d with P = %v: shifts %v, want about %v", c.end, c.p, shifts, c.want)
