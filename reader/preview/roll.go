@@ -39,11 +39,12 @@ func drawPiece(b *format.Batch) (figure, []string) {
 		}
 		lists.Columns = append(lists.Columns, *c)
 	}
-	notes, err := kinds.Piece(nil, &lists, 0, maxRollNotes)
+	notes, err := kinds.Piece(nil, &lists, 0)
 	if err != nil {
 		return figure{}, nil // They are shown as the lists that they are.
 	}
-	total := lists.Columns[0].Elems.Len()
+	total := len(notes)
+	notes = notes[:min(total, maxRollNotes)]
 	caption := printable.Count(total, "note")
 	if total > len(notes) {
 		caption += "; the first " + printable.Number(len(notes)) + " are drawn"
