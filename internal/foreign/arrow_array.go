@@ -49,12 +49,61 @@ var errShortBuffer = corrupt("a batch refers to values that it does not hold")
 
 func (a *array) read(ctx context.Context, dst *format.Column, spans []span) error {
 	c := &cursor{ctx: ctx}
+	if a.codec == nil && len(spans) > 1 && !a.src.Mapped() {
+		a.announce(c, spans)
+	}
 	for _, s := range spans {
 		if err := a.appendRows(c, dst, s); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+// announce lets remote storage fetch scattered rows together: first their values
+// or offsets, then what the offsets point to. Reading the rows reports any fault.
+func (a *array) announce(c *cursor, spans []span) {
+	touch := func(buffer int, spans []span, width, extra int64) {
+		ranges := make([]storage.Range, 0, len(spans))
+		for _, s := range spans {
+			if place := a.buffers[buffer]; 0 <= s.from && s.from < s.to && s.to <= place.Len/width-extra {
+				ranges = append(ranges, storage.Range{Off: place.Off + s.from*width, Len: (s.len() + extra) * width})
+			}
+		}
+		a.src.Touch(c.ctx, ranges)
+	}
+	width := a.offsetWidth()
+	if width == 0 {
+		if width = int64(a.field.Bits / 8); width > 0 {
+			touch(1, spans, width, 0)
+		}
+		return
+	}
+	touch(1, spans, width, 1)
+	var inner []span
+	for _, s := range spans {
+		offsets, err := a.items(c, 1, span{s.from, s.to + 1}, width)
+		if err != nil || s.len() < 0 || len(offsets) == 0 {
+			return
+		}
+		inner = append(inner, span{offsetAt(offsets, 0, width), offsetAt(offsets, s.len(), width)})
+	}
+	if isArrowList(a.field) {
+		a.elems.announce(c, inner)
+	} else {
+		touch(2, inner, 1, 0)
+	}
+}
+
+// offsetWidth returns the bytes of an offset, if each row ends where the next starts, or 0.
+func (a *array) offsetWidth() int64 {
+	switch a.field.Kind {
+	case arrowmeta.Utf8, arrowmeta.Binary, arrowmeta.List:
+		return 4
+	case arrowmeta.LargeUtf8, arrowmeta.LargeBinary, arrowmeta.LargeList:
+		return 8
+	}
+	return 0
 }
 
 func (a *array) unit(context.Context) (bytes, rows int64, err error) {
@@ -158,10 +207,8 @@ func (a *array) appendValues(c *cursor, dst *format.Column, s span) error {
 			appendBits(dst, bitmap, first, first+int(s.len()))
 		}
 		return err
-	case arrowmeta.Utf8, arrowmeta.Binary:
-		return a.appendBytes(c, dst, s, 4)
-	case arrowmeta.LargeUtf8, arrowmeta.LargeBinary:
-		return a.appendBytes(c, dst, s, 8)
+	case arrowmeta.Utf8, arrowmeta.Binary, arrowmeta.LargeUtf8, arrowmeta.LargeBinary:
+		return a.appendBytes(c, dst, s, a.offsetWidth())
 	case arrowmeta.Utf8View, arrowmeta.BinaryView:
 		return a.appendViews(c, dst, s)
 	}

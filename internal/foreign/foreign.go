@@ -23,7 +23,10 @@ import (
 // Source is the bytes of a file, as a checksum.File gives them.
 type Source interface {
 	arrowmeta.Source
-	Prefetch(ctx context.Context, ranges ...storage.Range)
+	// Mapped reports whether Bytes is as cheap as reading memory.
+	Mapped() bool
+	// Touch says that the ranges will be read soon.
+	Touch(ctx context.Context, ranges []storage.Range)
 }
 
 // File is an open file of either format. It is safe for concurrent use.

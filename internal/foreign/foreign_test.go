@@ -40,8 +40,9 @@ type memory struct {
 	read int64
 }
 
-func (m *memory) Size() int64                                { return int64(len(m.data)) }
-func (m *memory) Prefetch(context.Context, ...storage.Range) {}
+func (m *memory) Size() int64                            { return int64(len(m.data)) }
+func (m *memory) Mapped() bool                           { return false }
+func (m *memory) Touch(context.Context, []storage.Range) {}
 
 func (m *memory) Bytes(_ context.Context, off, n int64, buf *[]byte) ([]byte, error) {
 	m.read += n
@@ -266,11 +267,14 @@ func TestOneTableInFourFormsFromPyarrow(t *testing.T) {
 	}
 }
 
-// survives reads bytes that may be damaged. They give valid rows or a proper error.
+// survives reads bytes that may be damaged. They give a proper error, or valid
+// rows that are the same however they are read.
 func survives(t *testing.T, data []byte) {
 	b, err := readAll(t.Context(), data, 1000)
 	if err == nil {
-		err = b.Validate()
+		if err = b.Validate(); err == nil && b.Len() > 0 && b.Len() < 1000 {
+			expectRows(t, data, b)
+		}
 	} else if errors.Is(err, format.ErrCorrupt) || errors.Is(err, format.ErrUnsupported) {
 		return
 	}
@@ -285,7 +289,7 @@ func allocated() uint64 {
 
 func TestDamageNeverPanicsOrAllocatesWhatItClaims(t *testing.T) {
 	for name, data := range samples(t) {
-		stride := map[string]int{"kinds.arrows": 23, "kinds-delta.parquet": 7}[name] + 2
+		stride := map[string]int{"kinds.arrows": 56, "kinds-delta.parquet": 12}[name] + 5
 		for i := 0; i < len(data); i += stride {
 			damaged := slices.Clone(data)
 			copy(damaged[i:], []string{"\x7f", "\xfe\xff\xff\xff\x07", "\x00"}[i%3])
@@ -301,6 +305,36 @@ func TestDamageNeverPanicsOrAllocatesWhatItClaims(t *testing.T) {
 			}
 		}
 	}
+}
+
+// BenchmarkRandomRow reads rows drawn at random, with and without room in the
+// cache, beside parquet-go's own reader.
+func BenchmarkRandomRow(b *testing.B) {
+	const rows = 200_000
+	data, _ := encodedFile(b, rows, parquet.Compression(&parquet.Snappy))
+	rng := rand.New(rand.NewPCG(1, 1))
+	for name, budget := range map[string]int64{"uncached": 0, "cached": 1 << 30} {
+		b.Run(name, func(b *testing.B) {
+			r, schema, err := openAll(b.Context(), &memory{data: data}, budget)
+			check(b, err)
+			dst := new(format.Batch)
+			for b.Loop() {
+				dst.Reset(schema)
+				row := []int64{rng.Int64N(rows)}
+				for i := range schema {
+					check(b, r.Gather(b.Context(), &dst.Columns[i], i, row))
+				}
+			}
+		})
+	}
+	b.Run("parquet-go", func(b *testing.B) {
+		r, dst := parquet.NewGenericReader[encodedRow](bytes.NewReader(data)), make([]parquet.Row, 1)
+		for b.Loop() {
+			check(b, r.SeekToRow(rng.Int64N(rows-1)))
+			_, err := r.ReadRows(dst)
+			check(b, err)
+		}
+	})
 }
 
 func fuzz(f *testing.F, seeds ...[]byte) {

@@ -131,7 +131,7 @@ func (c *parquetChunk) prefetch(ctx context.Context, dir *directory, spans []spa
 		}
 	}
 	if len(ranges) > 1 {
-		c.src.Prefetch(ctx, ranges...)
+		c.src.Touch(ctx, ranges)
 	}
 }
 

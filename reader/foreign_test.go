@@ -1,0 +1,252 @@
+package reader_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/stage/stagetest"
+	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/storage"
+)
+
+// parquetOf returns a file that parquet-go writes with its defaults.
+func parquetOf[T any](rows ...T) string {
+	var file bytes.Buffer
+	if err := parquet.Write(&file, rows); err != nil {
+		panic(err)
+	}
+	return file.String()
+}
+
+type valueRow[T any] struct{ V T }
+
+// valuesFile returns a file with the one column V.
+func valuesFile[T any](values ...T) string {
+	rows := make([]valueRow[T], len(values))
+	for i, v := range values {
+		rows[i].V = v
+	}
+	return parquetOf(rows...)
+}
+
+func folderOf(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	stagetest.Put(t, dir, files)
+	return dir
+}
+
+// spell returns the schema and the rows of a location, or the error from reading it.
+func spell(ctx context.Context, location string, opts reader.Options) string {
+	ds, err := reader.Open(ctx, location, opts)
+	if err != nil {
+		return err.Error()
+	}
+	defer ds.Close()
+	text := ds.Schema().String() + ":"
+	for b, err := range ds.Scan(ctx) {
+		if err != nil {
+			return err.Error()
+		}
+		for row := range b.Len() {
+			var values []any
+			for i := range b.Columns {
+				values = append(values, b.Columns[i].Value(row))
+			}
+			text += fmt.Sprint(" ", values)
+		}
+	}
+	return text
+}
+
+func TestFoldersFromOtherTools(t *testing.T) {
+	type (
+		files  = map[string]string
+		nested struct {
+			ID    int32
+			Inner struct{ A int32 }
+			Tags  map[string]int32
+		}
+		keyed struct{ V, K int32 }
+	)
+	one, two := valuesFile[int32](1), valuesFile[int32](2)
+	arrow, err := os.ReadFile("../internal/foreign/testdata/kinds.arrow")
+	check(t, err)
+	for name, c := range map[string]struct {
+		files   files
+		columns []string
+		want    string
+	}{
+		"litter": {files: files{
+			"b.snappy.PARQUET": two, "a.parquet": one, "_SUCCESS": "", ".a.parquet.crc": "crc", "_metadata": one, "._a.parquet": "fork",
+			"_temporary/0/c.parquet": "unfinished", "README.md": "notes", "LICENSE": "a licence", "000000_0": one,
+		}, want: "V int32: [1] [1] [2]"},
+		"keys": {files: files{
+			"n=-3/day=2024-02-29/s=a%2Fb+c/f.parquet": one, "n=__HIVE_DEFAULT_PARTITION__/day=1969-12-31/s=007/f.parquet": two,
+		}, want: "V int32, n int64, day date, s string: [1 -3 2024-02-29 00:00:00 +0000 UTC a/b+c] [2 <nil> 1969-12-31 00:00:00 +0000 UTC 007]"},
+		"a key that is not always a number": {files: files{"_k=01/f.parquet": one, "_k=2/f.parquet": two}, want: "V int32, _k string: [1 01] [2 2]"},
+		"a key that is also a column":       {files: files{"K=5/f.parquet": parquetOf(keyed{1, 5})}, want: "V int32, K int32: [1 5]"},
+		"a column that comes later":         {files: files{"a.parquet": one, "b.parquet": parquetOf(keyed{2, 3})}, want: "V int32, K int32: [1 <nil>] [2 3]"},
+		"wider integers":                    {files: files{"a.parquet": one, "b.parquet": valuesFile[uint64](1 << 63)}, want: "V decimal(20,0): [1] [9223372036854775808]"},
+		"integers among floats":             {files: files{"a.parquet": valuesFile[int64](2), "b.parquet": valuesFile(2.5)}, want: "V float64: [2] [2.5]"},
+		"an integer that no float holds": {
+			files: files{"a.parquet": valuesFile[int64](1<<53 + 1), "b.parquet": valuesFile(2.5)},
+			want:  `shard a.parquet: column "V": not supported: other files hold the column as floats, and 9007199254740993 would lose digits`,
+		},
+		"types that clash": {files: files{"a.parquet": one, "b.parquet": valuesFile("x")}, want: `column "V" is int32 in a.parquet but string in b.parquet`},
+		"nested columns": {
+			files: files{"a.parquet": parquetOf(nested{ID: 4})},
+			want:  `column "Inner" is a struct, column "Tags" is a map; choose among the others, as in --columns ID`,
+		},
+		"a nested column chosen":   {files: files{"a.parquet": parquetOf(nested{ID: 4})}, columns: []string{"tags"}, want: `not supported: column "Tags" is a map`},
+		"beside nested columns":    {files: files{"a.parquet": parquetOf(nested{ID: 4})}, columns: []string{"id"}, want: "ID int32: [4]"},
+		"a file of no rows":        {files: files{"a.parquet": valuesFile[int32](), "b.parquet": two}, want: "V int32: [2]"},
+		"text that is not UTF-8":   {files: files{"a.parquet": valuesFile("caf\xe9")}, want: `the string "caf\xe9" is not UTF-8`},
+		"a file that is cut":       {files: files{"a.parquet": one, "b.parquet": two[:40]}, want: "b.parquet: damaged data: the Parquet file has no footer"},
+		"two formats":              {files: files{"a.parquet": one, "b.arrow": string(arrow)}, want: "a.parquet is parquet but b.arrow is arrow"},
+		"no data":                  {files: files{"_SUCCESS": ""}, want: "not a dataset"},
+		"a Delta Lake table":       {files: files{"a.parquet": one, "_delta_log/0.json": "{}"}, want: "Delta Lake"},
+		"an unfinished conversion": {files: files{"a.parquet": one, "_staging/journal": ""}, want: "has not finished"},
+		"a lost manifest":          {files: files{"a.parquet": one, "_checksums/a.parquet.crc32c": ""}, want: "_manifest.json is missing"},
+		"a folder of datasets":     {files: files{"train/a.parquet": one, "train/_manifest.json": ""}, want: "its folder train is one"},
+	} {
+		got := spell(t.Context(), folderOf(t, c.files), reader.Options{Columns: c.columns})
+		if isRows := strings.HasSuffix(c.want, "]"); !strings.Contains(got, c.want) || isRows && got != c.want {
+			t.Errorf("%s:\nwant %s\n got %s", name, c.want, got)
+		}
+	}
+}
+
+func TestOneFileFromAnotherTool(t *testing.T) {
+	dir := folderOf(t, map[string]string{"a.parquet": valuesFile("a"), "b.bin": valuesFile("b"), "c.csv": "x,y\n1,2\n"})
+	for name, want := range map[string]string{"a.parquet": "V string: [a]", "b.bin": "V string: [b]", "c.csv": "sheaf convert", "d.parquet": "not a dataset"} {
+		if got := spell(t.Context(), filepath.Join(dir, name), reader.Options{}); !strings.Contains(got, want) {
+			t.Errorf("%s: want %s, got %s", name, want, got)
+		}
+	}
+}
+
+func TestNanosecondsAreNeverDropped(t *testing.T) {
+	type row struct {
+		At int64 `parquet:"At,timestamp(nanosecond)"`
+	}
+	late := append(make([]row, 5000), row{1})
+	for _, c := range []struct {
+		rows          []row
+		before, after string // indexing
+	}{
+		{[]row{{2000}}, "At timestamp_utc: [1970-01-01 00:00:00.000002 +0000 UTC]", "At timestamp_utc"},
+		{[]row{{2001}}, "At string: [1970-01-01T00:00:00.000002001Z]", "At string"},
+		{late, "00.000000001Z has digits past microseconds; run sheaf index", "[1970-01-01T00:00:00.000000001Z]"},
+	} {
+		dir := folderOf(t, map[string]string{"a.parquet": parquetOf(c.rows...)})
+		for _, want := range []string{c.before, c.after} {
+			if got := spell(t.Context(), dir, reader.Options{}); !strings.Contains(got, want) {
+				t.Errorf("want %s, got %.200s", want, got)
+			}
+			_, err := reader.Index(t.Context(), dir, reader.IndexOptions{})
+			check(t, err)
+		}
+	}
+}
+
+func TestSlowReads(t *testing.T) {
+	numbers := make([]int64, 20_000)
+	for file, slow := range map[string]bool{valuesFile(numbers...): true, valuesFile(numbers[:100]...): false, valuesFile(make([]byte, 1<<20)): false} {
+		ds, err := reader.Open(t.Context(), folderOf(t, map[string]string{"a.parquet": file}), reader.Options{})
+		check(t, err)
+		if why, err := ds.SlowReads(t.Context()); err != nil || strings.Contains(why, `column "V"`) != slow {
+			t.Errorf("%d rows: got %q, %v", ds.Len(), why, err)
+		}
+		check(t, ds.Close())
+	}
+}
+
+func TestIndexAddsOnlyAManifestAndGuardsEveryByte(t *testing.T) {
+	files := map[string]string{"k=1/a.parquet": valuesFile("first"), "k=2/b.parquet": valuesFile("second"), "_SUCCESS": ""}
+	dir := folderOf(t, files)
+	_, err := reader.Index(t.Context(), dir, reader.IndexOptions{})
+	check(t, err)
+	want := maps.Clone(files)
+	want[format.ManifestName] = stagetest.Files(t, dir)[format.ManifestName]
+	stagetest.WantFiles(t, dir, want)
+	if got := spell(t.Context(), dir, reader.Options{}); got != "V string, k int64: [first 1] [second 2]" {
+		t.Error(got)
+	}
+	for i := 0; i < len(files["k=2/b.parquet"]); i += 5 {
+		damaged := []byte(files["k=2/b.parquet"])
+		damaged[i] ^= 1
+		stagetest.Put(t, dir, map[string]string{"k=2/b.parquet": string(damaged)})
+		if got := spell(t.Context(), dir, reader.Options{}); !strings.Contains(got, "shard k=2/b.parquet: damaged data") {
+			t.Fatalf("a flip in byte %d: %s", i, got)
+		}
+	}
+}
+
+func TestIndexAgain(t *testing.T) {
+	dir := folderOf(t, map[string]string{"a.parquet": valuesFile("a"), "b.parquet": valuesFile("b"), "c.parquet": valuesFile("c")})
+	_, err := reader.Index(t.Context(), dir, reader.IndexOptions{})
+	check(t, err)
+	stagetest.Put(t, dir, map[string]string{"d.parquet": valuesFile("d")})
+	if got := spell(t.Context(), dir, reader.Options{}); got != "V string: [a] [b] [c]" {
+		t.Errorf("a new file shows before it is indexed: %s", got)
+	}
+	stagetest.Put(t, dir, map[string]string{"b.parquet": valuesFile("B")})
+	check(t, os.Remove(filepath.Join(dir, "c.parquet")))
+	report, err := reader.Index(t.Context(), dir, reader.IndexOptions{})
+	check(t, err)
+	if got := fmt.Sprint(report.Added, report.Changed, report.Removed); got != "[d.parquet] [b.parquet] [c.parquet]" {
+		t.Errorf("added, changed and removed: %s", got)
+	}
+	if got := spell(t.Context(), dir, reader.Options{}); got != "V string: [a] [B] [d]" {
+		t.Error(got)
+	}
+}
+
+func TestAFailedIndexChangesNothing(t *testing.T) {
+	files := map[string]string{"a.parquet": valuesFile("a"), "000000_0": valuesFile("b")}
+	for step := 1; ; step++ {
+		dir := folderOf(t, files)
+		store := storagetest.NewFaulty(storage.Dir(dir), storagetest.Fault{Step: step})
+		_, err := reader.Index(t.Context(), dir, reader.IndexOptions{Store: store, Workers: 1})
+		if err != nil && !errors.Is(err, storagetest.ErrInjected) {
+			t.Fatalf("step %d: %v", step, err)
+		}
+		indexed := slices.Contains(stagetest.Names(t, dir), format.ManifestName)
+		if got := spell(t.Context(), dir, reader.Options{}); got != "V string: [b] [a]" || err == nil && !indexed {
+			t.Fatalf("step %d: %s, with the error %v", step, got, err)
+		}
+		if !store.Failed() {
+			return
+		}
+	}
+}
+
+func ExampleOpen_otherTools() {
+	ctx := context.Background()
+	// pandas wrote this folder, in subfolders such as year=2024.
+	ds, err := reader.Open(ctx, "../testdata/orders", reader.Options{Columns: []string{"item", "year"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer ds.Close()
+	var row format.Batch
+	if err := ds.Row(ctx, 4, &row); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(row.Column("item").Text(0), row.Column("year").Int(0))
+	// Output: rye 2024
+}
