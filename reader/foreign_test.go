@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +22,7 @@ import (
 	"github.com/sheaf/sheaf/internal/storagetest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/storage"
+	_ "github.com/sheaf/sheaf/storage/web"
 )
 
 // parquetOf returns a file that parquet-go writes with its defaults.
@@ -56,7 +59,7 @@ func spell(ctx context.Context, location string, opts reader.Options) string {
 		return err.Error()
 	}
 	defer ds.Close()
-	text := ds.Schema().String() + ":"
+	text := []byte(ds.Schema().String() + ":")
 	for b, err := range ds.Scan(ctx) {
 		if err != nil {
 			return err.Error()
@@ -66,10 +69,10 @@ func spell(ctx context.Context, location string, opts reader.Options) string {
 			for i := range b.Columns {
 				values = append(values, b.Columns[i].Value(row))
 			}
-			text += fmt.Sprint(" ", values)
+			text = fmt.Append(text, " ", values)
 		}
 	}
-	return text
+	return string(text)
 }
 
 func TestFoldersFromOtherTools(t *testing.T) {
@@ -137,6 +140,23 @@ func TestOneFileFromAnotherTool(t *testing.T) {
 			t.Errorf("%s: want %s, got %s", name, want, got)
 		}
 	}
+}
+
+func TestFilesFromOtherToolsOnAWebServer(t *testing.T) {
+	t.Setenv("SHEAF_CACHE_DIR", t.TempDir())
+	dir := folderOf(t, map[string]string{"k=1/a b.parquet": valuesFile("a"), "k=2/b.parquet": valuesFile("b")})
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer server.Close()
+	expect := func(path, want string) {
+		if got := spell(t.Context(), server.URL+path, reader.Options{}); !strings.Contains(got, want) {
+			t.Errorf("%s: want %s, got %s", path, want, got)
+		}
+	}
+	expect("/k=1/a%20b.parquet", "V string: [a]")
+	expect("/", "run sheaf index where the files are")
+	_, err := reader.Index(t.Context(), dir, reader.IndexOptions{})
+	check(t, err)
+	expect("/", "V string, k int64: [a 1] [b 2]")
 }
 
 func TestNanosecondsAreNeverDropped(t *testing.T) {

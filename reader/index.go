@@ -127,17 +127,9 @@ func (r *IndexReport) compare(old *format.Manifest) {
 	r.Removed = slices.Sorted(maps.Keys(before))
 }
 
-// sumBlockSize returns the block size of a file's checksums. They live in the
-// manifest, so a large file has coarse ones. It depends on nothing but the size,
-// so that an unchanged file gets the same checksums again.
-func sumBlockSize(fileSize int64) int {
-	const smallest, largest, wanted = 64 << 10, 4 << 20, 256
-	size := smallest
-	for size < largest && fileSize > int64(size)*wanted {
-		size *= 2
-	}
-	return size
-}
+// sumBlockSize is the block size of an adopted file's checksums. They live in the
+// manifest, so they are coarse: a terabyte of files has 16 MiB of them.
+const sumBlockSize = 256 << 10
 
 func addSums(ctx context.Context, files []*foreign.Entry, workers int) error {
 	sum := func(ctx context.Context, i int) (struct{}, error) {
@@ -158,7 +150,7 @@ func sumFile(ctx context.Context, e *foreign.Entry) error {
 	}
 	defer f.Close()
 	e.Bytes = f.Size()
-	w := checksum.NewWriter(io.Discard, sumBlockSize(e.Bytes))
+	w := checksum.NewWriter(io.Discard, sumBlockSize)
 	buf := make([]byte, min(e.Bytes, 4<<20))
 	for w.Size() < e.Bytes {
 		piece := buf[:min(int64(len(buf)), e.Bytes-w.Size())]

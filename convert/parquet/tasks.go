@@ -12,6 +12,7 @@ import (
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/foreign"
+	"github.com/sheaf/sheaf/storage"
 )
 
 // addTasks gives the job its inputs, and a task for each piece of each file.
@@ -152,6 +153,18 @@ func (f *openFile) read(ctx context.Context, p piece, dst *format.Batch, from, t
 	return nil
 }
 
+// unmapped hides that files can be mapped. A Parquet page is read once, and in a
+// mapping it would go on counting toward the memory of the process.
+type unmapped struct{ storage.Store }
+
+func (u unmapped) Open(ctx context.Context, name string) (storage.File, error) {
+	f, err := u.Store.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return struct{ storage.File }{f}, nil
+}
+
 func (f *openFile) open(ctx context.Context, p piece) (err error) {
 	f.opening.Lock()
 	defer f.opening.Unlock()
@@ -159,7 +172,11 @@ func (f *openFile) open(ctx context.Context, p piece) (err error) {
 		return nil
 	}
 	if f.src == nil {
-		if f.src, err = checksum.OpenShard(ctx, f.entry.Store, &f.entry.Shard, false); err != nil {
+		store := f.entry.Store
+		if f.entry.Format == format.Parquet && f.entry.Sums == nil { // Unmapped, each read would check a whole coarse block.
+			store = unmapped{store}
+		}
+		if f.src, err = checksum.OpenShard(ctx, store, &f.entry.Shard, false); err != nil {
 			return err
 		}
 	}

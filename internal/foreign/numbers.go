@@ -52,22 +52,6 @@ func appendFloat(dst *format.Column, v float64) {
 	}
 }
 
-func halfToFloat(h uint16) float64 {
-	exponent, fraction := int(h>>10&0x1f), float64(h&0x3ff)
-	var v float64
-	switch {
-	case exponent == 0:
-		v = math.Ldexp(fraction, -24)
-	case exponent < 0x1f:
-		v = math.Ldexp(1024+fraction, exponent-25)
-	case fraction == 0:
-		v = math.Inf(1)
-	default:
-		v = math.NaN()
-	}
-	return math.Copysign(v, float64(int16(h)))
-}
-
 // appendDecimal appends the number v / 10^scale to a decimal or string column.
 func appendDecimal(dst *format.Column, v format.Int128, scale int) error {
 	t := dst.Type

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/float16"
 )
 
 // stored says how a file holds the values of a column, or its lists' elements.
@@ -95,7 +96,7 @@ func (s stored) convertRow(dst, raw *format.Column, i int) error {
 		}
 		return appendInt(dst, int64(u))
 	case half:
-		appendFloat(dst, halfToFloat(binary.LittleEndian.Uint16(raw.Bytes(i))))
+		appendFloat(dst, float64(float16.Widen(binary.LittleEndian.Uint16(raw.Bytes(i)))))
 	case decimalInt:
 		return appendDecimal(dst, format.Int128Of(raw.Int(i)), s.scale)
 	case decimalBig, decimalLittle:

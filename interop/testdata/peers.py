@@ -143,7 +143,9 @@ def read(tool, path, format="parquet"):
         case "pyarrow", "parquet":
             table = pq.read_table(path)
         case "pyarrow", "arrow":
-            table = ds.dataset(path, format="ipc").to_table() if os.path.isdir(path) else read_arrow_file(path)
+            table = (
+                ds.dataset(path, format="ipc").to_table() if os.path.isdir(path) else read_arrow_file(path)
+            )
         case "pandas", "parquet":
             table = pa.Table.from_pandas(pd.read_parquet(path), preserve_index=False)
         case "pandas with Arrow types", "parquet":

@@ -58,7 +58,10 @@ def moments(rng):
 
 COMMON = {
     "bool": (pa.bool_(), lambda rng: rng.random() < 0.3),
-    **{f"int{n}": (pa.type_for_alias(f"int{n}"), integers(-(2 ** (n - 1)), 2 ** (n - 1) - 1)) for n in (8, 16, 32, 64)},
+    **{
+        f"int{n}": (pa.type_for_alias(f"int{n}"), integers(-(2 ** (n - 1)), 2 ** (n - 1) - 1))
+        for n in (8, 16, 32, 64)
+    },
     "float32": (pa.float32(), floats),
     "float64": (pa.float64(), floats),
     "string": (pa.string(), words),
@@ -108,7 +111,11 @@ def parquet_with_pyarrow(folder):
         {"use_deprecated_int96_timestamps": True},
     ]
     for i, (codec, version) in enumerate(itertools.product(codecs, ["1.0", "2.0"])):
-        more = {"write_page_index": i % 4 < 2, "use_dictionary": i % 3 == 0, "write_page_checksum": i % 5 == 0}
+        more = {
+            "write_page_index": i % 4 < 2,
+            "use_dictionary": i % 3 == 0,
+            "write_page_checksum": i % 5 == 0,
+        }
         ways.append({"compression": codec, "data_page_version": version, **small, **more})
     numbers = ["id", "int8", "int32", "int64", "uint32", "uint64", "nanos", "list_int32.list.element"]
     texts = ["string", "binary", "list_string.list.element"]
@@ -136,7 +143,9 @@ def arrow_with_pyarrow(folder):
     growing = [pa.table({"c": pa.array(list(text)).dictionary_encode()}) for text in ["aba", "abcc", "abcda"]]
     for deltas, new in [(True, pa.ipc.new_file), (True, pa.ipc.new_stream), (False, pa.ipc.new_stream)]:
         path = f"{folder}/{deltas}-{new.__name__}.arrow"
-        with new(path, growing[0].schema, options=pa.ipc.IpcWriteOptions(emit_dictionary_deltas=deltas)) as writer:
+        with new(
+            path, growing[0].schema, options=pa.ipc.IpcWriteOptions(emit_dictionary_deltas=deltas)
+        ) as writer:
             for part in growing:
                 writer.write_table(part)
         yield path, pa.concat_tables(growing)
@@ -160,13 +169,24 @@ def with_polars(folder):
     frame.write_ipc(f"{folder}/zstd.arrow", compression="zstd")
     frame.write_ipc(f"{folder}/old.arrow", compression="lz4", compat_level=pl.CompatLevel.oldest())
     frame.write_ipc_stream(f"{folder}/stream.arrows")
-    for name in ["default.parquet", "small.parquet", "default.arrow", "zstd.arrow", "old.arrow", "stream.arrows"]:
+    for name in [
+        "default.parquet",
+        "small.parquet",
+        "default.arrow",
+        "zstd.arrow",
+        "old.arrow",
+        "stream.arrows",
+    ]:
         yield f"{folder}/{name}", frame.to_arrow()
 
 
 def with_duckdb(folder):
-    ids = pa.array([uuid.UUID(int=i * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128).bytes for i in range(ROWS)], pa.uuid())
-    table = make(MORE | {"time": (pa.time64("us"), integers(0, 86399 * 10**6))}, LISTS).append_column("uuid", ids)
+    ids = pa.array(
+        [uuid.UUID(int=i * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128).bytes for i in range(ROWS)], pa.uuid()
+    )
+    table = make(MORE | {"time": (pa.time64("us"), integers(0, 86399 * 10**6))}, LISTS).append_column(
+        "uuid", ids
+    )
     connection = duckdb.connect()
     connection.register("t", table)
     for version in ["v1", "v2"]:
@@ -182,7 +202,15 @@ def with_spark(spark, folder):
     ways = [
         ({}, {}),
         ({"spark.sql.parquet.writeLegacyFormat": "true"}, {"compression": "lz4", **small}),
-        ({}, {"compression": "zstd", "parquet.writer.version": "v2", "parquet.enable.dictionary": "false", **small}),
+        (
+            {},
+            {
+                "compression": "zstd",
+                "parquet.writer.version": "v2",
+                "parquet.enable.dictionary": "false",
+                **small,
+            },
+        ),
     ]
     for i, (settings, options) in enumerate(ways):
         for key, value in settings.items():

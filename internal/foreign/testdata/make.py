@@ -29,5 +29,7 @@ pq.write_table(
 )
 with pa.ipc.new_file(here / "kinds.arrow", table.schema) as writer:
     writer.write_table(table)
-with pa.ipc.new_stream(here / "kinds.arrows", table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
+with pa.ipc.new_stream(
+    here / "kinds.arrows", table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
+) as writer:
     writer.write_table(table)
