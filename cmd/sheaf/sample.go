@@ -42,7 +42,7 @@ sheaf sample molecules --batch-size 4 --steps 2 --resume at.json`,
 
 const (
 	emitPlan emit.Format = "plan"
-	rowsView             = "rows"
+	rowsView string      = "rows"
 )
 
 // view is one or more choices of "sample --as". Each registers itself from its own file.
@@ -181,8 +181,11 @@ func (s *sampler) writeCheckpoint(ctx context.Context, c sample.Checkpoint) erro
 	if err != nil {
 		return err
 	}
-	dir, name := filepath.Dir(s.saveCheckpoint), filepath.Base(s.saveCheckpoint)
-	return storage.WriteFile(ctx, storage.Dir(dir), name, append(data, '\n'))
+	path, data := s.saveCheckpoint, append(data, '\n')
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o666) // A link, pipe or device must not be replaced.
+	}
+	return storage.WriteFile(ctx, storage.Dir(filepath.Dir(path)), filepath.Base(path), data)
 }
 
 func printPlan(ctx context.Context, plan *sample.Plan[sample.Batch], several bool) error {
