@@ -10,10 +10,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/formattest"
 	"github.com/sheaf/sheaf/internal/stage/stagetest"
+	"github.com/sheaf/sheaf/reader"
 )
 
 // wantWords checks that the side table has each word of the rows once.
@@ -244,5 +247,43 @@ func TestAppendAndOverwrite(t *testing.T) {
 	wantRejects(t, dir)
 	if names := stagetest.Names(t, dir); len(names) != 5 {
 		t.Errorf("the folder holds %q, want two shards, their checksums and the manifest", names)
+	}
+}
+
+func TestInputThatChangesUnderTheRun(t *testing.T) {
+	for later, wantErr := range map[string]bool{"1 a\n": false, "2 a\n": true, "1 a\n2 b\n": true} {
+		source, dir, opts := wordsOf(t, "1 a\n"), t.TempDir(), small()
+		opts.Progress = func(p convert.Progress) {
+			if p.Phase == convert.Converting {
+				if err := errors.Join(os.WriteFile(source.path, []byte(later), 0o666), os.Chtimes(source.path, time.Time{}, time.Unix(1, 0))); err != nil {
+					t.Error(err)
+				}
+			}
+		}
+		if wantErr {
+			wantRefusal(t, source, dir, opts, "an input changed while it was converted")
+			stagetest.WantFiles(t, dir, nil)
+		} else {
+			run(t, source, dir, opts)
+		}
+	}
+}
+
+func TestOpenReaderKeepsItsDatasetDuringAnAppend(t *testing.T) {
+	first, dir, opts := sampleText(0, 20), t.TempDir(), small()
+	run(t, wordsOf(t, first), dir, opts)
+	ds, err := reader.Open(t.Context(), dir, reader.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer ds.Close()
+	opts.Append = true
+	run(t, wordsOf(t, sampleText(20, 20)), dir, opts)
+	var got format.Batch
+	if err := ds.Slice(t.Context(), 0, ds.Len(), &got); err != nil {
+		t.Fatal(err)
+	}
+	if diff := formattest.Diff(rowsOf(first, format.Int64), &got); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -65,20 +65,44 @@ type piece struct {
 	hash            sum
 }
 
-// digestInputs hashes the part's share of the inputs, on all workers.
-func (r *run) digestInputs(ctx context.Context, part Part) (inputDigest, error) {
-	inputs := r.job.Inputs
-	sizes := make([]int64, len(inputs))
-	outline, times := xxh3.New(), xxh3.New()
-	var total int64
-	for i, in := range inputs {
+// statInputs returns the size of each input, and a digest of their sizes and
+// times of change.
+func (r *run) statInputs() (sizes []int64, times string, err error) {
+	sizes = make([]int64, len(r.job.Inputs))
+	h := xxh3.New()
+	for i, in := range r.job.Inputs {
 		info, err := os.Stat(in.Path)
 		if err != nil && !r.opts.SkipErrors {
-			return inputDigest{}, err
+			return nil, "", err
 		} else if err == nil && info.Mode().IsRegular() { // Any other is the source's to reject.
 			sizes[i] = info.Size()
-			fmt.Fprintln(times, info.ModTime().UnixNano())
+			fmt.Fprintln(h, i, info.Size(), info.ModTime().UnixNano())
 		}
+	}
+	return sizes, fmt.Sprintf("%016x", h.Sum64()), nil
+}
+
+// checkUnchanged fails if an input is no longer what was hashed before the rows were read.
+func (r *run) checkUnchanged(ctx context.Context) error {
+	if _, times, err := r.statInputs(); err != nil || times == r.inputs.times {
+		return err
+	}
+	now, err := r.digestInputs(ctx, r.opts.Part)
+	if err == nil && (now.Outline != r.inputs.Outline || now.Content != r.inputs.Content) {
+		return fmt.Errorf("an input changed while it was converted, so %w", errBadWork)
+	}
+	return err
+}
+
+// digestInputs hashes the part's share of the inputs, on all workers.
+func (r *run) digestInputs(ctx context.Context, part Part) (inputDigest, error) {
+	sizes, times, err := r.statInputs()
+	if err != nil {
+		return inputDigest{}, err
+	}
+	inputs, outline := r.job.Inputs, xxh3.New()
+	var total int64
+	for i, in := range inputs {
 		total += sizes[i]
 		fmt.Fprintf(outline, "%d %q\n", sizes[i], in.Name)
 	}
@@ -116,7 +140,7 @@ func (r *run) digestInputs(ctx context.Context, part Part) (inputDigest, error) 
 			r.progress(Checking, done, to-from)
 		}
 	}
-	d.Outline, d.times = fmt.Sprintf("%016x", outline.Sum64()), fmt.Sprintf("%016x", times.Sum64())
+	d.Outline, d.times = fmt.Sprintf("%016x", outline.Sum64()), times
 	return d, nil
 }
 

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -114,6 +115,9 @@ func (r *run) identify(ctx context.Context) (err error) {
 	id := identity{Inputs: inputsOf(runDigest(r.inputs, "")), Settings: r.settings, Release: release()}
 	if r.isPart() {
 		id.Inputs += r.inputs.times
+	}
+	if len(r.job.Inputs) == 0 {
+		id.Inputs = rand.Text() // Nothing shows that an earlier run had the same rows.
 	}
 	if r.mode == stage.Append {
 		id.Base = r.folder.OldDigest
@@ -241,6 +245,9 @@ func (r *run) convertAndDeliver(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 	if err := r.closeJob(); err != nil {
+		return nil, err
+	}
+	if err := r.checkUnchanged(ctx); err != nil {
 		return nil, err
 	}
 	j := r.journal

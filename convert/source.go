@@ -57,7 +57,8 @@ type Job struct {
 	// repeats an earlier one, so it should hold no paths.
 	Settings any
 	// Inputs lists every file that the rows of all parts depend on, in a fixed
-	// order. Their digest tells whether a run repeats an earlier one.
+	// order. Their digest tells whether a run repeats an earlier one, so a job
+	// without inputs is never resumed and never found to be done.
 	Inputs []Input
 
 	// Tasks yields the work in the order of its rows. It is ranged over once, on

@@ -115,7 +115,7 @@ func sampleText(first, lines int) string {
 	return text.String()
 }
 
-func wordsOf(t *testing.T, text string) *words {
+func wordsOf(t testing.TB, text string) *words {
 	t.Helper()
 	dir := t.TempDir()
 	stagetest.Put(t, dir, map[string]string{"words.txt": text})
