@@ -25,7 +25,7 @@ func sweepRows(blobBytes int) *format.Batch {
 	}, 24)
 	blobs := b.AddColumn(format.Field{Name: "blob", Type: format.Binary})
 	for i := range b.Len() {
-		blobs.AppendBytes(storagetest.Noise(byte(i), blobBytes))
+		blobs.AppendBytes(storagetest.Noise(uint64(i), blobBytes))
 	}
 	return b
 }
