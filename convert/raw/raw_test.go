@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"log"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,16 +18,13 @@ import (
 	"github.com/sheaf/sheaf/format"
 	ct "github.com/sheaf/sheaf/internal/converttest"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/storagetest"
 	"github.com/sheaf/sheaf/internal/testenv"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/writer"
 )
 
-func noise(n int) string {
-	b := make([]byte, n)
-	ct.Must(rand.NewChaCha8([32]byte{byte(n)}).Read(b))
-	return string(b)
-}
+func noise(n int) string { return string(storagetest.Noise(uint64(n), n)) }
 
 func wantExport(t *testing.T, ds *reader.Dataset, want map[string]string) {
 	t.Helper()

@@ -80,23 +80,6 @@ func Files(inputs []string, opts Options) (*Listing, error) {
 	return &w.Listing, nil
 }
 
-// Paths returns the path of each file.
-func (l *Listing) Paths() []string {
-	paths := make([]string, len(l.Files))
-	for i, f := range l.Files {
-		paths[i] = f.Path
-	}
-	return paths
-}
-
-// Bytes returns the size of all files.
-func (l *Listing) Bytes() (n int64) {
-	for _, f := range l.Files {
-		n += f.Size
-	}
-	return n
-}
-
 // Notices returns a line for the litter and one for the other files left out,
 // if there are any. kept describes what Options.Keep takes, as in "images".
 func (l *Listing) Notices(kept string) []string {

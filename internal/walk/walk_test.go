@@ -40,8 +40,8 @@ func wantNames(t *testing.T, inputs []string, opts Options, want ...string) *Lis
 func TestOrderIsBytewiseOverWholeNames(t *testing.T) {
 	tree(t, "in/a/x", "in/a.b", "in/a0", "in/B", "in/é", "z")
 	l := wantNames(t, []string{"z", "in"}, Options{}, "z", "B", "a.b", "a/x", "a0", "é")
-	if got := l.Bytes(); got != 27 {
-		t.Errorf("Bytes = %d, want 27", got)
+	if got := l.Files[3].Size; got != int64(len("in/a/x")) {
+		t.Errorf("a/x has %d bytes", got)
 	}
 }
 

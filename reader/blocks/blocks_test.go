@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	ct "github.com/sheaf/sheaf/internal/converttest"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/storagetest"
 	"github.com/sheaf/sheaf/internal/testenv"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/blocks"
@@ -23,11 +23,7 @@ import (
 	"github.com/sheaf/sheaf/writer"
 )
 
-func noise(n int) string {
-	b := make([]byte, n)
-	ct.Must(rand.NewChaCha8([32]byte{byte(n)}).Read(b))
-	return string(b)
-}
+func noise(n int) string { return string(storagetest.Noise(uint64(n), n)) }
 
 func dataset(t *testing.T, files map[string]string, chunk int64, opts convert.Options) []*reader.Dataset {
 	return []*reader.Dataset{ct.Run(t, raw.New([]string{ct.Folder(t, files)}, raw.Options{ChunkSize: chunk}), opts).Dataset}
