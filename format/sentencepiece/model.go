@@ -50,7 +50,7 @@ func Parse(model []byte) (*Model, error) {
 }
 
 func notModel(why error) error {
-	return fmt.Errorf("%w: %v; give the .model file that SentencePiece's trainer wrote", ErrNotModel, why)
+	return fmt.Errorf("%w: %w; give the .model file that SentencePiece's trainer wrote", ErrNotModel, why)
 }
 
 // Len returns the number of pieces, which is one more than the largest id.
