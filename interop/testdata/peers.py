@@ -193,7 +193,7 @@ def evaluate(code):
         result = pa.Table.from_pandas(result, preserve_index=False)
     if isinstance(result, pl.LazyFrame):
         result = result.collect()
-    for method in ["to_table", "toArrow", "to_arrow_table", "to_arrow"]:
+    for method in ["toArrow", "to_arrow_table", "to_arrow"]:
         if hasattr(result, method):
             return describe(getattr(result, method)())
     return describe(result)
