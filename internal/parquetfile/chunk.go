@@ -10,7 +10,6 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
-	"github.com/sheaf/sheaf/internal/zstd"
 )
 
 // Where pages are cut. A value that is larger has a page to itself.
@@ -59,6 +58,7 @@ func (e *chunkEncoder) encode(dst []byte, c *format.Column, chunk *encodedChunk)
 	m, start := &chunk.meta, len(dst)
 	*m = meta.ColumnMetaData{Type: stored, PathInSchema: path(c.Field), Encoding: []meta.Encoding{meta.Plain, meta.RLE}}
 	setBounds(&m.Statistics, c)
+	e.pages.zstd.Reset(c.Type.Elem() == format.String)
 
 	chunk.pages = e.cutPages(chunk.pages[:0])
 	useDictionary := e.profile == format.Compact && e.dictionary.build(c)
@@ -118,7 +118,7 @@ func (e *chunkEncoder) compressionPays(pages []pageStart) bool {
 	before, after, n := 0, 0, len(pages)-1
 	for i := 0; i < n; i += (n + trialPages - 1) / trialPages {
 		trial := middle(c, int(pages[i].row), int(pages[i+1].row))
-		e.body = zstd.Compress(e.body[:0], trial)
+		e.body = e.pages.zstd.Compress(e.body[:0], trial)
 		before, after = before+len(trial), after+len(e.body)
 	}
 	return after*16 <= before*sixteenths || before == 0 // Only levels and lengths are left.

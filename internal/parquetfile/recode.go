@@ -9,14 +9,17 @@ import (
 )
 
 // pageWriter appends pages to a column chunk.
-type pageWriter struct{ packed []byte }
+type pageWriter struct {
+	zstd   zstd.Compressor
+	packed []byte
+}
 
 // append compresses body with the chunk's codec, appends the page to dst and
 // adds it to the chunk's sizes.
 func (w *pageWriter) append(dst []byte, m *meta.ColumnMetaData, h pageHeader, body []byte) []byte {
 	h.uncompressed = len(body)
 	if m.Codec == meta.Zstd {
-		w.packed = zstd.Compress(w.packed[:0], body)
+		w.packed = w.zstd.Compress(w.packed[:0], body)
 		body = w.packed
 	}
 	before := len(dst)

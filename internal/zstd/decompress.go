@@ -1,4 +1,3 @@
-// Package zstd compresses and decompresses the pages and buffers of shards.
 package zstd
 
 import (
@@ -11,25 +10,11 @@ import (
 	"github.com/sheaf/sheaf/format"
 )
 
-// The options below are constants, so the constructors cannot fail.
-var (
-	encoders = sync.Pool{New: func() any {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true), zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
-		return e
-	}}
-	decoders = sync.Pool{New: func() any {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(false))
-		return d
-	}}
-)
-
-// Compress appends src to dst as one frame.
-func Compress(dst, src []byte) []byte {
-	e := encoders.Get().(*zstd.Encoder)
-	defer encoders.Put(e)
-	return e.EncodeAll(src, dst)
-}
+var decoders = sync.Pool{New: func() any {
+	// The options are constants, so this cannot fail.
+	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(false))
+	return d
+}}
 
 const (
 	// maxRatio is the most that a frame can expand: four bytes for a block of 128 KiB.

@@ -1,0 +1,110 @@
+package zstd
+
+import "math/bits"
+
+const (
+	maxTableLog = 15
+	minMatch    = 4
+	// tail is the bytes at the end of a block in which no match starts, so that
+	// the search can load whole words.
+	tail = 24
+)
+
+// matcher finds earlier copies of the input through a table of the last position
+// at which each hash was seen.
+type matcher struct {
+	table      [1 << maxTableLog]uint32
+	hashShift  uint
+	multiplier uint64
+
+	literals  [blockSize + tail]byte
+	sequences []sequence
+	counts    [streams][maxCodes]uint32 // of the codes in sequences
+}
+
+// start forgets all positions, before an input of the given size.
+func (m *matcher) start(size int, text bool) {
+	log := min(maxTableLog, max(8, bits.Len(uint(size))))
+	clear(m.table[:1<<log])
+	// A short input has few matches, so all are welcome. In long text, passing over
+	// short ones leads to longer ones, but numbers seldom share seven bytes.
+	hashed := 6
+	if size < 16<<10 {
+		hashed = 5
+	} else if text {
+		hashed = 7
+	}
+	// Shifting the multiplier drops the bytes of a word that are not hashed.
+	m.hashShift, m.multiplier = uint(64-log), uint64(0x9E3779B185EBCA87)<<(64-8*hashed)
+}
+
+// match splits src[from:] into literals and sequences, which are valid until the
+// next call.
+func (m *matcher) match(src []byte, from int) ([]byte, []sequence) {
+	if m.sequences == nil {
+		m.sequences = make([]sequence, blockSize/minMatch)
+	}
+	clear(m.counts[:])
+	var (
+		pending, at       = from, max(from, 1) // src[pending:at] will be literals
+		literals, count   int
+		lastOffset        int
+		shift, multiplier = m.hashShift & 63, m.multiplier
+	)
+	for at < len(src)-tail {
+		here := src[at : at+16 : at+16]
+		word := le.Uint64(here)
+		slot := &m.table[word*multiplier>>shift&(1<<maxTableLog-1)]
+		earlier := int(*slot)
+		*slot = uint32(at)
+		there := src[earlier : earlier+16 : earlier+16]
+		diff := word ^ le.Uint64(there)
+		if uint32(diff) != 0 {
+			at += 1 + (at-pending)>>5 // Hurry through bytes that do not repeat.
+			continue
+		}
+
+		// The length up to 16 is found without a branch, which would be a coin toss.
+		first := bits.TrailingZeros64(diff)
+		length := (first + bits.TrailingZeros64(le.Uint64(here[8:])^le.Uint64(there[8:]))&-(first>>6)) >> 3
+		if length == 16 {
+			length += commonPrefix(src[at+16:], src[earlier+16:])
+		}
+		run := at - pending
+		if run > 16 {
+			copy(m.literals[literals:], src[pending:at])
+		} else {
+			*(*[16]byte)(m.literals[literals:]) = [16]byte(src[pending:])
+		}
+		literals += run
+
+		offset := at - earlier
+		coded := offset + 3
+		if offset == lastOffset && run > 0 {
+			coded = 1
+		}
+		s := &m.sequences[count]
+		s.set(run, length, coded)
+		m.counts[literalLengths][s.codes[literalLengths]%maxCodes]++
+		m.counts[offsets][s.codes[offsets]%maxCodes]++
+		m.counts[matchLengths][s.codes[matchLengths]%maxCodes]++
+		count, lastOffset = count+1, offset
+		at += length
+		pending = at
+	}
+	literals += copy(m.literals[literals:], src[pending:])
+	return m.literals[:literals], m.sequences[:count]
+}
+
+// commonPrefix returns the number of bytes with which a and the longer b both start.
+func commonPrefix(a, b []byte) (n int) {
+	for ; len(a)-n >= 8; n += 8 {
+		if diff := le.Uint64(a[n:]) ^ le.Uint64(b[n:]); diff != 0 {
+			return n + bits.TrailingZeros64(diff)>>3
+		}
+	}
+	for n < len(a) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
