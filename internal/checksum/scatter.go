@@ -44,7 +44,11 @@ func (f *File) Touch(ctx context.Context, ranges []storage.Range) {
 	}
 	start := time.Since(epoch)
 	f.load(ranges)
-	if time.Since(epoch)-start > time.Duration(len(ranges))*diskLatency {
+	// A single slow call may only have lost its core for a while.
+	slow := time.Since(epoch)-start > time.Duration(len(ranges))*diskLatency
+	if wasSlow := f.slow.Load(); slow != wasSlow {
+		f.slow.Store(slow)
+	} else if slow {
 		f.cold.Store(coldCalls)
 	}
 }

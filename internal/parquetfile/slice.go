@@ -2,6 +2,7 @@ package parquetfile
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
@@ -10,6 +11,11 @@ import (
 func (r *reader) Slice(ctx context.Context, dst *format.Column, column int, from, to int64) error {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
+	if width := dst.Type.Width(); width > 0 {
+		dst.Data = slices.Grow(dst.Data, int(to-from)*width)
+	} else {
+		dst.Offsets = slices.Grow(dst.Offsets, int(to-from))
+	}
 	for group := 0; from < to; from = r.groups[group+1] {
 		group = shard.GroupOf(r.groups, from, group)
 		first, end := r.groups[group], min(to, r.groups[group+1])

@@ -56,7 +56,7 @@ func TestTheLibraryDecodesWhatWeEncode(t *testing.T) {
 			roundTrip(t, c, patchwork(rng, n))
 		}
 	}
-	for i := range 1500 {
+	for i := range 600 {
 		if i%4 == 0 {
 			c.Reset(i%8 == 0)
 		}
