@@ -68,6 +68,10 @@ func TestExactText(t *testing.T) {
 		Number *int
 	}
 	type single struct{ V *string }
+	type blob struct {
+		B []byte
+		N *int
+	}
 	asJSON, asCSV := Options{}, Options{Format: CSV}
 
 	for _, c := range [][2]string{
@@ -83,6 +87,7 @@ func TestExactText(t *testing.T) {
 			"\"a|b\",Number\n,0\n\"\",\n,\"\"\n\" a\",\n\"a;\"\"\r\n\",\n"},
 		{structOutput(t, Options{Format: CSV, Delimiter: '\t'}, pair{new("a,b"), new(1)}), "\"a|b\"\tNumber\na,b\t1\n"},
 		{structOutput(t, asCSV, single{}, single{new("a;b")}, single{new("=1")}), "V\n\"\"\n\"a;b\"\n=1\n"},
+		{structOutput(t, asCSV, blob{}, blob{B: []byte{}}), "B,N\n,\"\"\n\"\",\n"},
 		{structOutput[single](t, asCSV), "V\n"},
 		{structOutput(t, Options{Format: CSV, EscapeFormulas: true},
 			pair{new("=1+1"), new(-1)}, pair{new(" @x"), nil}, pair{new("\tx"), nil}, pair{new("＋1"), nil}, pair{new("a;=b"), nil}),
