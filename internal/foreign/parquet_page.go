@@ -114,7 +114,7 @@ func (d *decoder) dictionaryPage(ctx context.Context, c *parquetChunk, place sto
 		return nil, err
 	}
 	meta := h.DictionaryPageHeader.V
-	if h.Type != pq.DictionaryPage || meta.NumValues < 0 || meta.Encoding != pq.Plain && meta.Encoding != pq.PlainDictionary {
+	if h.Type != pq.DictionaryPage || meta.NumValues < 0 || meta.Encoding != pq.Plain && meta.Encoding != oldDictionary {
 		return nil, corrupt("the page at byte %d is not a dictionary", place.Off)
 	}
 	if body, err = d.decompress(c.codec, body, h.UncompressedPageSize); err != nil {
@@ -257,7 +257,8 @@ func (d *decoder) spread(dst *format.Column, levels []int32, valueLevel int32, n
 
 func (d *decoder) assembleLists(l *leaf) error {
 	dst, next := &d.page.rows, 0
-	for start, end := 0, 0; start < len(d.repeats); start = end {
+	var end int
+	for start := 0; start < len(d.repeats); start = end {
 		for end = start + 1; end < len(d.repeats) && d.repeats[end] != 0; end++ {
 			if d.defined[end] <= l.listLevel || d.defined[start] <= l.listLevel {
 				return corrupt("a null or empty list has elements")

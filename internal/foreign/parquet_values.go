@@ -16,7 +16,10 @@ import (
 
 var errShortPage = corrupt("a page ends before its values do")
 
-func isIndexed(e pq.Encoding) bool { return e == pq.PlainDictionary || e == pq.RLEDictionary }
+// oldDictionary marks both a dictionary and the pages that use it.
+const oldDictionary = pq.PlainDictionary //nolint:staticcheck // It is deprecated, but Spark still writes it.
+
+func isIndexed(e pq.Encoding) bool { return e == oldDictionary || e == pq.RLEDictionary }
 
 // decodeValues decodes n values into d.dense.
 func (d *decoder) decodeValues(l *leaf, encoding pq.Encoding, src []byte, n int) (err error) {

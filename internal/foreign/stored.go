@@ -160,7 +160,7 @@ func (s stored) appendInstant(dst *format.Column, seconds, nanos int64) error {
 func (s stored) appendInt96(dst *format.Column, b []byte) error {
 	const julian1970, microsPerDay = 2440588, secondsPerDay * 1e6
 	nanos, day := int64(binary.LittleEndian.Uint64(b)), int64(int32(binary.LittleEndian.Uint32(b[8:])))
-	if limit := int64(math.MaxInt64 / int64(microsPerDay)); day < -limit || day > limit {
+	if limit := math.MaxInt64 / int64(microsPerDay); day < -limit || day > limit {
 		return unsupported("Julian day %d is past the range of a timestamp", day)
 	}
 	// Spark lets this sum overflow when it writes its latest years, and here it overflows back.
