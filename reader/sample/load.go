@@ -72,7 +72,7 @@ func (p *Plan[B]) Load(ctx context.Context) iter.Seq2[*B, error] {
 			if !l.deliver(ctx, t, yield) {
 				return
 			}
-			l.free.Put(t)
+			l.free <- t
 		}
 	}
 }
@@ -90,7 +90,9 @@ type loader[B any] struct {
 	plan       *Plan[B]
 	maxBatches int64 // in a task
 	maxBytes   int64 // in a task
-	free       sync.Pool
+	// free has room for all the tasks there can be: those in the pool, the loop's,
+	// and one that waits to enter.
+	free chan *task[B]
 	// How long a batch of the latest task took, and its size.
 	batchTime, batchBytes atomic.Int64
 }
@@ -98,12 +100,13 @@ type loader[B any] struct {
 func newLoader[B any](p *Plan[B]) (*loader[B], parallel.Options) {
 	workers := cmp.Or(p.opts.Workers, runtime.GOMAXPROCS(0))
 	pool := parallel.Options{Workers: workers, Items: 2 * workers, Bytes: p.opts.PrefetchBytes}
-	l := &loader[B]{plan: p, maxBatches: maxTaskBatches, free: sync.Pool{New: func() any { return new(task[B]) }}}
+	l := &loader[B]{plan: p, maxBatches: maxTaskBatches}
 	if limit := p.opts.Prefetch; limit > 0 {
 		// The rest of the task that the loop is in counts as loaded ahead.
 		pool.Items = min(pool.Items, limit)
 		l.maxBatches = min(l.maxBatches, int64(limit+1)/int64(pool.Items+1))
 	}
+	l.free = make(chan *task[B], pool.Items+2)
 	l.maxBytes = min(maxTaskBytes, pool.Bytes/int64(pool.Items+1))
 	return l, pool
 }
@@ -125,7 +128,12 @@ func (l *loader[B]) tasks(yield func(*task[B], error) bool) {
 		if took := l.batchTime.Load(); took > 0 {
 			n = max(1, min(int64(taskTime)/took, l.maxBytes/max(1, bytes), l.maxBatches, steps-from))
 		}
-		t := l.free.Get().(*task[B])
+		var t *task[B]
+		select {
+		case t = <-l.free:
+		default:
+			t = new(task[B])
+		}
 		t.from, t.to, t.bytes = from, from+n, n*bytes
 		if from += n; !yield(t, nil) {
 			return
@@ -148,11 +156,12 @@ func (l *loader[B]) run(ctx context.Context, t *task[B]) {
 		t.loaded, last = t.loaded+1, l.plan.kind.step(b)
 		t.bytes += int64(l.plan.kind.bytes(b))
 	}
-	if keep := 2 * t.loaded; keep < len(t.batches) { // Spare ones hold memory that no bound counts.
-		t.batches = slices.Delete(t.batches, keep, len(t.batches))
-	}
+	bytes := t.bytes / int64(t.loaded)
+	l.batchBytes.Store(bytes)
 	l.batchTime.Store(int64(time.Since(began))/int64(t.loaded) + 1)
-	l.batchBytes.Store(t.bytes / int64(t.loaded))
+	if int64(len(t.batches))*bytes > l.maxBytes { // Spare ones hold memory that no bound counts.
+		t.batches = slices.Delete(t.batches, t.loaded, len(t.batches))
+	}
 }
 
 func (l *loader[B]) load(ctx context.Context, i int64, b *B, last *Step) (err error) {
