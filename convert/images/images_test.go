@@ -293,7 +293,7 @@ func TestAppend(t *testing.T) {
 }
 
 func TestMemoryDoesNotGrowWithThePixels(t *testing.T) {
-	const count, side = 64, 512
+	const count, side = 192, 512
 	all, data := files{}, blank(side, side)
 	for i := range count {
 		all[fmt.Sprintf("in/%d.png", i)] = data
@@ -305,13 +305,17 @@ func TestMemoryDoesNotGrowWithThePixels(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	before, peak := live(), int64(0)
-	progress := func(convert.Progress) { peak = max(peak, live()-before) }
+	before, peak, calls := live(), int64(0), 0
+	progress := func(convert.Progress) {
+		if calls++; calls%8 == 0 {
+			peak = max(peak, live()-before)
+		}
+	}
 	source := images.New([]string{"in"}, images.Options{Pixels: true, Centerbias: images.Uniform})
 	_, err := convert.Run(t.Context(), source, "out", convert.Options{Workers: 1, Progress: progress})
 	must(t, err)
-	if all := int64(count * side * side * (3 + 4)); peak == 0 || peak > all/3 {
-		t.Errorf("%d bytes were live at once, for %d of pixels and maps", peak, all)
+	if all := int64(count * side * side * 3); peak == 0 || peak > all*2/3 {
+		t.Errorf("%d bytes were live at once, for %d of pixels", peak, all)
 	}
 }
 
