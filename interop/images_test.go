@@ -23,7 +23,9 @@ func TestImagesEqualScipyAndPandas(t *testing.T) {
 	t.Run("sizes", func(t *testing.T) { checkImages(t, testenv.Binary(t), "sizes") })
 	t.Run("manual", func(t *testing.T) { checkImages(t, testenv.Binary(t), "manual", testenv.Path(t, ".")) })
 	t.Run("npy", func(t *testing.T) { checkImages(t, testenv.Binary(t), "npy") })
-	t.Run("bytes/OSIE", func(t *testing.T) { checkImages(t, testenv.Binary(t), "dataset_bytes", testenv.RealData(t, "saliency")) })
+	t.Run("bytes/OSIE", func(t *testing.T) {
+		checkImages(t, testenv.Binary(t), "dataset_bytes", testenv.RealData(t, "saliency"))
+	})
 }
 
 func TestImagesEqualPillow(t *testing.T) {
