@@ -74,12 +74,20 @@ def prepare(store: str, source: str, out: str) -> dict[str, Any]:
     if store == "lmdb":
         import lmdb
 
-        with open(source, "rb") as lines, lmdb.open(out, map_size=1 << 40) as env, env.begin(write=True) as txn:
+        with (
+            open(source, "rb") as lines,
+            lmdb.open(out, map_size=1 << 40) as env,
+            env.begin(write=True) as txn,
+        ):
             next(lines)
             for row, line in enumerate(lines):
                 txn.put(row.to_bytes(8, "big"), line, append=True)
         return {}
-    table = pyarrow.csv.read_csv(source, parse_options=PIPES) if source.endswith(".csv") else pq.read_table(source)
+    table = (
+        pyarrow.csv.read_csv(source, parse_options=PIPES)
+        if source.endswith(".csv")
+        else pq.read_table(source)
+    )
     if store == "arrow":  # take is much faster on one chunk than on many.
         with pa.ipc.new_file(out, table.schema) as writer:
             writer.write_table(table.combine_chunks())
@@ -146,7 +154,9 @@ def read_in_process(kind: str, path: str, rows: Any, size: int, ready: Any, time
     times.put(time.perf_counter() - start)
 
 
-def take(kind: str, path: str, rows_file: str, batch: str, callers: str, cache: str = "warm") -> dict[str, Any]:
+def take(
+    kind: str, path: str, rows_file: str, batch: str, callers: str, cache: str = "warm"
+) -> dict[str, Any]:
     rows, size, n = np.fromfile(rows_file, "<i8"), int(batch), int(callers)
     store = Store(kind, path)
     before = bytes_read() if cache == "cold" else 0
