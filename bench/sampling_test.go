@@ -132,10 +132,9 @@ func BenchmarkSamplingBuckets(b *testing.B) {
 }
 
 func BenchmarkSamplingPadding(b *testing.B) {
-	source, err := csv.New([]string{testenv.RealData(b, "iupac/names.txt")}, csv.Options{})
-	fatalOn(b, err)
+	source := csv.New([]string{testenv.RealData(b, "iupac/names.txt")}, csv.Options{})
 	dir := b.TempDir()
-	_, err = convert.Run(b.Context(), source, dir, convert.Options{})
+	_, err := convert.Run(b.Context(), source, dir, convert.Options{})
 	fatalOn(b, err)
 	ds := openDir(b, dir)
 	var used, padded int

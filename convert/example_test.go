@@ -17,10 +17,7 @@ func ExampleRun() {
 	}
 	defer os.RemoveAll(dir)
 
-	source, err := csv.New([]string{"../testdata/molecules.csv"}, csv.Options{})
-	if err != nil {
-		panic(err)
-	}
+	source := csv.New([]string{"../testdata/molecules.csv"}, csv.Options{})
 	for range 2 {
 		summary, err := convert.Run(context.Background(), source, dir, convert.Options{SortBy: "mass"})
 		if err != nil {
@@ -40,10 +37,7 @@ func ExampleCommit() {
 	}
 	defer os.RemoveAll(dir)
 
-	source, err := csv.New([]string{"../testdata/molecules.csv"}, csv.Options{})
-	if err != nil {
-		panic(err)
-	}
+	source := csv.New([]string{"../testdata/molecules.csv"}, csv.Options{})
 	for i := range 4 { // Each part could run on a machine of its own.
 		opts := convert.Options{Part: convert.Part{Index: i, Count: 4}}
 		if _, err := convert.Run(context.Background(), source, dir, opts); err != nil {

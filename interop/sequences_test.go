@@ -125,7 +125,7 @@ func TestMidoOnRealSongs(t *testing.T) {
 func TestWAVDurations(t *testing.T) {
 	dir := t.TempDir()
 	want := sequencesPeer[[]any](t, "record", dir)
-	if got := ct.Values(t, ct.Run(t, files.New([]string{dir}), convert.Options{}).Dataset, "duration"); !slices.Equal(got, want) {
+	if got := ct.Values(t, ct.Run(t, files.New([]string{dir}, files.Options{}), convert.Options{}).Dataset, "duration"); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

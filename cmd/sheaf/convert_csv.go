@@ -57,11 +57,10 @@ func setupConvertCSV(flags *pflag.FlagSet) func([]string) (convert.Source, error
 				return nil, err
 			}
 		}
-		source, err := csv.New(inputs, opts)
-		if err != nil {
+		if err := opts.Validate(); err != nil {
 			return nil, usagef("%w", err)
 		}
-		return source, nil
+		return csv.New(inputs, opts), nil
 	}
 }
 

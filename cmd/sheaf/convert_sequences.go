@@ -64,7 +64,7 @@ func setupConvertMIDI(flags *pflag.FlagSet) func([]string) (convert.Source, erro
 }
 
 func setupConvertFiles(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
-	var opts files.ListOptions
+	opts := files.Options{List: true}
 	lists := flags.StringArray("list", nil, "store the files that the table `LIST.csv` names; may be repeated")
 	listFlags := newFlagSet()
 	listFlags.StringVar(&opts.PathColumn, "path-column", "", "the list's column `COL` of paths (default the first)")
@@ -83,13 +83,13 @@ func setupConvertFiles(flags *pflag.FlagSet) func([]string) (convert.Source, err
 					err = usagef("--%s needs --list", f.Name)
 				}
 			})
-			return files.New(inputs), err
+			return files.New(inputs, files.Options{}), err
 		case len(inputs) > 1:
 			return nil, usagef("with --list, the only INPUT is the folder that its paths start from; repeat --list for more lists")
 		case len(inputs) == 1:
 			opts.Root = inputs[0]
 		}
 		opts.Types, opts.DefaultType = types.Types, types.DefaultType
-		return files.NewList(*lists, opts), nil
+		return files.New(*lists, opts), nil
 	}
 }

@@ -15,14 +15,9 @@ import (
 	"github.com/sheaf/sheaf/internal/table"
 )
 
-// New returns the source of the rows of the files, in order. Their columns are
-// matched by name. The path "-" is standard input.
-func New(paths []string, opts Options) (convert.Source, error) {
-	if err := opts.validate(); err != nil {
-		return nil, err
-	}
-	return &source{paths, opts}, nil
-}
+// New returns a source of the rows of the given files, in order. Their columns
+// are matched by name. "-" is standard input.
+func New(inputs []string, opts Options) convert.Source { return &source{inputs, opts} }
 
 type source struct {
 	paths []string
@@ -30,6 +25,9 @@ type source struct {
 }
 
 func (s *source) Open(ctx context.Context, req convert.Request) (*convert.Job, error) {
+	if err := s.opts.Validate(); err != nil {
+		return nil, err
+	}
 	job := &convert.Job{Kind: "csv", Settings: s.opts, Limit: s.opts.Limit}
 	inputs := make([]table.Input, len(s.paths))
 	for i, name := range s.paths {

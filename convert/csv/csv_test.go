@@ -21,7 +21,7 @@ import (
 )
 
 func source(opts csv.Options, paths ...string) convert.Source {
-	return converttest.Must(csv.New(paths, opts))
+	return csv.New(paths, opts)
 }
 
 func wantValues(t *testing.T, r converttest.Result, column string, want ...any) {

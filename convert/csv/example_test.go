@@ -28,14 +28,11 @@ func ExampleNew() {
 	}
 	defer os.RemoveAll(dir)
 
-	source, err := csv.New([]string{"../../testdata/molecules.csv"}, csv.Options{
+	source := csv.New([]string{"../../testdata/molecules.csv"}, csv.Options{
 		Columns:  []string{"name", "Log P"},
 		Fill:     map[string]string{"Log P": "3.16"},
 		Tokenize: "name", Tokenizer: wordLengths{}, TokenizerName: "word lengths",
 	})
-	if err != nil {
-		log.Fatal(err)
-	}
 	summary, err := convert.Run(context.Background(), source, dir, convert.Options{})
 	if err != nil {
 		log.Fatal(err)

@@ -72,7 +72,9 @@ type Dialect struct {
 // Validate checks the settings without reading any file.
 func (d Dialect) Validate() error { return (*table.Dialect)(&d).Validate() }
 
-func (o *Options) validate() error {
+// Validate reports what is wrong with the options, whatever the inputs hold. A
+// conversion calls it.
+func (o Options) Validate() error {
 	switch {
 	case o.Limit < 0:
 		return fmt.Errorf("--limit cannot be %d; it is a number of rows", o.Limit)

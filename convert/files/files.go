@@ -28,13 +28,23 @@ var durationField = format.Field{Name: "duration", Type: format.Float64}
 const maxFileBytes = format.MaxRowBytes - 1<<20
 
 // New returns a source of the given files, and of all files in the given
-// folders, each folder in bytewise order of their names.
-func New(inputs []string) convert.Source { return folderSource(inputs) }
+// folders, each folder in bytewise order of their names. With [Options.List] it
+// is a source of the files that the given tables name.
+func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }
 
-type folderSource []string
+type source struct {
+	inputs []string
+	opts   Options
+}
 
-func (s folderSource) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
-	files, err := fileset.List(req, s, nil, "files")
+func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, error) {
+	if err := s.opts.Validate(); err != nil {
+		return nil, err
+	}
+	if s.opts.List {
+		return s.listJob(ctx, req)
+	}
+	files, err := fileset.List(req, s.inputs, nil, "files")
 	if err != nil {
 		return nil, err
 	}

@@ -47,14 +47,14 @@ func export(t *testing.T, ds *reader.Dataset, dir string) map[string]string {
 // corpus returns a source of a list that lies beside two clips and a cut one.
 func corpus(t *testing.T, list string) convert.Source {
 	dir := ct.Folder(t, map[string]string{"list.csv": list, "a.wav": long, "clips/b.wav": short, "cut.wav": long[:500]})
-	return files.NewList([]string{filepath.Join(dir, "list.csv")}, files.ListOptions{PathColumn: "PATH"})
+	return files.New([]string{filepath.Join(dir, "list.csv")}, files.Options{List: true, PathColumn: "PATH"})
 }
 
 func TestFolder(t *testing.T) {
 	kept := map[string]string{"b/x.WAV": short, "a": long, "empty": "", "timit.wav": "NIST_1A\n"}
 	all := map[string]string{"b/._x.WAV": "junk", ".DS_Store": "junk", "Thumbs.db": "junk"}
 	maps.Copy(all, kept)
-	source := files.New([]string{ct.Folder(t, all)})
+	source := files.New([]string{ct.Folder(t, all)}, files.Options{})
 	for _, ds := range []*reader.Dataset{ct.Run(t, source, convert.Options{}).Dataset, ct.InParts(t, source, 3)} {
 		wantColumns(t, ds, "name[a b/x.WAV empty timit.wav] duration[0.125 0.02 <nil> <nil>]")
 		if got := fmt.Sprint(ct.Values(t, ds, "size")); got != "[2044 364 0 8]" {
@@ -64,7 +64,7 @@ func TestFolder(t *testing.T) {
 			t.Error("the exported files differ")
 		}
 	}
-	wantColumns(t, ct.Run(t, files.New([]string{ct.File(t, "x.txt", "x")}), convert.Options{}).Dataset, "name[x.txt]")
+	wantColumns(t, ct.Run(t, files.New([]string{ct.File(t, "x.txt", "x")}, files.Options{}), convert.Options{}).Dataset, "name[x.txt]")
 }
 
 func TestUntidyLists(t *testing.T) {
@@ -112,7 +112,7 @@ func TestBadLists(t *testing.T) {
 func TestCutWAVInFolder(t *testing.T) {
 	for n, position := range map[int]int64{0: 0, 30: 12, 500: 36} {
 		var bad *convert.RecordError
-		if err := ct.Fails(t, files.New([]string{ct.File(t, "a.wav", long[:n])})); !errors.As(err, &bad) || bad.Position != position {
+		if err := ct.Fails(t, files.New([]string{ct.File(t, "a.wav", long[:n])}, files.Options{})); !errors.As(err, &bad) || bad.Position != position {
 			t.Errorf("the first %d bytes: %v; want position %d", n, err, position)
 		}
 	}
@@ -126,7 +126,7 @@ func TestAppendFollowsTheDataset(t *testing.T) {
 
 func TestExportList(t *testing.T) {
 	dir := ct.Folder(t, map[string]string{"a.wav": long, "b.wav": short, "lists/x.csv": "wav,duration\n../a.wav,9.5\n../b.wav,\n../a.wav,1.0\n"})
-	ds := ct.Run(t, files.NewList([]string{filepath.Join(dir, "lists", "x.csv")}, files.ListOptions{}), convert.Options{})
+	ds := ct.Run(t, files.New([]string{filepath.Join(dir, "lists", "x.csv")}, files.Options{List: true}), convert.Options{})
 	wantColumns(t, ds.Dataset, "name[../a.wav ../b.wav ../a.wav] duration[0.125 0.02 0.125] list_duration[9.5 <nil> 1]")
 
 	parent := t.TempDir()
@@ -146,14 +146,21 @@ func TestAbsolutePathsExportInside(t *testing.T) {
 	}
 }
 
-func ExampleNewList() {
+func TestListOptionsNeedList(t *testing.T) {
+	source := files.New([]string{"../../testdata/speech/low.csv"}, files.Options{PathColumn: "wav_filename"})
+	if err := ct.Fails(t, source); !strings.Contains(err.Error(), "set List") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func ExampleNew_list() {
 	dir, err := os.MkdirTemp("", "speech")
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
 
-	source := files.NewList([]string{"../../testdata/speech/low.csv"}, files.ListOptions{PathColumn: "wav_filename"})
+	source := files.New([]string{"../../testdata/speech/low.csv"}, files.Options{List: true, PathColumn: "wav_filename"})
 	summary, err := convert.Run(context.Background(), source, dir, convert.Options{SortBy: "duration"})
 	if err != nil {
 		log.Fatal(err)

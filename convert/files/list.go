@@ -12,40 +12,14 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/convert/csv"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/table"
 )
 
-// ListOptions says how to read sample lists. The zero value works for a list
-// whose first column holds paths.
-type ListOptions struct {
-	// PathColumn names the column of paths. The default is the first column.
-	PathColumn string
-	// Root is the folder that relative paths start from. The default is the folder of each list.
-	Root string
-	// Types fixes the types of other columns, by name, and DefaultType those of
-	// the rest. If it is zero they are inferred.
-	Types       map[string]format.Type
-	DefaultType format.Type
-	// Dialect overrides guesses about the form of the lists.
-	Dialect csv.Dialect
-}
-
 // pathOption is the manifest's option that keeps the name of the path column for [Export].
 const pathOption = "path_column"
-
-// NewList returns a source of the files that the given tables name, in their
-// order. A file's name is its path as listed. A column of the list that is named
-// like one of Sheaf's own gets the prefix "list_".
-func NewList(lists []string, opts ListOptions) convert.Source { return listSource{lists, opts} }
-
-type listSource struct {
-	lists []string
-	opts  ListOptions
-}
 
 // list is the open sample lists.
 type list struct {
@@ -54,9 +28,9 @@ type list struct {
 	root string
 }
 
-func (s listSource) Open(ctx context.Context, req convert.Request) (*convert.Job, error) {
+func (s source) listJob(ctx context.Context, req convert.Request) (*convert.Job, error) {
 	job := &convert.Job{Kind: kinds.Files, Settings: []any{s.opts.PathColumn, s.opts.Types, s.opts.DefaultType, s.opts.Dialect}}
-	l, err := s.open(ctx, req, job)
+	l, err := s.openLists(ctx, req, job)
 	if err != nil {
 		return nil, err
 	}
@@ -94,13 +68,13 @@ func (s listSource) Open(ctx context.Context, req convert.Request) (*convert.Job
 	return job, nil
 }
 
-// open opens the lists and counts them among the job's inputs.
-func (s listSource) open(ctx context.Context, req convert.Request, job *convert.Job) (*list, error) {
-	if len(s.lists) == 0 {
+// openLists opens the lists and counts them among the job's inputs.
+func (s source) openLists(ctx context.Context, req convert.Request, job *convert.Job) (*list, error) {
+	if len(s.inputs) == 0 {
 		return nil, errors.New("no sample list was given")
 	}
 	var inputs []table.Input
-	for _, name := range s.lists {
+	for _, name := range s.inputs {
 		local, err := req.Local(name)
 		if err != nil {
 			return nil, err
@@ -114,7 +88,7 @@ func (s listSource) open(ctx context.Context, req convert.Request, job *convert.
 	header := t.Header()
 	l := &list{root: s.opts.Root}
 	if l.path, err = header.Find(cmp.Or(s.opts.PathColumn, header[0].Name)); err != nil {
-		return nil, fmt.Errorf("%s: --path-column: %w", s.lists[0], err)
+		return nil, fmt.Errorf("%s: --path-column: %w", s.inputs[0], err)
 	}
 	types := map[string]format.Type{}
 	maps.Copy(types, s.opts.Types)

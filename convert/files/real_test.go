@@ -20,7 +20,7 @@ func TestRealListsMergeBothWays(t *testing.T) {
 	)
 	for _, speaker := range []string{"jackson", "nicolas", "theo"} {
 		list := testenv.RealData(t, "speech/"+speaker+".csv")
-		ds := ct.Run(t, files.NewList([]string{list}, files.ListOptions{PathColumn: "wav_filename"}), convert.Options{SortBy: "duration"})
+		ds := ct.Run(t, files.New([]string{list}, files.Options{List: true, PathColumn: "wav_filename"}), convert.Options{SortBy: "duration"})
 		for _, size := range ct.Values(t, ds.Dataset, "wav_filesize") {
 			want = append(want, float64(size.(int64)-44)/2/8000) // 16-bit mono at 8 kHz, after a plain header
 		}

@@ -58,7 +58,8 @@ type Options struct {
 	MaxPixels int64
 }
 
-// Validate reports whether the options make sense together.
+// Validate reports what is wrong with the options, whatever the inputs hold. A
+// conversion calls it.
 func (o Options) Validate() error {
 	switch {
 	case !(o.Bandwidth >= 0 && o.Bandwidth <= 1):

@@ -25,7 +25,7 @@ type Options struct {
 	Columns []string
 }
 
-// New returns the source of the rows in local files and folders, in the order
+// New returns a source of the rows in local files and folders, in the order
 // given. Columns are matched by name, and the keys of key=value folders become
 // columns. Whole datasets of one kind keep their kind and their side tables.
 func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }

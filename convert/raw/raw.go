@@ -27,6 +27,15 @@ type Options struct {
 	ChunkSize int64
 }
 
+// Validate reports what is wrong with the options, whatever the inputs hold. A
+// conversion calls it.
+func (o Options) Validate() error {
+	if o.ChunkSize < 0 || o.ChunkSize > maxChunk {
+		return fmt.Errorf("the chunk size is %d bytes; it must be from 1 byte to 64 MiB", o.ChunkSize)
+	}
+	return nil
+}
+
 const (
 	defaultChunk = 4 << 10
 	maxChunk     = 64 << 20
@@ -45,8 +54,8 @@ type source struct {
 
 func (s source) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
 	chunk := cmp.Or(s.opts.ChunkSize, kinds.ChunkSize(req.Base), defaultChunk)
-	if chunk < 1 || chunk > maxChunk {
-		return nil, fmt.Errorf("the chunk size is %d bytes; it must be from 1 byte to 64 MiB", chunk)
+	if err := (Options{ChunkSize: chunk}).Validate(); err != nil {
+		return nil, err
 	}
 	files, err := fileset.List(req, s.inputs, nil, "files")
 	if err != nil {
