@@ -21,6 +21,7 @@ import (
 	"github.com/sheaf/sheaf/format/sentencepiece"
 	ct "github.com/sheaf/sheaf/internal/converttest"
 	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/reader/export"
 )
 
 // sequencesPeer runs a function of testdata/sequences.py and decodes what it prints.
@@ -91,7 +92,7 @@ func matchMido(t *testing.T, songs string) {
 	t.Helper()
 	ds, dir := ct.Run(t, midi.New([]string{songs}, midi.Options{}), convert.Options{}), t.TempDir()
 	var text strings.Builder
-	if err := errors.Join(midi.ExportText(t.Context(), ds.Dataset, &text), midi.ExportFiles(t.Context(), ds.Dataset, dir)); err != nil {
+	if err := errors.Join(export.MIDIText(t.Context(), ds.Dataset, &text), export.MIDIFiles(t.Context(), ds.Dataset, dir)); err != nil {
 		t.Fatal(err)
 	}
 	if want := testenv.Python(t, "testdata/sequences.py", "text", songs); text.String() != want || want == "" {

@@ -119,3 +119,17 @@ func refuseOutputInside(location, out string) error {
 	}
 	return err
 }
+
+// namesFolder reports whether the output for one file is a folder to put it in.
+func namesFolder(out string) bool {
+	info, err := os.Stat(out)
+	return err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1])
+}
+
+// datasetName returns the last element of a location, also if that is ".".
+func datasetName(location string) string {
+	if abs, err := filepath.Abs(location); err == nil {
+		location = abs
+	}
+	return filepath.Base(location)
+}

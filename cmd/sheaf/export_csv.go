@@ -4,7 +4,6 @@ import (
 	"compress/gzip"
 	"context"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -39,17 +38,17 @@ func setupExportCSV(flags *pflag.FlagSet) exportFunc {
 			return usagef("--delimiter: %q is not one ASCII character or 'tab'", *delimiter)
 		}
 		if out == "-" {
-			return export.CSV(ctx, textOutput(), ds, opts)
+			return export.CSV(ctx, ds, textOutput(), opts)
 		}
-		if info, err := os.Stat(out); err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1]) {
+		if namesFolder(out) {
 			out, compressed = filepath.Join(out, datasetName(ds.Location())+".csv"), false
 		}
 		err := exportdir.Write(out, func(w io.Writer) error {
 			if !compressed {
-				return export.CSV(ctx, w, ds, opts)
+				return export.CSV(ctx, ds, w, opts)
 			}
 			zipped := gzip.NewWriter(w)
-			if err := export.CSV(ctx, zipped, ds, opts); err != nil {
+			if err := export.CSV(ctx, ds, zipped, opts); err != nil {
 				return err
 			}
 			return zipped.Close()
@@ -59,12 +58,4 @@ func setupExportCSV(flags *pflag.FlagSet) exportFunc {
 		}
 		return err
 	}
-}
-
-// datasetName returns the last element of a location, also if that is ".".
-func datasetName(location string) string {
-	if abs, err := filepath.Abs(location); err == nil {
-		location = abs
-	}
-	return filepath.Base(location)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sheaf/sheaf/internal/imageset"
 	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/reader"
-	"github.com/sheaf/sheaf/reader/images"
+	"github.com/sheaf/sheaf/reader/export"
 )
 
 func init() {
@@ -20,13 +20,13 @@ func init() {
 }
 
 func setupExportImages(flags *pflag.FlagSet) exportFunc {
-	var opts images.ExportOptions
+	var opts export.ImagesOptions
 	flags.BoolVar(&opts.Centerbias, "centerbias", false, "write each image's map, also if it was fitted or resized")
 	return func(ctx context.Context, ds *reader.Dataset, out string) error {
 		if out == "-" {
 			return usagef("images cannot go to standard output; give -o a folder")
 		}
-		err := images.Export(ctx, ds, out, opts)
+		err := export.Images(ctx, ds, out, opts)
 		if err == nil {
 			notice("wrote %s to %s", printable.Count(ds.Len(), "image"), out)
 		}

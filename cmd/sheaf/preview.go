@@ -49,7 +49,7 @@ func setupPreview(flags *pflag.FlagSet) action {
 		}
 		opts.Title = datasetName(args[0])
 		var page bytes.Buffer
-		if err := preview.Write(ctx, &page, ds, opts); err != nil {
+		if err := preview.Write(ctx, ds, &page, opts); err != nil {
 			return err
 		}
 		if *out == "-" {

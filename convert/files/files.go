@@ -1,5 +1,5 @@
 // Package files stores whole files, one a row, from folders or from sample
-// lists such as those of speech corpora, and exports them again.
+// lists such as those of speech corpora.
 //
 // The columns are name, size and data; then duration, in seconds, if any file
 // is a WAV; then the other columns of the list, if there is one.
@@ -21,8 +21,6 @@ import (
 	"github.com/sheaf/sheaf/format/wav"
 	"github.com/sheaf/sheaf/internal/kinds"
 )
-
-var durationField = format.Field{Name: "duration", Type: format.Float64}
 
 // maxFileBytes leaves room in a row for the other columns.
 const maxFileBytes = format.MaxRowBytes - 1<<20
@@ -74,7 +72,7 @@ func newLayout(req convert.Request, anyWAV bool) layout {
 	if req.Base == nil {
 		return layout{anyWAV}
 	}
-	l := layout{slices.Contains(req.Base.Schema, durationField)}
+	l := layout{slices.Contains(req.Base.Schema, kinds.Duration)}
 	if anyWAV && !l.duration {
 		req.Notice("the WAV files get no duration, because the dataset has no such column")
 	}
@@ -83,7 +81,7 @@ func newLayout(req convert.Request, anyWAV bool) layout {
 
 func (l layout) schema() format.Schema {
 	if l.duration {
-		return append(slices.Clone(kinds.FilesSchema), durationField)
+		return append(slices.Clone(kinds.FilesSchema), kinds.Duration)
 	}
 	return slices.Clone(kinds.FilesSchema)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sheaf/sheaf/convert/files"
 	ct "github.com/sheaf/sheaf/internal/converttest"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/export"
 )
 
 var (
@@ -36,9 +37,9 @@ func wantColumns(t *testing.T, ds *reader.Dataset, want string) {
 	}
 }
 
-func export(t *testing.T, ds *reader.Dataset, dir string) map[string]string {
+func exported(t *testing.T, ds *reader.Dataset, dir string) map[string]string {
 	t.Helper()
-	if err := files.Export(t.Context(), ds, dir); err != nil {
+	if err := export.Files(t.Context(), ds, dir); err != nil {
 		t.Fatal(err)
 	}
 	return ct.Contents(t, dir)
@@ -60,7 +61,7 @@ func TestFolder(t *testing.T) {
 		if got := fmt.Sprint(ct.Values(t, ds, "size")); got != "[2044 364 0 8]" {
 			t.Errorf("sizes %s", got)
 		}
-		if !maps.Equal(export(t, ds, t.TempDir()), kept) {
+		if !maps.Equal(exported(t, ds, t.TempDir()), kept) {
 			t.Error("the exported files differ")
 		}
 	}
@@ -130,7 +131,7 @@ func TestExportList(t *testing.T) {
 	wantColumns(t, ds.Dataset, "name[../a.wav ../b.wav ../a.wav] duration[0.125 0.02 0.125] list_duration[9.5 <nil> 1]")
 
 	parent := t.TempDir()
-	export(t, ds.Dataset, filepath.Join(parent, "out"))
+	exported(t, ds.Dataset, filepath.Join(parent, "out"))
 	want := map[string]string{"out/a.wav": long, "out/b.wav": short, "out/samples.csv": "wav,duration\na.wav,9.5\nb.wav,\na.wav,1.0\n"}
 	if got := ct.Contents(t, parent); !maps.Equal(got, want) {
 		t.Errorf("exported %d files, with the list %q", len(got), got["out/samples.csv"])
@@ -141,7 +142,7 @@ func TestAbsolutePathsExportInside(t *testing.T) {
 	clip := ct.File(t, "a.wav", short)
 	ds := ct.Run(t, corpus(t, "path,text\n"+clip+",x\n"), convert.Options{})
 	inside := filepath.ToSlash(clip[len(filepath.VolumeName(clip))+1:])
-	if got := export(t, ds.Dataset, t.TempDir()); got[inside] != short {
+	if got := exported(t, ds.Dataset, t.TempDir()); got[inside] != short {
 		t.Errorf("%s is not among the %d exported files", inside, len(got))
 	}
 }

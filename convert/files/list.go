@@ -8,7 +8,6 @@ import (
 	"iter"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
@@ -17,9 +16,6 @@ import (
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/table"
 )
-
-// pathOption is the manifest's option that keeps the name of the path column for [Export].
-const pathOption = "path_column"
 
 // list is the open sample lists.
 type list struct {
@@ -55,12 +51,12 @@ func (s source) listJob(ctx context.Context, req convert.Request) (*convert.Job,
 		if i == l.path {
 			continue
 		}
-		stored := format.Field{Name: storedName(field.Name), Type: field.Type}
+		stored := format.Field{Name: kinds.StoredName(field.Name), Type: field.Type}
 		if job.Schema = append(job.Schema, stored); stored != field {
 			req.Notice(fmt.Sprintf("the list's column %q is stored as %q", field.Name, stored.Name))
 		}
 	}
-	job.Options = map[string]string{pathOption: l.rows.Schema()[l.path].Name}
+	job.Options = map[string]string{kinds.PathColumnOption: l.rows.Schema()[l.path].Name}
 	if req.Base != nil {
 		job.Options, job.Schema = req.Base.Options, inOrderOf(req.Base.Schema, job.Schema)
 	}
@@ -94,7 +90,7 @@ func (s source) openLists(ctx context.Context, req convert.Request, job *convert
 	maps.Copy(types, s.opts.Types)
 	if req.Base != nil {
 		for _, field := range header {
-			if i, err := req.Base.Schema.Find(storedName(field.Name)); err == nil {
+			if i, err := req.Base.Schema.Find(kinds.StoredName(field.Name)); err == nil {
 				types[field.Name] = req.Base.Schema[i].Type
 			}
 		}
@@ -102,19 +98,6 @@ func (s source) openLists(ctx context.Context, req convert.Request, job *convert
 	types[header[l.path].Name] = format.String
 	l.rows, err = t.Reader(ctx, table.Options{Types: types, Default: s.opts.DefaultType})
 	return l, err
-}
-
-// renamed starts the name of a list's column that would clash with one of ours.
-const renamed = "list_"
-
-var ownColumns = layout{duration: true}.schema()
-
-// storedName returns what the dataset calls a column of the list.
-func storedName(name string) string {
-	if slices.ContainsFunc(ownColumns, func(f format.Field) bool { return strings.EqualFold(f.Name, name) }) {
-		return renamed + name
-	}
-	return name
 }
 
 // inOrderOf returns base if schema has the same columns in any order, or else schema.
@@ -192,7 +175,7 @@ func (l *list) task(own layout, listName string, line int64, rows *format.Batch,
 		}
 		for c := range rows.Columns {
 			if from := &rows.Columns[c]; c != l.path {
-				out.Rows.Column(storedName(from.Name)).AppendRange(from, i, i+1)
+				out.Rows.Column(kinds.StoredName(from.Name)).AppendRange(from, i, i+1)
 			}
 		}
 		return nil

@@ -1,5 +1,5 @@
 // Package midi converts MIDI text and Standard MIDI Files into a dataset with
-// one row a piece, and back. Package windows samples it.
+// one row a piece. Package windows samples it.
 //
 // The columns are the lists pitch, velocity, start and end, with one element a
 // note; num_tokens; and song, the name of the Standard MIDI File that the piece

@@ -23,6 +23,7 @@ import (
 	ct "github.com/sheaf/sheaf/internal/converttest"
 	"github.com/sheaf/sheaf/internal/testenv"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/export"
 )
 
 const (
@@ -38,7 +39,7 @@ func source(inputs ...string) convert.Source { return midi.New(inputs, midi.Opti
 func text(t *testing.T, ds *reader.Dataset) string {
 	t.Helper()
 	var b strings.Builder
-	if err := midi.ExportText(t.Context(), ds, &b); err != nil {
+	if err := export.MIDIText(t.Context(), ds, &b); err != nil {
 		t.Fatal(err)
 	}
 	return b.String()
@@ -162,7 +163,7 @@ func TestTruncateCounts(t *testing.T) {
 func TestExportedFilesConvertBack(t *testing.T) {
 	const tunes = "../../testdata/midi/tunes.txt"
 	dir := t.TempDir()
-	if err := midi.ExportFiles(t.Context(), ct.Run(t, source(tunes), convert.Options{Format: format.Arrow}).Dataset, dir); err != nil {
+	if err := export.MIDIFiles(t.Context(), ct.Run(t, source(tunes), convert.Options{Format: format.Arrow}).Dataset, dir); err != nil {
 		t.Fatal(err)
 	}
 	if names := slices.Sorted(maps.Keys(ct.Contents(t, dir))); fmt.Sprint(names) != "[000000.mid 000001.mid 000002.mid]" {

@@ -21,6 +21,7 @@ import (
 	"github.com/sheaf/sheaf/internal/storagetest"
 	"github.com/sheaf/sheaf/internal/testenv"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/export"
 	"github.com/sheaf/sheaf/writer"
 )
 
@@ -29,7 +30,7 @@ func noise(n int) string { return string(storagetest.Noise(uint64(n), n)) }
 func wantExport(t *testing.T, ds *reader.Dataset, want map[string]string) {
 	t.Helper()
 	dir := t.TempDir()
-	if err := raw.Export(t.Context(), ds, dir); err != nil {
+	if err := export.Raw(t.Context(), ds, dir); err != nil {
 		t.Fatal(err)
 	}
 	if got := ct.Contents(t, dir); !maps.Equal(got, want) {
@@ -101,15 +102,15 @@ func TestExportRefuses(t *testing.T) {
 	dir := ct.Folder(t, map[string]string{"out/taken": "mine"})
 	out := filepath.Join(dir, "out")
 	for _, name := range []string{"../escaped", "a/../../escaped", filepath.Join(dir, "escaped"), ""} {
-		if raw.Export(t.Context(), dataset(name, 0), out) == nil {
+		if export.Raw(t.Context(), dataset(name, 0), out) == nil {
 			t.Errorf("the name %q was exported", name)
 		}
 	}
-	if err := raw.Export(t.Context(), dataset("taken", 0), out); !errors.Is(err, fs.ErrExist) {
+	if err := export.Raw(t.Context(), dataset("taken", 0), out); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("a file that exists: %v", err)
 	}
 	for _, offsets := range [][]int64{{2}, {0, 4}} {
-		if err := raw.Export(t.Context(), dataset("holed", offsets...), out); !errors.Is(err, kinds.ErrChunkOrder) {
+		if err := export.Raw(t.Context(), dataset("holed", offsets...), out); !errors.Is(err, kinds.ErrChunkOrder) {
 			t.Errorf("chunks at %v: %v", offsets, err)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package imageset is the layout of an image dataset, on which its converter
-// and its views agree.
+// Package imageset is the layout of an image dataset, on which its converter,
+// its views and its export agree, and reads rows that have it.
 package imageset
 
 import (

@@ -1,7 +1,9 @@
-// Package export writes the rows of a dataset as CSV, JSON lines or an Arrow
-// stream. To leave columns out, pass a view from [reader.Dataset.Select].
+// Package export writes a dataset back out. [CSV], [JSON] and [Arrow] take any
+// dataset; to leave columns out, pass a view from [reader.Dataset.Select].
+// [Raw], [Files], [Images], [MIDIText] and [MIDIFiles] give back the source form
+// of the datasets that one converter makes.
 //
-// In both text forms a float has the fewest digits that read back as the same
+// In CSV and JSON a float has the fewest digits that read back as the same
 // number, binary is base64, and dates and times are ISO 8601.
 package export
 
@@ -9,7 +11,9 @@ import (
 	"context"
 	"io"
 
+	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/emit"
+	"github.com/sheaf/sheaf/internal/exportdir"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -25,25 +29,56 @@ type CSVOptions struct {
 // CSV writes a header and the rows as RFC 4180 does, with line feeds. A null is
 // an empty cell, empty text is "" and a list is JSON. A row of nothing but
 // nulls has "" in one cell, since readers skip blank lines.
-func CSV(ctx context.Context, w io.Writer, ds *reader.Dataset, opts CSVOptions) error {
-	return write(ctx, w, ds, emit.Options{Format: emit.CSV, Delimiter: opts.Delimiter, EscapeFormulas: opts.EscapeFormulas})
+func CSV(ctx context.Context, ds *reader.Dataset, w io.Writer, opts CSVOptions) error {
+	return write(ctx, ds, w, emit.Options{Format: emit.CSV, Delimiter: opts.Delimiter, EscapeFormulas: opts.EscapeFormulas})
 }
 
 // JSON writes one object a line. NaN and the infinities are strings. So is a
 // decimal with a point and more than 15 digits, which most readers would round.
-func JSON(ctx context.Context, w io.Writer, ds *reader.Dataset) error {
-	return write(ctx, w, ds, emit.Options{Format: emit.JSON})
+func JSON(ctx context.Context, ds *reader.Dataset, w io.Writer) error {
+	return write(ctx, ds, w, emit.Options{Format: emit.JSON})
 }
 
 // Arrow writes an Arrow IPC stream.
-func Arrow(ctx context.Context, w io.Writer, ds *reader.Dataset) error {
-	return write(ctx, w, ds, emit.Options{Format: emit.Arrow})
+func Arrow(ctx context.Context, ds *reader.Dataset, w io.Writer) error {
+	return write(ctx, ds, w, emit.Options{Format: emit.Arrow})
 }
 
-func write(ctx context.Context, w io.Writer, ds *reader.Dataset, opts emit.Options) error {
+func write(ctx context.Context, ds *reader.Dataset, w io.Writer, opts emit.Options) error {
 	out, err := emit.NewWriter(w, ds.Schema(), opts)
 	if err != nil {
 		return err
 	}
 	return emit.All(out, ds.Scan(ctx))
+}
+
+// writeTable writes a CSV file into dir. fill adds to dst, which is empty and has
+// the schema, the rows that stand for a batch of ds.
+func writeTable(ctx context.Context, ds *reader.Dataset, dir *exportdir.Dir, name string, schema format.Schema, fill func(dst, src *format.Batch) error) error {
+	file, err := dir.Create(name)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	w, err := emit.NewWriter(file, schema, emit.Options{Format: emit.CSV})
+	if err != nil {
+		return err
+	}
+	var rows format.Batch
+	for b, err := range ds.Scan(ctx) {
+		if err != nil {
+			return err
+		}
+		rows.Reset(schema)
+		if err := fill(&rows, b); err != nil {
+			return err
+		}
+		if err := w.Write(&rows); err != nil {
+			return err
+		}
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return file.Commit()
 }

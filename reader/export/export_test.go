@@ -46,7 +46,7 @@ func ExampleCSV() {
 	ds, remove := molecules()
 	defer remove()
 
-	if err := export.CSV(context.Background(), os.Stdout, ds, export.CSVOptions{}); err != nil {
+	if err := export.CSV(context.Background(), ds, os.Stdout, export.CSVOptions{}); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
@@ -59,7 +59,7 @@ func ExampleJSON() {
 	ds, remove := molecules()
 	defer remove()
 
-	if err := export.JSON(context.Background(), os.Stdout, ds); err != nil {
+	if err := export.JSON(context.Background(), ds, os.Stdout); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
@@ -71,7 +71,7 @@ func TestArrow(t *testing.T) {
 	ds, remove := molecules()
 	defer remove()
 	var out bytes.Buffer
-	if err := export.Arrow(t.Context(), &out, ds); err != nil {
+	if err := export.Arrow(t.Context(), ds, &out); err != nil {
 		t.Fatal(err)
 	}
 	stream, err := ipc.NewReader(&out)
@@ -90,7 +90,7 @@ func TestDamageIsNotAnEnd(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out bytes.Buffer
-	if err := export.Arrow(t.Context(), &out, ds); !errors.Is(err, format.ErrCorrupt) || out.Len() > 0 {
+	if err := export.Arrow(t.Context(), ds, &out); !errors.Is(err, format.ErrCorrupt) || out.Len() > 0 {
 		t.Errorf("a cut shard gives %d bytes and %v", out.Len(), err)
 	}
 }

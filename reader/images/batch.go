@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/imageset"
 	"github.com/sheaf/sheaf/reader/sample"
 )
 
@@ -34,7 +35,7 @@ type Batch struct {
 	Cells []Cell  // the entries of that mask that are not 0, in its order
 
 	rows    format.Batch
-	records []*record
+	records []*imageset.Record
 }
 
 // Cell is an entry of a sparse fixation mask.

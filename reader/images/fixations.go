@@ -40,14 +40,14 @@ func (v *view) countFixations(ctx context.Context) ([][]int64, error) {
 				counts[d] = append(counts[d], items)
 			}
 		}
-		v.decoded = append(v.decoded, make([]cache.Slot[record], len(counts[d])))
+		v.decoded = append(v.decoded, make([]cache.Slot[imageset.Record], len(counts[d])))
 	}
 	return counts, nil
 }
 
-// find returns the position in r.xs of an item, and of its scanpath's start.
-func (r *record) find(item, skipped int) (at, start int) {
-	for _, length := range r.scanpaths {
+// find returns the position in r.X of an item, and of its scanpath's start.
+func find(r *imageset.Record, item, skipped int) (at, start int) {
+	for _, length := range r.Scanpaths {
 		items := max(0, int(length)-skipped)
 		if item < items {
 			break
@@ -61,7 +61,7 @@ func (v *view) fillFixations(ctx context.Context, b *Batch) error {
 	b.begin()
 	err := v.eachItem(ctx, b, taskPixels, func(i int) (err error) {
 		slot := &v.decoded[b.Datasets[i]][b.Rows[i]]
-		b.records[i], err = slot.Load(v.budget, func() (*record, int, error) { return v.decodeRow(ctx, b, i) })
+		b.records[i], err = slot.Load(v.budget, func() (*imageset.Record, int, error) { return v.decodeRow(ctx, b, i) })
 		return err
 	})
 	if err != nil {
@@ -69,16 +69,16 @@ func (v *view) fillFixations(ctx context.Context, b *Batch) error {
 	}
 	skipped := v.skipped()
 	for i, r := range b.records {
-		at, start := r.find(int(b.Items[i]), skipped)
+		at, start := find(r, int(b.Items[i]), skipped)
 		weight := 1.0
 		if v.Average == ByImage {
-			weight /= float64(len(r.xs))
+			weight /= float64(len(r.X))
 		}
-		b.addFixations(r.xs[at:at+1], r.ys[at:at+1], weight)
+		b.addFixations(r.X[at:at+1], r.Y[at:at+1], weight)
 		for _, back := range v.History {
 			x, y := math.NaN(), math.NaN()
 			if at+back >= start {
-				x, y = r.xs[at+back], r.ys[at+back]
+				x, y = r.X[at+back], r.Y[at+back]
 			}
 			b.XHist, b.YHist = append(b.XHist, x), append(b.YHist, y)
 		}
@@ -87,7 +87,7 @@ func (v *view) fillFixations(ctx context.Context, b *Batch) error {
 }
 
 // decodeRow returns the image of an item with its pixels decoded, and its size in memory.
-func (v *view) decodeRow(ctx context.Context, b *Batch, item int) (*record, int, error) {
+func (v *view) decodeRow(ctx context.Context, b *Batch, item int) (*imageset.Record, int, error) {
 	var row format.Batch
 	if err := v.datasets[b.Datasets[item]].Row(ctx, b.Rows[item], &row); err != nil {
 		return nil, 0, err
@@ -96,13 +96,13 @@ func (v *view) decodeRow(ctx context.Context, b *Batch, item int) (*record, int,
 	if err != nil {
 		return nil, 0, err
 	}
-	if r.file != nil {
-		r.pixels = make([]byte, 3*r.height*r.width)
-		if err := r.decode(r.pixels); err != nil {
+	if r.File != nil {
+		r.Pixels = make([]byte, 3*r.Height*r.Width)
+		if err := r.Decode(r.Pixels); err != nil {
 			return nil, 0, v.locate(b, item, r, err)
 		}
-		r.file, r.turn = nil, picture.Upright
+		r.File, r.Turn = nil, picture.Upright
 	}
 	const overhead = 256 // the record itself, and its name and id
-	return r, overhead + len(r.pixels) + 16*len(r.xs) + 4*len(r.scanpaths), nil
+	return r, overhead + len(r.Pixels) + 16*len(r.X) + 4*len(r.Scanpaths), nil
 }

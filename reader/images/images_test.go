@@ -24,6 +24,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/export"
 	"github.com/sheaf/sheaf/reader/images"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/writer"
@@ -342,7 +343,7 @@ func TestExportConvertsBackToTheSameRows(t *testing.T) {
 	const samples = "../../testdata/saliency/"
 	first := dataset(t, source.Options{Fixations: samples + "fixations.csv", Centerbias: source.FitLOO}, samples+"stimuli")[0]
 	dir := t.TempDir()
-	must(t, images.Export(t.Context(), first, dir, images.ExportOptions{Centerbias: true}))
+	must(t, export.Images(t.Context(), first, dir, export.ImagesOptions{Centerbias: true}))
 	second := dataset(t, source.Options{Fixations: filepath.Join(dir, "fixations.csv"), Centerbias: filepath.Join(dir, "centerbias")}, dir)[0]
 	var want, got format.Batch
 	must(t, first.Slice(t.Context(), 0, first.Len(), &want))
@@ -350,7 +351,7 @@ func TestExportConvertsBackToTheSameRows(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if err := images.Export(t.Context(), second, dir, images.ExportOptions{}); !errors.Is(err, fs.ErrExist) {
+	if err := export.Images(t.Context(), second, dir, export.ImagesOptions{}); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("exporting over files: %v", err)
 	}
 }
@@ -359,7 +360,7 @@ func TestExportStaysInItsFolder(t *testing.T) {
 	ds, parent := small(t, source.Options{})[0], t.TempDir()
 	for _, name := range []string{"../a.png", "x/../../a.png", filepath.Join(parent, "a.png"), ""} {
 		bad := altered(t, ds, "name", func(c *format.Column) { c.AppendText(name) })[0]
-		if err := images.Export(t.Context(), bad, filepath.Join(parent, "out"), images.ExportOptions{Centerbias: true}); err == nil {
+		if err := export.Images(t.Context(), bad, filepath.Join(parent, "out"), export.ImagesOptions{Centerbias: true}); err == nil {
 			t.Errorf("exported %q", name)
 		}
 	}

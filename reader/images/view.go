@@ -19,14 +19,14 @@ type view struct {
 	Options
 	workers  int
 	datasets []*reader.Dataset // with just the columns that a record needs
-	maps     []*mapTable       // of each dataset, or nil
+	maps     []*imageset.Maps  // of each dataset, or nil
 	budget   *cache.Budget
 
 	hasFixations, hasPixels bool
 	oriented                bool // the conversion applied the EXIF rotation
 	turn                    bool // the view applies it
 
-	decoded [][]cache.Slot[record] // of each row of each dataset, for items that are fixations
+	decoded [][]cache.Slot[imageset.Record] // of each row of each dataset, for items that are fixations
 }
 
 func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*view, error) {
@@ -36,20 +36,20 @@ func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Option
 	first := datasets[0]
 	v := &view{
 		Options: opts, workers: plan.Workers, budget: cache.NewBudget(cmp.Or(opts.CacheSize, DefaultCacheSize)),
-		hasFixations: stores(first, imageset.Scanpaths), hasPixels: stores(first, imageset.Pixels), oriented: oriented(first),
+		hasFixations: imageset.Stores(first, imageset.Scanpaths), hasPixels: imageset.Stores(first, imageset.Pixels), oriented: imageset.Oriented(first),
 	}
 	v.turn = opts.Orient && !v.oriented
-	hasMaps := stores(first, imageset.Centerbias)
+	hasMaps := imageset.Stores(first, imageset.Centerbias)
 	columns := v.columns(hasMaps)
 	for _, ds := range datasets {
-		if err := require(ds, columns...); err != nil {
+		if err := imageset.Require(ds, columns...); err != nil {
 			return nil, err
 		}
-		if oriented(ds) != v.oriented {
+		if imageset.Oriented(ds) != v.oriented {
 			return nil, fmt.Errorf("only one of %s and %s was converted with --orient; convert both the same way", first.Location(), ds.Location())
 		}
 		if hasMaps {
-			maps, err := openMaps(ctx, ds, v.budget)
+			maps, err := imageset.OpenMaps(ctx, ds, v.budget)
 			if err != nil {
 				return nil, err
 			}
@@ -66,8 +66,6 @@ func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Option
 	v.datasets, err = several.Select(datasets, columns.Names()...)
 	return v, err
 }
-
-func oriented(ds *reader.Dataset) bool { return ds.Manifest().Options[imageset.OptionOrient] == "true" }
 
 func (v *view) columns(hasMaps bool) format.Schema {
 	columns := format.Schema{imageset.Image, imageset.Name, imageset.Height, imageset.Width}
@@ -87,20 +85,20 @@ func (v *view) columns(hasMaps bool) format.Schema {
 }
 
 // record reads row i of rows, which is the image of item.
-func (v *view) record(b *Batch, item int, rows *format.Batch, i int) (*record, error) {
-	r, err := readRecord(rows, i)
+func (v *view) record(b *Batch, item int, rows *format.Batch, i int) (*imageset.Record, error) {
+	r, err := imageset.ReadRecord(rows, i)
 	if err == nil {
-		err = r.checkSize(v.oriented)
+		err = r.CheckSize(v.oriented)
 	}
 	return r, v.locate(b, item, r, err)
 }
 
 // locate adds to an error, if there is one, which item's image it is about.
-func (v *view) locate(b *Batch, item int, r *record, err error) error {
+func (v *view) locate(b *Batch, item int, r *imageset.Record, err error) error {
 	if err == nil {
 		return nil
 	}
-	return rowError(v.datasets[b.Datasets[item]], b.Rows[item], r.name, err)
+	return imageset.RowError(v.datasets[b.Datasets[item]], b.Rows[item], r.Name, err)
 }
 
 func (v *view) fillImages(ctx context.Context, b *Batch) (err error) {
@@ -113,11 +111,11 @@ func (v *view) fillImages(ctx context.Context, b *Batch) (err error) {
 			return err
 		}
 		if r := b.records[i]; v.hasFixations {
-			weight := float64(len(r.xs))
+			weight := float64(len(r.X))
 			if v.Average == ByImage {
 				weight = 1
 			}
-			b.addFixations(r.xs, r.ys, weight)
+			b.addFixations(r.X, r.Y, weight)
 		}
 	}
 	inPlace := v.hasPixels && !v.turn // The pixels were read as the tensor that they are to be.
@@ -139,10 +137,10 @@ func (v *view) finish(ctx context.Context, b *Batch, decode bool) error {
 	defer clear(b.records) // so that a batch keeps nothing alive that the cache has dropped
 	b.Names = b.Names[:0]
 	for i, r := range b.records {
-		if b.Names = append(b.Names, r.name); i == 0 {
-			b.Height, b.Width = r.height, r.width
-		} else if r.height != b.Height || r.width != b.Width {
-			return v.locate(b, i, r, mismatch("its size is not that of its batch"))
+		if b.Names = append(b.Names, r.Name); i == 0 {
+			b.Height, b.Width = r.Height, r.Width
+		} else if r.Height != b.Height || r.Width != b.Width {
+			return v.locate(b, i, r, imageset.Mismatch("its size is not that of its batch"))
 		}
 	}
 	size := b.Height * b.Width
@@ -157,7 +155,7 @@ func (v *view) finish(ctx context.Context, b *Batch, decode bool) error {
 	return v.eachItem(ctx, b, size, func(i int) error {
 		r, pixels := b.records[i], part(b.Pixels, i, 3*size)
 		if decode {
-			if err := r.decode(pixels); err != nil {
+			if err := r.Decode(pixels); err != nil {
 				return v.locate(b, i, r, err)
 			}
 		}
@@ -170,7 +168,7 @@ func (v *view) finish(ctx context.Context, b *Batch, decode bool) error {
 		if v.maps == nil {
 			return nil
 		}
-		values, err := v.maps[b.Datasets[i]].of(ctx, r)
+		values, err := v.maps[b.Datasets[i]].Of(ctx, r)
 		copy(part(b.Centerbias, i, size), values)
 		return v.locate(b, i, r, err)
 	})

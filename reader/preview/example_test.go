@@ -19,7 +19,7 @@ func ExampleWrite() {
 	defer ds.Close()
 
 	var page strings.Builder // or a file, or an http.ResponseWriter
-	if err := preview.Write(ctx, &page, ds, preview.Options{Title: "Orders"}); err != nil {
+	if err := preview.Write(ctx, ds, &page, preview.Options{Title: "Orders"}); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(strings.Contains(page.String(), "<h1>Orders</h1>"))

@@ -25,9 +25,6 @@ type overlays struct {
 	mapRows map[string]int64 // the row of each id in the side table, once it has been scanned
 }
 
-// turned reports whether the dataset's sizes and fixations follow the EXIF rotation.
-func (o *overlays) turned() bool { return o.ds.Manifest().Options[imageset.OptionOrient] == "true" }
-
 // add puts on f what the row in b has for it, and returns the columns that f
 // then stands for.
 func (o *overlays) add(ctx context.Context, f *figure, number int64, b *format.Batch) (drawn []string, err error) {

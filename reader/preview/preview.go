@@ -51,7 +51,7 @@ type Options struct {
 // Write writes the page. It reads a bounded part of the dataset, however large
 // that is, and gives the same page for the same dataset and options. It writes
 // nothing unless all of that part could be read.
-func Write(ctx context.Context, w io.Writer, ds *reader.Dataset, opts Options) error {
+func Write(ctx context.Context, ds *reader.Dataset, w io.Writer, opts Options) error {
 	if opts.Rows < 0 || opts.Rows > maxRows {
 		return fmt.Errorf("a preview draws 1 to %s, not %d", printable.Count(maxRows, "row"), opts.Rows)
 	}

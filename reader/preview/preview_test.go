@@ -42,7 +42,7 @@ func render(t *testing.T, dir string, opts Options) string {
 	check(t, err)
 	defer ds.Close()
 	var page strings.Builder
-	check(t, Write(t.Context(), &page, ds, opts))
+	check(t, Write(t.Context(), ds, &page, opts))
 	return page.String()
 }
 
@@ -306,7 +306,7 @@ func TestPianoRoll(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	for _, opts := range []Options{{Rows: -1}, {Rows: maxRows + 1}, {Sample: -1}} {
-		if err := Write(t.Context(), io.Discard, nil, opts); err == nil {
+		if err := Write(t.Context(), nil, io.Discard, opts); err == nil {
 			t.Errorf("%+v is accepted", opts)
 		}
 	}

@@ -109,7 +109,7 @@ func drawRow(ctx context.Context, number int64, b *format.Batch, overlays *overl
 			continue
 		}
 		isPhoto := c.Field == imageset.Image && overlays.ds.Manifest().Kind == imageset.Kind
-		f := drawBytes(c.Bytes(0), isPhoto && overlays.turned())
+		f := drawBytes(c.Bytes(0), isPhoto && imageset.Oriented(overlays.ds))
 		if isPhoto && f.Image != nil {
 			columns, err := overlays.add(ctx, &f, number, b)
 			if err != nil {

@@ -1,4 +1,4 @@
-package images
+package export
 
 import (
 	"context"
@@ -8,50 +8,50 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/npy"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/emit"
 	"github.com/sheaf/sheaf/internal/exportdir"
 	"github.com/sheaf/sheaf/internal/imageset"
 	"github.com/sheaf/sheaf/reader"
 )
 
-// ExportOptions configures [Export].
-type ExportOptions struct {
+// ImagesOptions configures [Images]. The zero value works.
+type ImagesOptions struct {
 	// Centerbias writes each image's map whatever its source. By default maps are
 	// written only if they came from a folder.
 	Centerbias bool
 }
 
-// What Export writes beside the images.
+// What Images writes beside the images.
 const (
 	fixationsFile = "fixations.csv"
 	mapsFolder    = "centerbias"
 )
 
-// exportCacheSize bounds the maps that Export keeps for later images.
-const exportCacheSize = 64 << 20
+// mapCacheSize bounds the maps that Images keeps for later images.
+const mapCacheSize = 64 << 20
 
-// Export writes a dataset back to the files that it could be converted from: the
-// images under their names, byte for byte, fixations.csv, and centerbias/STEM.npy
-// in float32. It replaces no file and writes nothing outside dir.
-func Export(ctx context.Context, ds *reader.Dataset, dir string, opts ExportOptions) error {
+// Images writes a dataset that convert/images made into the folder dir, as the
+// files that it could be converted from: the images under their names, byte for
+// byte, fixations.csv, and centerbias/STEM.npy in float32. It overwrites nothing
+// and writes nothing outside dir.
+func Images(ctx context.Context, ds *reader.Dataset, dir string, opts ImagesOptions) error {
 	columns := format.Schema{imageset.Name, imageset.Image, imageset.Height, imageset.Width}
-	if opts.Centerbias && !stores(ds, imageset.Centerbias) {
+	if opts.Centerbias && !imageset.Stores(ds, imageset.Centerbias) {
 		return fmt.Errorf("%s has no centerbias to export; leave out --centerbias", ds.Location())
 	}
 	withMaps := opts.Centerbias || ds.Manifest().Options[imageset.OptionCenterbias] == imageset.FromFolder
 	if withMaps {
 		columns = append(columns, imageset.Centerbias)
 	}
-	if err := require(ds, columns...); err != nil {
+	if err := imageset.Require(ds, columns...); err != nil {
 		return err
 	}
 	files, err := ds.Select(columns.Names()...)
 	if err != nil {
 		return err
 	}
-	e := &exporter{ds: files, stems: map[string]bool{}}
+	e := &imageWriter{ds: files, stems: map[string]bool{}}
 	if withMaps {
-		if e.maps, err = openMaps(ctx, ds, cache.NewBudget(exportCacheSize)); err != nil {
+		if e.maps, err = imageset.OpenMaps(ctx, ds, cache.NewBudget(mapCacheSize)); err != nil {
 			return err
 		}
 	}
@@ -59,21 +59,21 @@ func Export(ctx context.Context, ds *reader.Dataset, dir string, opts ExportOpti
 		return err
 	}
 	defer e.out.Close()
-	if err := e.writeImages(ctx); err != nil || !stores(ds, imageset.Scanpaths) {
+	if err := e.writeImages(ctx); err != nil || !imageset.Stores(ds, imageset.Scanpaths) {
 		return err
 	}
 	return e.writeFixations(ctx)
 }
 
-type exporter struct {
+type imageWriter struct {
 	ds    *reader.Dataset
 	out   *exportdir.Dir
-	maps  *mapTable // nil if they are not written
+	maps  *imageset.Maps // nil if they are not written
 	stems map[string]bool
 	npy   []byte
 }
 
-func (e *exporter) writeImages(ctx context.Context) error {
+func (e *imageWriter) writeImages(ctx context.Context) error {
 	if e.maps != nil {
 		if err := e.findSharedStems(ctx); err != nil {
 			return err
@@ -85,12 +85,12 @@ func (e *exporter) writeImages(ctx context.Context) error {
 			return err
 		}
 		for i := range b.Len() {
-			r, err := readRecord(b, i)
+			r, err := imageset.ReadRecord(b, i)
 			if err == nil {
 				err = e.writeImage(ctx, r)
 			}
 			if err != nil {
-				return rowError(e.ds, row, r.name, err)
+				return imageset.RowError(e.ds, row, r.Name, err)
 			}
 			row++
 		}
@@ -99,7 +99,7 @@ func (e *exporter) writeImages(ctx context.Context) error {
 }
 
 // findSharedStems notes for each stem whether several images have it, as a.jpg and a.png do.
-func (e *exporter) findSharedStems(ctx context.Context) error {
+func (e *imageWriter) findSharedStems(ctx context.Context) error {
 	names, err := e.ds.Select(imageset.Name.Name)
 	if err != nil {
 		return err
@@ -117,61 +117,42 @@ func (e *exporter) findSharedStems(ctx context.Context) error {
 	return nil
 }
 
-func (e *exporter) writeImage(ctx context.Context, r *record) error {
-	if err := e.out.WriteFile(r.name, r.file); err != nil || e.maps == nil {
+func (e *imageWriter) writeImage(ctx context.Context, r *imageset.Record) error {
+	if err := e.out.WriteFile(r.Name, r.File); err != nil || e.maps == nil {
 		return err
 	}
-	values, err := e.maps.of(ctx, r)
+	values, err := e.maps.Of(ctx, r)
 	if err != nil {
 		return err
 	}
-	stem := imageset.Stem(r.name)
+	stem := imageset.Stem(r.Name)
 	if e.stems[stem] {
-		stem = r.name
+		stem = r.Name
 	}
-	e.npy = npy.Append(e.npy[:0], values, r.height, r.width)
+	e.npy = npy.Append(e.npy[:0], values, r.Height, r.Width)
 	return e.out.WriteFile(path.Join(mapsFolder, stem+".npy"), e.npy)
 }
 
-func (e *exporter) writeFixations(ctx context.Context) error {
+func (e *imageWriter) writeFixations(ctx context.Context) error {
 	columns, header := format.Schema{imageset.Name}, format.Schema{{Name: "image", Type: format.String}}
 	for _, f := range []format.Field{imageset.Subject, imageset.Index, imageset.X, imageset.Y} {
-		if stores(e.ds, f) {
+		if imageset.Stores(e.ds, f) {
 			columns, header = append(columns, f), append(header, format.Field{Name: f.Name, Type: f.Type.Elem()})
 		}
 	}
-	if err := require(e.ds, imageset.X, imageset.Y); err != nil {
+	if err := imageset.Require(e.ds, imageset.X, imageset.Y); err != nil {
 		return err
 	}
 	lists, err := e.ds.Select(columns.Names()...)
 	if err != nil {
 		return err
 	}
-	file, err := e.out.Create(fixationsFile)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	w, err := emit.NewWriter(file, header, emit.Options{Format: emit.CSV})
-	if err != nil {
-		return err
-	}
-	var rows format.Batch
-	for b, err := range lists.Scan(ctx) {
-		if err != nil {
-			return err
+	return writeTable(ctx, lists, e.out, fixationsFile, header, func(rows, images *format.Batch) error {
+		if !flatten(rows, images) {
+			return fmt.Errorf("%s: %w", e.ds.Location(), imageset.Mismatch("an image's lists of fixations differ in length"))
 		}
-		if rows.Reset(header); !flatten(&rows, b) {
-			return fmt.Errorf("%s: %w", e.ds.Location(), mismatch("an image's lists of fixations differ in length"))
-		}
-		if err := w.Write(&rows); err != nil {
-			return err
-		}
-	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return file.Commit()
+		return nil
+	})
 }
 
 // flatten adds a row for each fixation of images, which has a name and then

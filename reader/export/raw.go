@@ -1,4 +1,4 @@
-package raw
+package export
 
 import (
 	"context"
@@ -9,9 +9,9 @@ import (
 	"github.com/sheaf/sheaf/reader"
 )
 
-// Export writes the files of a raw dataset into the folder dir, byte for byte.
-// It overwrites nothing and writes nothing outside dir.
-func Export(ctx context.Context, ds *reader.Dataset, dir string) error {
+// Raw writes the files of a dataset that convert/raw made into the folder dir,
+// byte for byte. It overwrites nothing and writes nothing outside dir.
+func Raw(ctx context.Context, ds *reader.Dataset, dir string) error {
 	ds, err := kinds.Select(ds, kinds.Raw, kinds.RawSchema)
 	if err != nil {
 		return err

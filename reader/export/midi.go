@@ -1,4 +1,4 @@
-package midi
+package export
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 	"github.com/sheaf/sheaf/reader"
 )
 
-// ExportText writes all pieces of ds to w as clean MIDI text.
-func ExportText(ctx context.Context, ds *reader.Dataset, w io.Writer) error {
+// MIDIText writes all pieces of a dataset that convert/midi made as clean MIDI text.
+func MIDIText(ctx context.Context, ds *reader.Dataset, w io.Writer) error {
 	var text []byte
 	return eachPiece(ctx, ds, func(_ int64, piece []midi.Note) error {
 		text = midi.AppendText(text[:0], piece)
@@ -22,9 +22,9 @@ func ExportText(ctx context.Context, ds *reader.Dataset, w io.Writer) error {
 	})
 }
 
-// ExportFiles writes each piece of ds into the folder dir as a Standard MIDI
+// MIDIFiles writes each piece of ds into the folder dir as a Standard MIDI
 // File, named by its row: 000000.mid and so on. It overwrites nothing.
-func ExportFiles(ctx context.Context, ds *reader.Dataset, dir string) error {
+func MIDIFiles(ctx context.Context, ds *reader.Dataset, dir string) error {
 	out, err := exportdir.Open(dir)
 	if err != nil {
 		return err
