@@ -14,6 +14,7 @@ import (
 	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/formattest"
 	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/storagetest/noiseset"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/storage"
 	"github.com/sheaf/sheaf/writer"
@@ -160,6 +161,29 @@ func TestAFailedReadIsNotCalledDamageAndIsNotKept(t *testing.T) {
 		got, err := scanAll(t.Context(), ds)
 		if err != nil || formattest.Diff(all, got) != "" {
 			t.Fatalf("step %d, second try: %v", step, err)
+		}
+	}
+}
+
+func TestReplacedDatasetIsNotCalledDamaged(t *testing.T) {
+	for name, test := range map[string]struct {
+		next writer.Options
+		want error
+	}{
+		"overwritten":                 {writer.Options{Overwrite: true}, storage.ErrChanged},
+		"appended to, then part lost": {writer.Options{Append: true}, format.ErrCorrupt},
+	} {
+		dir := t.TempDir()
+		noiseset.Write(t, dir, 0, 10, writer.Options{})
+		ds := noiseset.Open(t, dir)
+		noiseset.Write(t, dir, 10, 10, test.next)
+		if err := storage.Dir(dir).Remove(t.Context(), ds.Manifest().Shards[0].Name); err != nil {
+			t.Fatal(err)
+		}
+		for _, err := range []error{ds.Row(t.Context(), 0, new(format.Batch)), ds.Verify(t.Context())} {
+			if !errors.Is(err, test.want) || errors.Is(err, storage.ErrChanged) == errors.Is(err, format.ErrCorrupt) {
+				t.Errorf("%s: got %v, want only %v", name, err, test.want)
+			}
 		}
 	}
 }

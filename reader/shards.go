@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/parquetfile"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/storage"
 )
 
 // table is a table of the manifest, with a slot for each of its shards.
@@ -109,7 +111,7 @@ func (s *source) fill(ctx context.Context, t *table, i int) (*openShard, error) 
 	if o := slot.shard.Load(); o != nil && o.acquire() {
 		return o, nil
 	}
-	file, err := checksum.OpenShard(ctx, s.store, &t.Shards[i], false)
+	file, err := s.openFile(ctx, &t.Shards[i], false)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +127,30 @@ func (s *source) fill(ctx context.Context, t *table, i int) (*openShard, error) 
 	slot.shard.Store(o)
 	s.shards.add(slot)
 	return o, nil
+}
+
+// openFile opens the bytes of a shard. One that is gone or different is damaged
+// only if the manifest still lists it.
+func (s *source) openFile(ctx context.Context, entry *format.Shard, fresh bool) (*checksum.Shard, error) {
+	file, err := checksum.OpenShard(ctx, s.store, entry, fresh)
+	if errors.Is(err, format.ErrCorrupt) && s.isReplaced(ctx) {
+		return nil, fmt.Errorf("%w: the dataset was replaced after it was opened; open it again", storage.ErrChanged)
+	}
+	return file, err
+}
+
+// isReplaced reports whether the folder has a manifest that does not continue
+// the one that was opened.
+func (s *source) isReplaced(ctx context.Context) bool {
+	now, err := readManifest(ctx, s.store)
+	if err != nil {
+		return false
+	}
+	// An append only adds shards, though it drops the shard of an empty dataset.
+	old := s.manifest.Shards
+	return len(now.Shards) < len(old) || !slices.EqualFunc(old, now.Shards[:len(old)], func(a, b format.Shard) bool {
+		return a.Name == b.Name && a.Checksum == b.Checksum
+	})
 }
 
 func (s *source) openReader(ctx context.Context, f *checksum.File, t *table, entry *format.Shard) (r shard.Reader, err error) {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/storage"
@@ -49,7 +48,7 @@ func (d *Dataset) Verify(ctx context.Context) error {
 
 func (s *source) verifyShard(ctx context.Context, t *table, entry *format.Shard) (err error) {
 	defer s.guard(entry, debug.SetPanicOnFault(true), &err)
-	file, err := checksum.OpenShard(ctx, s.store, entry, true)
+	file, err := s.openFile(ctx, entry, true)
 	if err != nil {
 		return err
 	}

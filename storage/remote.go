@@ -18,7 +18,7 @@ type RemoteOptions struct {
 	RetryDelay time.Duration
 }
 
-// ErrChanged means that a remote file was replaced after it was opened.
+// ErrChanged means that a dataset or a remote file was replaced after it was opened.
 var ErrChanged = errors.New("the file changed while it was being read")
 
 // Cached is a [File] that may answer from a copy.
