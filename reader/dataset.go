@@ -22,6 +22,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/foreign"
+	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -84,7 +85,7 @@ type source struct {
 // that another tool wrote, or one such file.
 func Open(ctx context.Context, location string, opts Options) (*Dataset, error) {
 	if opts.Workers < 0 || opts.CacheSize < 0 {
-		return nil, fmt.Errorf("%s: Workers and CacheSize cannot be negative", location)
+		return nil, fmt.Errorf("%s: Workers and CacheSize cannot be negative", printable.Location(location))
 	}
 	store, manifest, err := openManifest(ctx, location, opts.Store)
 	if err != nil {
@@ -92,7 +93,7 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 	}
 	cacheSize := cmp.Or(opts.CacheSize, defaultCacheSize)
 	s := &source{
-		location: location, store: store, manifest: manifest, workers: cmp.Or(opts.Workers, defaultWorkers(store)),
+		location: printable.Location(location), store: store, manifest: manifest, workers: cmp.Or(opts.Workers, defaultWorkers(store)),
 		budget: cache.NewBudget(cacheSize), main: newTable(manifest.Table), sides: map[string]*table{},
 		id: sync.OnceValue(func() string { return fingerprint(manifest) }),
 	}
@@ -101,7 +102,7 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 		s.sides[name] = newTable(side)
 	}
 	if err := s.main.layout().Refusal(); err != nil && len(opts.Columns) == 0 && !opts.SkipUnsupported {
-		return nil, fmt.Errorf("%s: %w", location, err)
+		return nil, fmt.Errorf("%s: %w", s.location, err)
 	}
 	return s.view(s.main, opts.Columns)
 }
@@ -166,7 +167,8 @@ func (d *Dataset) Schema() format.Schema { return slices.Clone(d.schema) }
 // Manifest borrows the dataset's manifest, which must not be changed.
 func (d *Dataset) Manifest() *format.Manifest { return d.manifest }
 
-// Location returns the location that the dataset was opened with.
+// Location returns where the dataset was opened, for messages: a URL comes
+// without its user, password and query.
 func (d *Dataset) Location() string { return d.location }
 
 // ID returns a fingerprint of the dataset's shards. A copy has the same one, and

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/sheaf/sheaf/internal/bytesize"
 	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/foreign"
+	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -19,13 +21,14 @@ import (
 // openManifest returns the store and the manifest of a location. The store may
 // be given. Files that have no manifest get one made from their footers.
 func openManifest(ctx context.Context, location string, store storage.Store) (_ storage.Store, m *format.Manifest, err error) {
+	shown := printable.Location(location)
 	if store == nil {
 		file, err := foreign.FindFile(ctx, location)
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", location, err)
+			return nil, nil, fmt.Errorf("%s: %w", shown, err)
 		}
 		if file != nil {
-			file.Label = location
+			file.Label = shown
 			m, _, err = adopt(ctx, []*foreign.Entry{file}, foreign.SurveyOptions{})
 			return file.Store, m, err
 		}
@@ -37,7 +40,7 @@ func openManifest(ctx context.Context, location string, store storage.Store) (_ 
 		m, err = adoptFolder(ctx, store)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", location, err)
+		return nil, nil, fmt.Errorf("%s: %w", shown, err)
 	}
 	return store, m, nil
 }
@@ -51,6 +54,11 @@ func adoptFolder(ctx context.Context, store storage.Store) (*format.Manifest, er
 			format.ErrNotDataset, format.ManifestName)
 	} else if err != nil {
 		return nil, err
+	}
+	if dir, local := store.(storage.Dir); local && len(listing) == 0 {
+		if _, err := os.Stat(string(dir)); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w: there is no such folder or file; check the path, or make it with sheaf convert", format.ErrNotDataset)
+		}
 	}
 	files, err := foreign.Find(ctx, store, listing)
 	if err != nil {

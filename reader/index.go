@@ -13,6 +13,7 @@ import (
 	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -44,12 +45,13 @@ type IndexReport struct {
 // The manifest fixes which files are the dataset. Call Index again to take in
 // files that were added, rewritten or removed on purpose.
 func Index(ctx context.Context, location string, opts IndexOptions) (report *IndexReport, err error) {
+	shown := printable.Location(location)
 	if opts.Workers < 0 {
-		return nil, fmt.Errorf("%s: Workers cannot be negative", location)
+		return nil, fmt.Errorf("%s: Workers cannot be negative", shown)
 	}
 	if opts.Store == nil {
 		if file, _ := foreign.FindFile(ctx, location); file != nil {
-			return nil, fmt.Errorf("%s is one file, which opens as it is; to give it checksums, index a folder that holds it", location)
+			return nil, fmt.Errorf("%s is one file, which opens as it is; to give it checksums, index a folder that holds it", shown)
 		}
 		if opts.Store, err = storage.Open(ctx, location); err != nil {
 			return nil, err
@@ -59,7 +61,7 @@ func Index(ctx context.Context, location string, opts IndexOptions) (report *Ind
 		opts.Workers = defaultWorkers(opts.Store)
 	}
 	if report, err = index(ctx, opts.Store, opts.Workers); err != nil {
-		return nil, fmt.Errorf("%s: %w", location, err)
+		return nil, fmt.Errorf("%s: %w", shown, err)
 	}
 	return report, nil
 }

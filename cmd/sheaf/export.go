@@ -91,7 +91,7 @@ func setupExport(flags *pflag.FlagSet) action {
 		chosen := exporters[ds.Manifest().Kind].kind
 		for _, name := range slices.Sorted(maps.Keys(ownerOfFlag)) {
 			if owner := ownerOfFlag[name]; flags.Changed(name) && owner.kind != chosen {
-				return usagef("--%s is for %s datasets, and %s is of the kind %s", name, owner.label(), args[0], ds.Manifest().Kind)
+				return usagef("--%s is for %s datasets, and %s is of the kind %s", name, owner.label(), ds.Location(), ds.Manifest().Kind)
 			}
 		}
 		if err := refuseOutputInside(args[0], *out); err != nil {

@@ -81,7 +81,7 @@ func info(ctx context.Context, location string, asJSON bool) error {
 		return err
 	}
 	defer ds.Close()
-	m := ds.Manifest()
+	m, location := ds.Manifest(), ds.Location()
 	d := description{
 		Kind: m.Kind, Format: m.Format, tableDescription: describeTable(m.Table), Version: m.Version, Profile: m.Profile,
 		SortKey: m.SortKey, Options: m.Options, Side: map[string]tableDescription{}, Unsupported: m.Unsupported,

@@ -47,7 +47,7 @@ func setupPreview(flags *pflag.FlagSet) action {
 		if err := refuseOutputInside(args[0], *out); err != nil {
 			return err
 		}
-		opts.Title = datasetName(args[0])
+		opts.Title = datasetName(ds.Location())
 		var page bytes.Buffer
 		if err := preview.Write(ctx, ds, &page, opts); err != nil {
 			return err

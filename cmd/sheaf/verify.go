@@ -46,5 +46,5 @@ func verify(ctx context.Context, args []string) error {
 	for _, name := range slices.Sorted(maps.Keys(m.Side)) {
 		checked = append(checked, fmt.Sprintf("side table %s, %s", printable.Line(name), describeTable(m.Side[name])))
 	}
-	return show(fmt.Sprintf("%s: ok: %s\n", printable.Line(args[0]), strings.Join(checked, "; ")))
+	return show(fmt.Sprintf("%s: ok: %s\n", printable.Line(ds.Location()), strings.Join(checked, "; ")))
 }

@@ -95,11 +95,14 @@ func hasMagic(ctx context.Context, store storage.Store, file storage.Entry) (boo
 func FindFile(ctx context.Context, location string) (*Entry, error) {
 	folder, name := filepath.Split(location)
 	if strings.Contains(location, "://") {
-		if folder, name = path.Split(location); !HasExtension(name) {
-			return nil, nil
-		}
+		folder, name = path.Split(location)
 		if strings.HasPrefix(strings.ToLower(location), "http") {
-			name = unescape(name)
+			address, query, _ := strings.Cut(location, "?")
+			folder, name = path.Split(address)
+			folder, name = strings.TrimSuffix(folder+"?"+query, "?"), unescape(name)
+		}
+		if !HasExtension(name) {
+			return nil, nil
 		}
 	} else if info, err := os.Stat(location); err != nil || info.IsDir() {
 		return nil, nil // Opening it as a folder says what is wrong.

@@ -54,3 +54,17 @@ func Count[T int | int64](n T, noun string) string {
 	}
 	return Number(n) + " " + noun
 }
+
+// Location returns a folder's path as it is, and a URL without what may be
+// secret: its user and password, and the query of a web address.
+func Location(location string) string {
+	scheme, rest, isURL := strings.Cut(location, "://")
+	if !isURL {
+		return location
+	}
+	if i := strings.IndexAny(rest, "?#"); i >= 0 && !strings.EqualFold(scheme, "s3") {
+		rest = rest[:i]
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + rest[strings.LastIndexByte(host, '@')+1:]
+}

@@ -21,3 +21,17 @@ func TestCount(t *testing.T) {
 		}
 	}
 }
+
+func TestLocation(t *testing.T) {
+	for location, want := range map[string]string{
+		"data/me@home?":                   "data/me@home?",
+		"s3://bucket/a@b/what?#":          "s3://bucket/a@b/what?#",
+		"s3://key:secret@bucket/a":        "s3://bucket/a",
+		"https://me:p@ss@host/a@b?sig=1":  "https://host/a@b",
+		"HTTP://host?token=a/b@c#section": "HTTP://host",
+	} {
+		if got := Location(location); got != want {
+			t.Errorf("got %q; want %q", got, want)
+		}
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -119,7 +120,7 @@ func newFolder(ctx context.Context, store storage.Store, location, dir string) (
 			return nil, fmt.Errorf("%s is a file, and a dataset is a folder; choose a new or empty folder", string(local))
 		}
 	}
-	return &Folder{Store: store, Location: location, Dir: dir}, nil
+	return &Folder{Store: store, Location: printable.Location(location), Dir: dir}, nil
 }
 
 // Close releases the lock. It is safe to call again.

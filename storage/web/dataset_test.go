@@ -112,3 +112,34 @@ func TestReplacedDatasetIsNotReadFromTheCache(t *testing.T) {
 		noiseset.Check(t, &b, first+99, first)
 	}
 }
+
+func TestSecretsReachTheServerAndNoMessage(t *testing.T) {
+	t.Setenv("SHEAF_CACHE_DIR", t.TempDir())
+	dir := t.TempDir()
+	noiseset.Write(t, filepath.Join(dir, "data"), 0, 10, writer.Options{})
+	server := storagetest.NewServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "secret" || r.URL.Query().Get("token") != "secret/2" {
+			http.Error(w, "", http.StatusForbidden)
+			return
+		}
+		http.FileServer(http.Dir(dir)).ServeHTTP(w, r)
+	}))
+	address := func(name string) string {
+		return strings.Replace(server.URL, "://", "://me:secret@", 1) + "/" + name + "?token=secret/2"
+	}
+	var failures []error
+	for _, name := range []string{"data", "data/part-00000000.parquet"} {
+		ds, b := noiseset.Open(t, address(name)), new(format.Batch)
+		must(t, ds.Row(t.Context(), 9, b))
+		noiseset.Check(t, b, 9)
+		failures = append(failures, ds.Row(t.Context(), 10, b))
+	}
+	_, errOpen := reader.Open(t.Context(), address("none"), reader.Options{})
+	_, errIndex := reader.Index(t.Context(), address("none"), reader.IndexOptions{})
+	_, errWrite := writer.Create(t.Context(), address("data"), format.Schema{{Name: "a", Type: format.Bool}}, writer.Options{})
+	for _, err := range append(failures, errOpen, errIndex, errWrite) {
+		if err == nil || strings.Contains(err.Error(), "secret") || !strings.Contains(err.Error(), server.URL) {
+			t.Errorf("got %v, want an error that has the address and no secret", err)
+		}
+	}
+}
