@@ -48,7 +48,7 @@ func run(ctx context.Context, location, view, count string) error {
 
 	start, newPlan := time.Now(), images.New
 	if view == "fixations" {
-		newPlan = images.Fixations
+		newPlan = images.NewFixations
 	}
 	plan, err := newPlan(ctx, datasets, sample.Options{BatchSize: batchSize, EpochSize: items}, images.Options{})
 	if err != nil {

@@ -24,10 +24,10 @@ func setupSampleImages(flags *pflag.FlagSet) viewFunc {
 	flags.BoolVar(&opts.Orient, "orient", false, "apply the EXIF rotation, if the conversion did not")
 	sizeVar(flags, &opts.CacheSize, "image-cache", images.DefaultCacheSize, "keep this much of decoded images and maps")
 	return func(ctx context.Context, req viewRequest) (*sample.Plan[sample.Batch], format.Schema, error) {
-		if err := opts.Validate(); err != nil {
+		if err := opts.Validate(req.opts); err != nil {
 			return nil, nil, usagef("%w", err)
 		}
-		newPlan := images.Fixations
+		newPlan := images.NewFixations
 		if req.as == "images" {
 			if newPlan = images.New; len(opts.History) > 0 || opts.RequireHistory {
 				return nil, nil, usagef("--history and --require-history are for --as fixations")

@@ -61,8 +61,8 @@ func setupSampleWindows(flags *pflag.FlagSet) viewFunc {
 			return nil, nil, err
 		}
 		return tabulate(plan, req, []viewColumn[windows.Batch]{
-			tokenColumn("x", func(b *windows.Batch) ([]int32, int) { return b.X, b.Context }),
-			tokenColumn("y", func(b *windows.Batch) ([]int32, int) { return b.Y, b.Context }),
+			tokenColumn("x", func(b *windows.Batch) ([]int32, int) { return b.X, b.Width }),
+			tokenColumn("y", func(b *windows.Batch) ([]int32, int) { return b.Y, b.Width }),
 			{"shift", format.Int32, func(c *format.Column, b *windows.Batch, i int) { format.Append(c, b.Shifts[i]) }},
 		})
 	}
@@ -72,7 +72,7 @@ func setupSampleTokens(flags *pflag.FlagSet) viewFunc {
 	var opts tokens.Options
 	flags.IntVar(&opts.MaxLength, "max-length", 0, "cut each row to its first `N` tokens")
 	return func(ctx context.Context, req viewRequest) (*sample.Plan[sample.Batch], format.Schema, error) {
-		if err := checkView(flags, nil, "max-length"); err != nil {
+		if err := checkView(flags, opts.Validate(req.opts), "max-length"); err != nil {
 			return nil, nil, err
 		}
 		made := []string{"input_ids", "labels", "attention_mask"}

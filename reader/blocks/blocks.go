@@ -42,8 +42,8 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// Validate reports what is wrong with the options, beside those of the plan,
-// whatever the datasets hold. [New] calls it.
+// Validate reports what is wrong with the options, alone or beside those of the
+// plan, whatever the datasets hold. Making a plan calls it.
 func (o Options) Validate(plan sample.Options) error {
 	o = o.withDefaults()
 	switch rows := cmp.Or(plan.BatchSize, sample.DefaultBatchSize); {

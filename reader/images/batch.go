@@ -23,10 +23,10 @@ type Batch struct {
 	Centerbias []float32 // [N, Height, Width], natural-log densities
 
 	// X and Y are the column and row of each fixation. Those of item i are from
-	// Offsets[i] up to Offsets[i+1]; in a batch of [Fixations] that is just i.
+	// Offsets[i] up to Offsets[i+1]; in a batch of [NewFixations] that is just i.
 	X, Y    []int32
 	Offsets []int
-	// XHist and YHist are [N, len(History)] in a batch of [Fixations]: earlier
+	// XHist and YHist are [N, len(History)] in a batch of [NewFixations]: earlier
 	// positions as they were recorded, and NaN before the scanpath's start.
 	XHist, YHist []float64
 	Weights      []float64 // [N]

@@ -1,6 +1,6 @@
 // Package images deals a dataset made by convert/images to a training loop, as
 // decoded pixels with their centerbias and fixations: one item an image with
-// [New], or one item a fixation with [Fixations].
+// [New], or one item a fixation with [NewFixations].
 //
 // All items of a batch have one height and width. Shuffling, ranks, splits and
 // checkpoints are those of package sample.
@@ -56,19 +56,20 @@ type Options struct {
 	// image as it is stored.
 	Orient bool
 
-	// History picks earlier fixations of the scanpath for [Fixations]: -1 is the
+	// History picks earlier fixations of the scanpath for [NewFixations]: -1 is the
 	// previous one. The default is -1, -2.
 	History []int
 	// RequireHistory leaves out the fixations whose history would have a gap.
 	RequireHistory bool
 
-	// CacheSize bounds the bytes of maps, and for [Fixations] of decoded images,
-	// that are kept for reuse.
+	// CacheSize bounds the bytes of maps, and for [NewFixations] of decoded images,
+	// that are kept for reuse. The default is [DefaultCacheSize].
 	CacheSize int64
 }
 
-// Validate reports what is wrong with the options, whatever the datasets hold.
-func (o Options) Validate() error {
+// Validate reports what is wrong with the options, alone or beside those of the
+// plan, whatever the datasets hold. Making a plan calls it.
+func (o Options) Validate(sample.Options) error {
 	switch {
 	case !slices.Contains([]Average{"", ByFixation, ByImage}, o.Average):
 		return fmt.Errorf("--average is %q; use fixation or image", o.Average)
@@ -99,10 +100,10 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 	return v.plan(ctx, datasets, plan, sample.View[Batch]{Name: "images", Fill: v.fillImages})
 }
 
-// Fixations returns a plan with one item for each fixation. The fixations of an
+// NewFixations returns a plan with one item for each fixation. The fixations of an
 // image stay on one side of a split. The plan takes memory for each image, but
 // not for each fixation, and decodes an image once for as long as it is cached.
-func Fixations(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
+func NewFixations(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
 	if opts.History = slices.Clone(opts.History); len(opts.History) == 0 {
 		opts.History = []int{-1, -2}
 	}

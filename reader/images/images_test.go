@@ -162,7 +162,7 @@ func TestItems(t *testing.T) {
 		for _, tt := range tests {
 			newPlan := images.New
 			if tt.fixations {
-				newPlan = images.Fixations
+				newPlan = images.NewFixations
 			}
 			plan, err := newPlan(t.Context(), datasets, sample.Options{BatchSize: 2, Prefetch: 1}, tt.opts)
 			must(t, err)
@@ -178,7 +178,7 @@ func TestRanksResumeAndRatio(t *testing.T) {
 	datasets := append(small(t, source.Options{}), small(t, source.Options{})...)
 	load := func(opts sample.Options) []string {
 		opts.BatchSize, opts.Seed = 1, 5
-		plan, err := images.Fixations(t.Context(), datasets, opts, images.Options{})
+		plan, err := images.NewFixations(t.Context(), datasets, opts, images.Options{})
 		must(t, err)
 		return items(t, plan)
 	}
@@ -193,13 +193,13 @@ func TestRanksResumeAndRatio(t *testing.T) {
 		t.Errorf("half an epoch is %q", got)
 	}
 
-	plan, err := images.Fixations(t.Context(), datasets, sample.Options{BatchSize: 1, Seed: 5, Start: 9}, images.Options{})
+	plan, err := images.NewFixations(t.Context(), datasets, sample.Options{BatchSize: 1, Seed: 5, Start: 9}, images.Options{})
 	must(t, err)
 	resume := sample.Options{BatchSize: 1, Seed: 5, Resume: new(plan.Start())}
 	if got := load(resume); !slices.Equal(got, all[9:]) {
 		t.Errorf("a resume gives %q", got)
 	}
-	if _, err := images.Fixations(t.Context(), datasets, resume, images.Options{RequireHistory: true}); err == nil {
+	if _, err := images.NewFixations(t.Context(), datasets, resume, images.Options{RequireHistory: true}); err == nil {
 		t.Error("a checkpoint fits a plan over other items")
 	}
 }
@@ -223,7 +223,7 @@ func TestPlanTakesNoMemoryForEachFixation(t *testing.T) {
 	datasets := rewrite(t, b, nil)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	plan, err := images.Fixations(t.Context(), datasets, sample.Options{BatchSize: 100}, images.Options{})
+	plan, err := images.NewFixations(t.Context(), datasets, sample.Options{BatchSize: 100}, images.Options{})
 	must(t, err)
 	runtime.ReadMemStats(&after)
 	if used := after.TotalAlloc - before.TotalAlloc; plan.Len() != rows*perImage/100 || used > rows*perImage/10 {
@@ -263,8 +263,8 @@ func TestRefusals(t *testing.T) {
 		_, err := images.New(t.Context(), datasets, sample.Options{}, opts)
 		return err
 	}
-	_, noFixations := images.Fixations(t.Context(), plain, sample.Options{}, images.Options{})
-	_, forward := images.Fixations(t.Context(), full, sample.Options{}, images.Options{History: []int{1}})
+	_, noFixations := images.NewFixations(t.Context(), plain, sample.Options{}, images.Options{})
+	_, forward := images.NewFixations(t.Context(), full, sample.Options{}, images.Options{History: []int{1}})
 	for want, err := range map[string]error{
 		"--as fixations needs":   noFixations,
 		"counts back from -1":    forward,
@@ -326,7 +326,7 @@ func TestRowsThatContradictThemselves(t *testing.T) {
 			datasets := altered(t, ds, column, set)
 			perImage, err := images.New(t.Context(), datasets, sample.Options{}, images.Options{Mask: images.Dense})
 			must(t, err)
-			perFixation, err := images.Fixations(t.Context(), datasets, sample.Options{}, images.Options{})
+			perFixation, err := images.NewFixations(t.Context(), datasets, sample.Options{}, images.Options{})
 			must(t, err)
 			for _, plan := range []*sample.Plan[images.Batch]{perImage, perFixation} {
 				for _, err := range plan.Load(t.Context()) {
@@ -369,7 +369,7 @@ func TestExportStaysInItsFolder(t *testing.T) {
 	}
 }
 
-func ExampleFixations() {
+func ExampleNewFixations() {
 	ctx := context.Background()
 	dir, err := os.MkdirTemp("", "saliency")
 	if err != nil {
@@ -386,7 +386,7 @@ func ExampleFixations() {
 		panic(err)
 	}
 	defer ds.Close()
-	plan, err := images.Fixations(ctx, []*reader.Dataset{ds}, sample.Options{BatchSize: 3, NoShuffle: true}, images.Options{History: []int{-1}})
+	plan, err := images.NewFixations(ctx, []*reader.Dataset{ds}, sample.Options{BatchSize: 3, NoShuffle: true}, images.Options{History: []int{-1}})
 	if err != nil {
 		panic(err)
 	}

@@ -30,7 +30,7 @@ type view struct {
 }
 
 func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*view, error) {
-	if err := cmp.Or(opts.Validate(), several.Match(datasets)); err != nil {
+	if err := cmp.Or(opts.Validate(plan), several.Match(datasets)); err != nil {
 		return nil, err
 	}
 	first := datasets[0]

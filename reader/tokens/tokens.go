@@ -28,6 +28,15 @@ type Options struct {
 	MaxLength int
 }
 
+// Validate reports what is wrong with the options, alone or beside those of the
+// plan, whatever the datasets hold. Making a plan calls it.
+func (o Options) Validate(sample.Options) error {
+	if o.MaxLength < 0 {
+		return fmt.Errorf("--max-length cannot be %d", o.MaxLength)
+	}
+	return nil
+}
+
 // Batch is some rows, padded on the right to the longest of them.
 type Batch struct {
 	sample.Step
@@ -56,8 +65,8 @@ const (
 // New returns a plan of padded batches. The column input_ids need not be among
 // the chosen ones. A null list counts as empty.
 func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
-	if opts.MaxLength < 0 {
-		return nil, fmt.Errorf("--max-length cannot be %d", opts.MaxLength)
+	if err := opts.Validate(plan); err != nil {
+		return nil, err
 	}
 	v := view{limit: opts.MaxLength}
 	if v.limit == 0 {

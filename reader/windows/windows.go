@@ -36,7 +36,7 @@ type Options struct {
 	CacheSize int64
 }
 
-// The defaults of [Options].
+// Defaults of [Options].
 const (
 	DefaultContext   = 2048
 	DefaultCacheSize = 256 << 20
@@ -47,8 +47,8 @@ const (
 	maxBatchTokens = 1 << 27
 )
 
-// Validate reports what is wrong with the options, beside those of the plan,
-// whatever the datasets hold. [New] calls it.
+// Validate reports what is wrong with the options, alone or beside those of the
+// plan, whatever the datasets hold. Making a plan calls it.
 func (o Options) Validate(plan sample.Options) error {
 	switch rows, tokens := cmp.Or(plan.BatchSize, sample.DefaultBatchSize), cmp.Or(o.Context, DefaultContext); {
 	case tokens < 0 || o.Windows < 0 || rows < 0:
@@ -66,9 +66,10 @@ func (o Options) Validate(plan sample.Options) error {
 // Batch is some windows. Its Step has the piece that each starts at.
 type Batch struct {
 	sample.Step
-	// X holds Len rows of Context tokens, and Y the same rows one token later.
-	X, Y    []int32
-	Context int
+	// X holds Len rows of Width tokens, and Y the same rows one token later.
+	// Width is [Options.Context].
+	X, Y  []int32
+	Width int
 	// Shifts holds the ticks that were added to the notes of each window.
 	Shifts []int32
 }
@@ -78,7 +79,7 @@ func (b *Batch) Len() int { return len(b.Shifts) }
 
 // Row borrows window i of X and Y.
 func (b *Batch) Row(i int) (x, y []int32) {
-	from, to := i*b.Context, (i+1)*b.Context
+	from, to := i*b.Width, (i+1)*b.Width
 	return b.X[from:to:to], b.Y[from:to:to]
 }
 
@@ -168,7 +169,7 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 		return err
 	}
 	n := len(s.windows) * v.context
-	b.X, b.Y, b.Shifts, b.Context = slices.Grow(b.X[:0], n), slices.Grow(b.Y[:0], n), b.Shifts[:0], v.context
+	b.X, b.Y, b.Shifts, b.Width = slices.Grow(b.X[:0], n), slices.Grow(b.Y[:0], n), b.Shifts[:0], v.context
 	for i := range s.windows {
 		w, shift := &s.windows[i], int16(0)
 		if rng := b.Rand(i); rng.Float64() < v.shift {
