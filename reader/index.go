@@ -25,8 +25,8 @@ type IndexOptions struct {
 	Store storage.Store
 }
 
-// IndexReport says what [Index] did.
-type IndexReport struct {
+// IndexSummary says what [Index] did.
+type IndexSummary struct {
 	Manifest *format.Manifest
 	// Native is set if Sheaf itself wrote the dataset, which is left as it is.
 	Native bool
@@ -44,7 +44,7 @@ type IndexReport struct {
 //
 // The manifest fixes which files are the dataset. Call Index again to take in
 // files that were added, rewritten or removed on purpose.
-func Index(ctx context.Context, location string, opts IndexOptions) (report *IndexReport, err error) {
+func Index(ctx context.Context, location string, opts IndexOptions) (summary *IndexSummary, err error) {
 	shown := printable.Location(location)
 	if opts.Workers < 0 {
 		return nil, fmt.Errorf("%s: Workers cannot be negative", shown)
@@ -60,13 +60,13 @@ func Index(ctx context.Context, location string, opts IndexOptions) (report *Ind
 	if opts.Workers == 0 {
 		opts.Workers = defaultWorkers(opts.Store)
 	}
-	if report, err = index(ctx, opts.Store, opts.Workers); err != nil {
+	if summary, err = index(ctx, opts.Store, opts.Workers); err != nil {
 		return nil, fmt.Errorf("%s: %w", shown, err)
 	}
-	return report, nil
+	return summary, nil
 }
 
-func index(ctx context.Context, store storage.Store, workers int) (_ *IndexReport, err error) {
+func index(ctx context.Context, store storage.Store, workers int) (_ *IndexSummary, err error) {
 	// Taking the lock would create a folder that is not there.
 	if listing, err := store.List(ctx, "."); err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func index(ctx context.Context, store storage.Store, workers int) (_ *IndexRepor
 		return nil, err
 	}
 	if old != nil && slices.ContainsFunc(old.Shards, func(s format.Shard) bool { return !s.Adopted }) {
-		return &IndexReport{Manifest: old, Native: true}, nil
+		return &IndexSummary{Manifest: old, Native: true}, nil
 	}
 	listing, err := store.List(ctx, ".")
 	if err != nil {
@@ -106,14 +106,14 @@ func index(ctx context.Context, store storage.Store, workers int) (_ *IndexRepor
 	if err != nil {
 		return nil, err
 	}
-	report := &IndexReport{Manifest: m, AsText: layout.AsText}
+	summary := &IndexSummary{Manifest: m, AsText: layout.AsText}
 	if old != nil {
-		report.compare(old)
+		summary.compare(old)
 	}
-	return report, storage.WriteFile(ctx, store, format.ManifestName, data)
+	return summary, storage.WriteFile(ctx, store, format.ManifestName, data)
 }
 
-func (r *IndexReport) compare(old *format.Manifest) {
+func (r *IndexSummary) compare(old *format.Manifest) {
 	before := map[string]string{}
 	for _, s := range old.Shards {
 		before[s.Name] = s.Checksum

@@ -27,19 +27,19 @@ sheaf verify orders`,
 }
 
 func index(ctx context.Context, args []string) error {
-	report, err := reader.Index(ctx, args[0], reader.IndexOptions{})
+	summary, err := reader.Index(ctx, args[0], reader.IndexOptions{})
 	if err != nil {
 		return err
 	}
-	if report.Native {
+	if summary.Native {
 		notice("%s: nothing to do: Sheaf wrote this dataset, and it has its manifest", args[0])
 		return nil
 	}
-	noticeFiles("added", report.Added)
-	noticeFiles("changed", report.Changed)
-	noticeFiles("removed", report.Removed)
-	m := report.Manifest
-	for _, name := range report.AsText {
+	noticeFiles("added", summary.Added)
+	noticeFiles("changed", summary.Changed)
+	noticeFiles("removed", summary.Removed)
+	m := summary.Manifest
+	for _, name := range summary.AsText {
 		notice("column %q is text, because its timestamps have digits past microseconds", name)
 	}
 	for _, c := range m.Unsupported {

@@ -34,7 +34,7 @@ func setupPreview(flags *pflag.FlagSet) action {
 	columns := flags.StringSlice("columns", nil, "show only the columns `A,B`")
 	flags.IntVar(&opts.Rows, "rows", preview.DefaultRows, "rows to draw, up to 1,000")
 	flags.IntVar(&opts.Sample, "sample", preview.DefaultSample, "rows to make the summaries from")
-	flags.Uint64Var(&opts.Seed, "seed", 0, "picks those rows")
+	seed := flags.Uint64("seed", 0, "picks those rows")
 	return func(ctx context.Context, args []string) error {
 		if opts.Rows < 1 || opts.Sample < 1 {
 			return usagef("--rows and --sample must be at least 1")
@@ -47,7 +47,7 @@ func setupPreview(flags *pflag.FlagSet) action {
 		if err := refuseOutputInside(args[0], *out); err != nil {
 			return err
 		}
-		opts.Title = datasetName(ds.Location())
+		opts.Title, opts.Seed = datasetName(ds.Location()), int64(*seed)
 		var page bytes.Buffer
 		if err := preview.Write(ctx, ds, &page, opts); err != nil {
 			return err

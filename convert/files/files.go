@@ -108,7 +108,7 @@ func (l layout) add(out *convert.Output, f fileset.File) (*fault, error) {
 	switch content := all[len(columns[2].Data):]; {
 	case !l.duration:
 	case wav.IsFile(content) || hasWAVName(f) && !isOtherSound(content):
-		header, err := wav.Parse(content)
+		header, err := wav.ParseHeader(content)
 		if damage := new(wav.FileError); errors.As(err, &damage) {
 			return &fault{int64(damage.Offset), fmt.Sprintf("%s (byte %d)", damage.Reason, damage.Offset)}, nil
 		}

@@ -243,7 +243,7 @@ func (c *conversion) load(f walk.File) (*imageFile, error) {
 	if len(data) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	h, err := picture.ReadHeader(data)
+	h, err := picture.ParseHeader(data)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func (o Orientation) Decode(dst, data []byte) error {
 	if o <= Upright {
 		return Decode(dst, data)
 	}
-	h, err := ReadHeader(data)
+	h, err := ParseHeader(data)
 	if err != nil {
 		return err
 	}

@@ -27,8 +27,8 @@ import (
 	"github.com/sheaf/sheaf/format"
 )
 
-// ErrFormat means that a file is in none of the formats that this package reads.
-var ErrFormat = errors.New("not a JPEG, PNG, GIF, BMP, TIFF or WebP image")
+// ErrNotImage means that a file is in none of the formats that this package reads.
+var ErrNotImage = errors.New("not a JPEG, PNG, GIF, BMP, TIFF or WebP image")
 
 // Header is what a file says about its image.
 type Header struct {
@@ -104,14 +104,14 @@ func startsWith(data []byte, magic string) bool {
 	return true
 }
 
-// ReadHeader reads the size and orientation of the image file in data. It
+// ParseHeader reads the size and orientation of the image file in data. It
 // allocates nothing for pixels, so a caller can refuse an image that is too
-// large. The error wraps [ErrFormat], [format.ErrCorrupt] or
+// large. The error wraps [ErrNotImage], [format.ErrCorrupt] or
 // [format.ErrUnsupported].
-func ReadHeader(data []byte) (Header, error) {
+func ParseHeader(data []byte) (Header, error) {
 	c := codecOf(data)
 	if c == nil {
-		return Header{}, ErrFormat
+		return Header{}, ErrNotImage
 	}
 	config, err := c.config(data)
 	if err != nil {
@@ -129,10 +129,10 @@ func ReadHeader(data []byte) (Header, error) {
 
 // Decode decodes the image file in data into dst: the red plane, then the green
 // and the blue, each row by row from the top. The EXIF orientation is not
-// applied. dst must have 3·Height·Width bytes, by the sizes that [ReadHeader]
+// applied. dst must have 3·Height·Width bytes, by the sizes that [ParseHeader]
 // gives, whose errors Decode shares.
 func Decode(dst, data []byte) error {
-	h, err := ReadHeader(data)
+	h, err := ParseHeader(data)
 	if err != nil {
 		return err
 	}

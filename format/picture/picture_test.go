@@ -53,7 +53,7 @@ func pillow(t testing.TB) (ref reference) {
 }
 
 func decode(data []byte) (picture.Header, []byte, error) {
-	h, err := picture.ReadHeader(data)
+	h, err := picture.ParseHeader(data)
 	if err != nil {
 		return h, nil, err
 	}
@@ -147,7 +147,7 @@ func TestErrorsTellTheirKind(t *testing.T) {
 		want error
 		text string
 	}{
-		"text":     {[]byte("BMW dealers, page 1 of 2"), picture.ErrFormat, "not a JPEG"},
+		"text":     {[]byte("BMW dealers, page 1 of 2"), picture.ErrNotImage, "not a JPEG"},
 		"cut":      {jpeg[:len(jpeg)-2], format.ErrCorrupt, "JPEG file is cut short"},
 		"cut scan": {append(jpeg[:len(jpeg)-40:len(jpeg)-40], 0xff, 0xd9), format.ErrCorrupt, "JPEG file"},
 		"animated": {animated, format.ErrUnsupported, "animated"},
@@ -163,7 +163,7 @@ func TestErrorsTellTheirKind(t *testing.T) {
 }
 
 func TestJPEGThatGoRefusesIsNamedFromItsHeader(t *testing.T) {
-	_, err := picture.ReadHeader(read(t, onlyLibJPEG))
+	_, err := picture.ParseHeader(read(t, onlyLibJPEG))
 	if picture.LibJPEG && err != nil || !picture.LibJPEG && (!errors.Is(err, format.ErrUnsupported) || !strings.Contains(err.Error(), "-tags libjpeg")) {
 		t.Errorf("got %v", err)
 	}
@@ -173,7 +173,7 @@ func TestHeaderOfAHugeImageNeedsNoMemory(t *testing.T) {
 	data := read(t, "rgb.bmp")
 	binary.LittleEndian.PutUint32(data[18:], 900_000)
 	binary.LittleEndian.PutUint32(data[22:], 800_000)
-	if h, err := picture.ReadHeader(data); err != nil || h.Width != 900_000 || h.Height != 800_000 {
+	if h, err := picture.ParseHeader(data); err != nil || h.Width != 900_000 || h.Height != 800_000 {
 		t.Errorf("got %+v, %v", h, err)
 	}
 }
@@ -185,7 +185,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		h, got, err := decode(data)
 		if err != nil {
-			if !errors.Is(err, picture.ErrFormat) && !errors.Is(err, format.ErrCorrupt) && !errors.Is(err, format.ErrUnsupported) {
+			if !errors.Is(err, picture.ErrNotImage) && !errors.Is(err, format.ErrCorrupt) && !errors.Is(err, format.ErrUnsupported) {
 				t.Fatalf("an error of no kind: %v", err)
 			}
 			return
@@ -218,7 +218,7 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	h, err := picture.ReadHeader(data)
+	h, err := picture.ParseHeader(data)
 	if err != nil {
 		panic(err)
 	}

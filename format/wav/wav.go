@@ -37,12 +37,12 @@ func IsFile(data []byte) bool {
 	return id == "RIFF" || id == "RIFX" || id == "RF64" || id == "BW64"
 }
 
-// Parse reads the header of a whole file. The error is a [*FileError].
+// ParseHeader reads the header of a whole file. The error is a [*FileError].
 //
 // A file that holds fewer samples than it declares is an error. The exception
 // is a recorder's stand-in for a length that it did not know, as when writing to
 // a pipe: then the samples run to the end of the file.
-func Parse(file []byte) (Header, error) {
+func ParseHeader(file []byte) (Header, error) {
 	if !IsFile(file) {
 		return Header{}, &FileError{0, `not a WAV file, or one cut short: it does not start with "RIFF" and "WAVE"`}
 	}

@@ -63,7 +63,7 @@ var valid = map[string]struct {
 
 func TestDurations(t *testing.T) {
 	for name, c := range valid {
-		h, err := wav.Parse([]byte(c.file))
+		h, err := wav.ParseHeader([]byte(c.file))
 		if err != nil || h.Seconds() != c.seconds {
 			t.Errorf("%s: %v seconds, %v; want %v", name, h.Seconds(), err, c.seconds)
 		} else if !strings.HasPrefix(samples, c.file[h.DataOffset:][:h.DataSize]) {
@@ -80,7 +80,7 @@ func TestDamage(t *testing.T) {
 	}
 	for _, file := range files {
 		var damage *wav.FileError
-		if _, err := wav.Parse([]byte(file)); !errors.As(err, &damage) || damage.Offset > len(file) {
+		if _, err := wav.ParseHeader([]byte(file)); !errors.As(err, &damage) || damage.Offset > len(file) {
 			t.Fatalf("%q: %v", file, err)
 		}
 	}
@@ -91,18 +91,18 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(c.file))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if h, err := wav.Parse(file); err == nil && (h.DataOffset+h.DataSize > len(file) || !(h.Seconds() >= 0)) {
+		if h, err := wav.ParseHeader(file); err == nil && (h.DataOffset+h.DataSize > len(file) || !(h.Seconds() >= 0)) {
 			t.Fatalf("%+v in %d bytes", h, len(file))
 		}
 	})
 }
 
-func ExampleParse() {
+func ExampleParseHeader() {
 	file, err := os.ReadFile("../../testdata/speech/high_two.wav")
 	if err != nil {
 		log.Fatal(err)
 	}
-	h, err := wav.Parse(file)
+	h, err := wav.ParseHeader(file)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -85,7 +85,7 @@ func (r *Record) CheckSize(oriented bool) error {
 		}
 		return nil
 	}
-	h, err := picture.ReadHeader(r.File)
+	h, err := picture.ParseHeader(r.File)
 	if err != nil {
 		return err
 	}

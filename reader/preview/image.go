@@ -31,7 +31,7 @@ const (
 // drawImage decodes and encodes again, so that the page is small, every browser
 // can show it, and no browser turns it by its EXIF tag.
 func drawImage(data []byte, turn bool) (figure, error) {
-	header, err := picture.ReadHeader(data)
+	header, err := picture.ParseHeader(data)
 	if err != nil {
 		return figure{}, err
 	}

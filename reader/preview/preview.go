@@ -45,7 +45,7 @@ type Options struct {
 	// large values uses fewer, and says so.
 	Sample int
 	// Seed picks the sample.
-	Seed uint64
+	Seed int64
 }
 
 // Write writes the page. It reads a bounded part of the dataset, however large
@@ -125,7 +125,7 @@ func newPage(ctx context.Context, ds *reader.Dataset, opts Options) (_ *page, er
 		}
 	}
 
-	s := drawSample(ds.Len(), cmp.Or(opts.Sample, DefaultSample), len(schema), opts.Seed)
+	s := drawSample(ds.Len(), cmp.Or(opts.Sample, DefaultSample), len(schema), uint64(opts.Seed))
 	p.Sample = s.String()
 	for _, f := range schema {
 		values, err := s.read(ctx, ds, f)

@@ -24,7 +24,7 @@ const (
 )
 
 func drawSound(file []byte) (figure, error) {
-	h, err := wav.Parse(file)
+	h, err := wav.ParseHeader(file)
 	if err != nil {
 		return figure{}, err
 	}
