@@ -16,9 +16,8 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/bytesize"
-	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/printable"
-	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/audio"
 )
 
 func init() {
@@ -94,8 +93,12 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	if d.SlowReads, err = ds.SlowReads(ctx); err != nil {
 		return err
 	}
-	if d.Seconds, err = totalDuration(ctx, ds); err != nil {
+	seconds, hasSound, err := audio.TotalSeconds(ctx, ds)
+	if err != nil {
 		return err
+	}
+	if hasSound {
+		d.Seconds = &seconds
 	}
 	noticeLostShards(location, m)
 	if !asJSON {
@@ -119,32 +122,6 @@ func noticeLostShards(location string, m *format.Manifest) {
 			return
 		}
 	}
-}
-
-// totalDuration returns the seconds of sound in a dataset of WAV files, or nil
-// for any other.
-func totalDuration(ctx context.Context, ds *reader.Dataset) (*float64, error) {
-	duration := format.Field{Name: "duration", Type: format.Float64}
-	if ds.Manifest().Kind != kinds.Files || !slices.Contains(ds.Schema(), duration) {
-		return nil, nil
-	}
-	view, err := ds.Select(duration.Name)
-	if err != nil {
-		return nil, err
-	}
-	total := 0.0
-	for b, err := range view.Scan(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		for _, seconds := range format.Values[float64](&b.Columns[0]) { // A null holds zero.
-			total += seconds
-		}
-	}
-	if math.IsNaN(total) || total < 0 || total > math.MaxInt64/1000 {
-		return nil, nil // A sample list brought a column of that name which holds something else.
-	}
-	return &total, nil
 }
 
 // clockTime prints seconds as hours, minutes and seconds.
