@@ -1,7 +1,6 @@
 package main
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"strings"
@@ -76,8 +75,7 @@ func loadTokenizer(opts *csv.Options, path, preset string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	opts.Tokenizer = model
-	opts.TokenizerName = strings.TrimSpace(fmt.Sprintf("sentencepiece sha256:%x %s", sha256.Sum256(data), preset))
+	opts.Tokenizer, opts.TokenizerName = model, model.Name()
 	return nil
 }
 

@@ -3,6 +3,7 @@
 package sentencepiece
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math"
@@ -24,6 +25,7 @@ type Model struct {
 	unknownScore float32
 	byteIDs      []int32 // the piece of each byte, if unknown text falls back to bytes
 	iupac        bool
+	digest       [sha256.Size]byte // of the model file
 }
 
 // Parse reads the bytes of a .model file, of which it keeps no reference. The
@@ -46,6 +48,7 @@ func Parse(model []byte) (*Model, error) {
 	if err != nil {
 		return nil, notModel(err)
 	}
+	m.digest = sha256.Sum256(model)
 	return m, nil
 }
 
@@ -67,6 +70,17 @@ func (m *Model) Preset(name string) (*Model, error) {
 	preset := *m
 	preset.iupac = name == "iupac"
 	return &preset, nil
+}
+
+// Name tells the model file and preset from all others. The sheaf command stores
+// it as the name of a dataset's tokenizer, so a program that appends to such a
+// dataset gives it as the TokenizerName of package convert/csv.
+func (m *Model) Name() string {
+	name := fmt.Sprintf("sentencepiece sha256:%x", m.digest)
+	if m.iupac {
+		name += " iupac"
+	}
+	return name
 }
 
 // Values of the enumerations in sentencepiece_model.proto.
