@@ -55,7 +55,11 @@ func (c *column) notices(r *Reader) (lines []string) {
 	}
 	if c.typ == format.String {
 		if c.given == 0 {
-			tell(c.whyText())
+			forms, why := c.whyText()
+			if e := c.first(forms); forms == text && !r.dialect.NoHeader && e.at == (place{r.files[0].Name, r.files[0].startLine}) {
+				why += "; if the header stands further down, pass --skip-rows"
+			}
+			tell(forms, why)
 		}
 		return lines
 	}

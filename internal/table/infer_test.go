@@ -182,6 +182,10 @@ func TestOptions(t *testing.T) {
 		{name: "fill that fits only late", text: "a,b\n1,x\n,x\ny,x\n", opts: fill("z"), want: `a string: "1" "z" "y"; b string: "x" "x" "x"`},
 		{name: "null words", text: "a,b\n1,-\n-999,\"-\"\n-,NA\n", dialect: Dialect{Null: []string{"-999", "-"}}, want: `a int64: 1 null null; b string: null "-" "NA"`},
 		{name: "limit", text: "a\n1\n\n2.5\nx\n", opts: Options{Limit: 2}, want: "a float64: 1 2.5"},
+		{
+			name: "limit after bad rows", text: "a,b\nx,1\n300,1\n,1\n3,2.5\n4,x\n",
+			opts: Options{Limit: 2, Types: map[string]format.Type{"a": format.Int8}}, want: "a int8: null 3; b float64: 1 2.5",
+		},
 		{name: "limit before a file", text: "a\n1\n2\n3\n", more: []string{"a\nx\n"}, opts: Options{Limit: 3}, want: "a int64: 1 2 3"},
 		{name: "type in a later file", text: "a\n1\n", more: []string{"a\n2\n2.5\n"}, want: "a float64: 1 2 2.5"},
 		{name: "base", text: "a,b\n1,2\n", opts: base(format.Float64), want: `B string: "2"; A float64: 1`},

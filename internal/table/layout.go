@@ -123,6 +123,9 @@ func (l *layout) findHeader(noHeader bool) int {
 		}
 	}
 	full := func(r headRow) bool {
+		if r.used == 2 && (most > 2 || bytes.HasSuffix(l.cell(r, 0), []byte(":"))) {
+			return false // A label and its value.
+		}
 		return r.filled > max(1, most/2) && (r.fields == l.usual || r.fields == r.used && r.used == l.usual-1 && l.rowsTrail())
 	}
 	comments := slices.IndexFunc(l.rows, func(r headRow) bool {

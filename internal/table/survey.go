@@ -62,9 +62,18 @@ func (r *Reader) examine(c *Chunk, most int64) *findings {
 	f := &findings{chunk: c, columns: make([]evidence, len(r.columns))}
 	s := newScanner(c)
 	defer s.release()
+	var scratch format.Column
 	for f.rows < most && s.next() {
-		rows := int(min(int64(len(s.lines)), most-f.rows))
-		f.rows += int64(rows)
+		rows := len(s.lines)
+		if r.opts.Limit > 0 {
+			for rows = 0; rows < len(s.lines) && f.rows < most; rows++ {
+				if r.fitsGivenTypes(s, rows, &scratch) {
+					f.rows++
+				}
+			}
+		} else {
+			f.rows += int64(rows)
+		}
 		for i := range f.columns {
 			e, given := &f.columns[i], r.columns[i].given
 			for row := 0; row < rows && given != format.String && (given != 0 || e.texts < e.values+plenty); row++ {
@@ -87,6 +96,27 @@ func (r *Reader) examine(c *Chunk, most int64) *findings {
 	return f
 }
 
+// fitsGivenTypes reports whether a row counts toward the limit. One with a cell
+// that its given type cannot hold will be left out, and a later row read instead.
+func (r *Reader) fitsGivenTypes(s *scanner, row int, scratch *format.Column) bool {
+	for i := range r.columns {
+		given := r.columns[i].given
+		if given == 0 || given == format.String {
+			continue
+		}
+		cell, _ := s.cell(row, s.sources[i])
+		cell = trim(cell)
+		forms := r.nullWords.classify(cell)
+		if forms&(nulls|ambiguous) != 0 { // Other rows may settle an ambiguous cell.
+			continue
+		}
+		if scratch.Reset(format.Field{Type: given}); !r.hints.decide(forms, given).appendAny(scratch, cell) {
+			return false
+		}
+	}
+	return true
+}
+
 // survey settles the quoting of each file and gathers evidence on each column, from
 // all the rows of the segments or from a sample at the start of each. It reports
 // whether it saw all the rows that will be read.
@@ -104,7 +134,7 @@ func (r *Reader) survey(ctx context.Context, segments []*segment, sample bool) (
 		if err != nil {
 			return false, err
 		}
-		if f.rows > left {
+		if f.rows >= left {
 			f = r.examine(f.chunk, left)
 		}
 		for i := range r.columns {
