@@ -3,6 +3,7 @@ package reader_test
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"log"
@@ -15,6 +16,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/sheaf/sheaf/format"
@@ -43,6 +48,38 @@ func valuesFile[T any](values ...T) string {
 		rows[i].V = v
 	}
 	return parquetOf(rows...)
+}
+
+// durationsFile returns a file of one duration as pandas writes it: Arrow, or Parquet with Arrow's schema.
+func durationsFile(t *testing.T, f format.FileFormat, unit arrow.TimeUnit) string {
+	t.Helper()
+	schema := arrow.NewSchema([]arrow.Field{{Name: "V", Type: &arrow.DurationType{Unit: unit}}}, nil)
+	var stream, file bytes.Buffer
+	w := ipc.NewWriter(&stream, ipc.WithSchema(schema))
+	if f == format.Arrow {
+		b := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+		b.Field(0).(*array.DurationBuilder).Append(5)
+		check(t, errors.Join(w.Write(b.NewRecord()), w.Close()))
+		return stream.String()
+	}
+	check(t, w.Close())
+	hint := parquet.KeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString(stream.Bytes()))
+	check(t, parquet.Write(&file, []valueRow[int64]{{5}}, hint))
+	return file.String()
+}
+
+func TestDurationsMustShareTheirUnit(t *testing.T) {
+	for _, f := range []format.FileFormat{format.Parquet, format.Arrow} {
+		for unit, want := range map[arrow.TimeUnit]string{
+			arrow.Second:     "V int64: [5] [5]",
+			arrow.Nanosecond: "(a duration in seconds) in a." + string(f) + " but int64 (a duration in nanoseconds) in b.",
+		} {
+			dir := folderOf(t, map[string]string{"a." + string(f): durationsFile(t, f, arrow.Second), "b." + string(f): durationsFile(t, f, unit)})
+			if got := spell(t.Context(), dir, reader.Options{}); !strings.Contains(got, want) {
+				t.Errorf("want %s\n got %s", want, got)
+			}
+		}
+	}
 }
 
 func folderOf(t *testing.T, files map[string]string) string {
@@ -86,7 +123,7 @@ func TestFoldersFromOtherTools(t *testing.T) {
 		keyed struct{ V, K int32 }
 	)
 	one, two := valuesFile[int32](1), valuesFile[int32](2)
-	arrow, err := os.ReadFile("../internal/foreign/testdata/kinds.arrow")
+	arrowFile, err := os.ReadFile("../internal/foreign/testdata/kinds.arrow")
 	check(t, err)
 	for name, c := range map[string]struct {
 		files   files
@@ -119,7 +156,7 @@ func TestFoldersFromOtherTools(t *testing.T) {
 		"a file of no rows":        {files: files{"a.parquet": valuesFile[int32](), "b.parquet": two}, want: "V int32: [2]"},
 		"text that is not UTF-8":   {files: files{"a.parquet": valuesFile("caf\xe9")}, want: `the string "caf\xe9" is not UTF-8`},
 		"a file that is cut":       {files: files{"a.parquet": one, "b.parquet": two[:40]}, want: "b.parquet: damaged data: the Parquet file has no footer"},
-		"two formats":              {files: files{"a.parquet": one, "b.arrow": string(arrow)}, want: "a.parquet is parquet but b.arrow is arrow"},
+		"two formats":              {files: files{"a.parquet": one, "b.arrow": string(arrowFile)}, want: "a.parquet is parquet but b.arrow is arrow"},
 		"no data":                  {files: files{"_SUCCESS": ""}, want: "not a dataset"},
 		"a Delta Lake table":       {files: files{"a.parquet": one, "_delta_log/0.json": "{}"}, want: "Delta Lake"},
 		"an unfinished conversion": {files: files{"a.parquet": one, "_staging/journal": ""}, want: "has not finished"},

@@ -188,7 +188,7 @@ func isArrowList(f *arrowmeta.Field) bool {
 }
 
 func arrowColumn(field *arrowmeta.Field) column {
-	c := column{name: field.Name, list: isArrowList(field)}
+	c := column{name: field.Name, list: isArrowList(field), unit: durationUnit(field)}
 	elem := field
 	if c.list && len(field.Children) == 1 && field.Size >= 0 {
 		elem = &field.Children[0]
@@ -210,6 +210,17 @@ func arrowColumn(field *arrowmeta.Field) column {
 		c.refusal = "has an Arrow type that Sheaf does not hold"
 	}
 	return c
+}
+
+// durationUnit returns the unit of a field of durations or of lists of them, or "".
+func durationUnit(f *arrowmeta.Field) string {
+	if isArrowList(f) && len(f.Children) == 1 {
+		f = &f.Children[0]
+	}
+	if f.Kind != arrowmeta.Duration {
+		return ""
+	}
+	return map[int]string{0: "seconds", 3: "milliseconds", 6: "microseconds", 9: "nanoseconds"}[f.Scale]
 }
 
 func validIndex(f *arrowmeta.Field) bool { return f.Index == nil || intOfBits(f.Index.Bits) != 0 }

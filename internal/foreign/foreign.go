@@ -43,6 +43,7 @@ type column struct {
 	name    string
 	refusal string // why it cannot be read, as in "is a struct"; or empty
 	list    bool
+	unit    string // of a duration, as in "nanoseconds"; or empty
 	stored
 }
 

@@ -14,6 +14,14 @@ func (c *column) shape(t format.Type) format.Type {
 	return t
 }
 
+// describe returns the column's type for a message.
+func (c *column) describe() string {
+	if c.unit != "" {
+		return fmt.Sprintf("%s (a duration in %s)", c.shape(c.natural), c.unit)
+	}
+	return c.shape(c.natural).String()
+}
+
 // isVoid reports whether the column is all nulls, and so is as good as absent.
 func (c *column) isVoid() bool { return c.meaning == nothing && !c.list }
 
@@ -89,10 +97,10 @@ func (m *merger) add(file string, c column, nanoseconds bool) {
 	case c.isVoid(), sameShape && c.meaning == nothing:
 	case have.isVoid(), sameShape && have.meaning == nothing:
 		have.column, have.file = c, file
-	case sameShape && widen(have.natural, c.natural) != 0:
+	case sameShape && c.unit == have.unit && widen(have.natural, c.natural) != 0:
 		have.natural = widen(have.natural, c.natural)
 	default:
-		have.refusal = fmt.Sprintf("is %s in %s but %s in %s", have.shape(have.natural), have.file, c.shape(c.natural), file)
+		have.refusal = fmt.Sprintf("is %s in %s but %s in %s", have.describe(), have.file, c.describe(), file)
 	}
 }
 

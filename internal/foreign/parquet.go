@@ -2,14 +2,17 @@ package foreign
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/arrowmeta"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -58,6 +61,7 @@ func (f *File) openParquet(ctx context.Context, cache *Cache) error {
 	if err != nil {
 		return err
 	}
+	f.findDurations(ctx, meta.Properties)
 	for _, g := range meta.Groups {
 		if len(g.Columns) != leafCount {
 			return corrupt("a row group has %d columns and the schema has %d", len(g.Columns), leafCount)
@@ -82,6 +86,32 @@ func (f *File) openParquet(ctx context.Context, cache *Cache) error {
 		}
 	}
 	return nil
+}
+
+// findDurations sets the units of durations. Parquet has no such type, so pandas
+// and polars store integers, and the units in an Arrow schema beside them.
+func (f *File) findDurations(ctx context.Context, properties []pq.KeyValue) {
+	at := slices.IndexFunc(properties, func(p pq.KeyValue) bool { return p.Key == "ARROW:schema" })
+	if at < 0 {
+		return
+	}
+	// The schema is only a hint, and the file reads without it.
+	message, _ := base64.StdEncoding.DecodeString(properties[at].Value)
+	fields, _, _ := arrowmeta.ReadStream(ctx, inMemory(message))
+	for i := range min(len(fields), len(f.columns)) {
+		if c := &f.columns[i]; c.name == fields[i].Name && c.natural == format.Int64 {
+			c.unit = durationUnit(&fields[i])
+		}
+	}
+}
+
+// inMemory is an [arrowmeta.Source] of bytes that have been read.
+type inMemory []byte
+
+func (m inMemory) Size() int64 { return int64(len(m)) }
+
+func (m inMemory) Bytes(_ context.Context, off, n int64, _ *[]byte) ([]byte, error) {
+	return m[off : off+n], nil
 }
 
 func readFooter(ctx context.Context, src Source) (*footer, error) {
