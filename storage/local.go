@@ -91,9 +91,12 @@ func (f *localFile) Close() (err error) {
 
 // localUpload writes a temporary file and renames it into place.
 type localUpload struct {
-	path string
-	file *os.File
-	done bool
+	path   string
+	file   *os.File
+	piece  []byte // written but not yet stored
+	stored int64
+	err    error // the first failure to store
+	done   bool
 }
 
 func createLocal(path string) (Upload, error) {
@@ -105,11 +108,42 @@ func createLocal(path string) (Upload, error) {
 	return &localUpload{path: path, file: f}, nil
 }
 
-func (u *localUpload) Write(p []byte) (int, error) { return u.file.Write(p) }
+// pieceBytes is the size of a huge page. A file that is written in aligned pieces
+// of that size can be cached and mapped in such pages, which spares random reads
+// most of their address translations.
+const pieceBytes = 2 << 20
+
+func (u *localUpload) Write(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		rest := p[n:]
+		if len(u.piece) == 0 && len(rest) >= pieceBytes {
+			rest = rest[:len(rest)/pieceBytes*pieceBytes]
+			err = u.store(rest)
+		} else {
+			rest = rest[:min(len(rest), pieceBytes-len(u.piece))]
+			if u.piece = append(u.piece, rest...); len(u.piece) == pieceBytes {
+				err, u.piece = u.store(u.piece), u.piece[:0]
+			}
+		}
+		n += len(rest)
+	}
+	return n, err
+}
+
+// store writes p and sends it on its way to the disk, which leaves little for
+// Commit to wait for.
+func (u *localUpload) store(p []byte) error {
+	if u.err == nil {
+		_, u.err = u.file.Write(p)
+		startWriteback(u.file, u.stored, int64(len(p)))
+		u.stored += int64(len(p))
+	}
+	return u.err
+}
 
 func (u *localUpload) Commit() error {
 	defer u.Abort()
-	if err := errors.Join(u.file.Sync(), u.file.Close()); err != nil {
+	if err := errors.Join(u.store(u.piece), u.file.Sync(), u.file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(u.file.Name(), u.path); err != nil {

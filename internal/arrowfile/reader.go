@@ -3,6 +3,7 @@ package arrowfile
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/sheaf/sheaf/format"
@@ -105,12 +106,13 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func (r *reader) Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	s.spans = s.spans[:0]
-	group := 0
-	for _, row := range rows {
+	s.spans = slices.Grow(s.spans[:0], len(rows))[:len(rows)]
+	spans, arrays, group := s.spans, r.arrays[column], 0
+	for i, row := range rows {
 		group = shard.GroupOf(r.groups, row, group)
-		row -= r.groups[group]
-		s.spans = append(s.spans, span{&r.arrays[column][group], row, row + 1})
+		p := &spans[i]
+		p.array, p.from = &arrays[group], row-r.groups[group]
+		p.to = p.from + 1
 	}
 	return r.read(ctx, s, dst)
 }

@@ -77,9 +77,14 @@ func (s *scratch) fetch(ctx context.Context, src source, dst []byte) ([]byte, er
 }
 
 func (s *scratch) readValues(ctx context.Context, src source, dst *format.Column, width int64) (err error) {
-	for _, p := range s.spans {
-		s.want(p.array.values, p.from*width, p.to*width)
+	s.ranges = slices.Grow(s.ranges, len(s.spans))[:len(s.spans)]
+	ranges, room := s.ranges, int64(0)
+	for i := range s.spans {
+		p := &s.spans[i]
+		ranges[i].Off, ranges[i].Len = p.array.values.Off+p.from*width, (p.to-p.from)*width
+		room |= p.array.values.Len - p.to*width
 	}
+	s.outrun = room < 0
 	dst.Data, err = s.fetch(ctx, src, dst.Data)
 	return err
 }
@@ -99,8 +104,8 @@ func (s *scratch) readBools(ctx context.Context, src source, dst *format.Column)
 }
 
 func (s *scratch) readNulls(ctx context.Context, src source, dst *format.Column) (err error) {
-	for _, p := range s.spans {
-		if p.array.validity.Len > 0 {
+	for i := range s.spans {
+		if p := &s.spans[i]; p.array.validity.Len > 0 {
 			s.want(p.array.validity, p.from/8, (p.to+7)/8)
 		}
 	}

@@ -96,7 +96,9 @@ func TestRangesOutsideTheFile(t *testing.T) {
 	data := randomData(20)
 	f := open(t, data, tableOf(data), true)
 	for _, r := range []storage.Range{{Off: -1, Len: 2}, {Off: 19, Len: 2}, {Off: 5, Len: -1}, {Off: 1 << 62, Len: 1 << 62}} {
-		f.Touch(t.Context(), []storage.Range{r})
+		if _, err := f.Append(t.Context(), nil, []storage.Range{r}); !errors.Is(err, format.ErrCorrupt) {
+			t.Errorf("Append of %+v: %v", r, err)
+		}
 		if _, err := f.Bytes(t.Context(), r.Off, r.Len, new([]byte)); !errors.Is(err, format.ErrCorrupt) {
 			t.Errorf("%+v: %v", r, err)
 		}

@@ -29,8 +29,8 @@ type File struct {
 
 	checked   []atomic.Uint32 // a bit for each block of the mapping
 	unchecked atomic.Int64    // the number of those bits that are clear
-	slow      atomic.Bool     // The last Touch was slow.
-	cold      atomic.Int32    // the calls of Touch that will still ask the disk first
+	slow      atomic.Bool     // The last reads that were expected were slow.
+	cold      atomic.Int32    // the calls of Expect that will still ask the disk first
 }
 
 // Open checks reads of src against table, or not at all if table is nil. The

@@ -2,110 +2,116 @@ package checksum
 
 import (
 	"context"
-	"runtime"
-	"slices"
 	"time"
 
+	"github.com/sheaf/sheaf/internal/prefetch"
 	"github.com/sheaf/sheaf/storage"
 )
 
+// This file makes the waits for scattered ranges overlap, instead of coming one
+// after another as each range is read.
+
 const (
-	cacheLine = 64
 	// longRead is the length from which a mapped range is asked of the disk in
 	// one go, instead of being faulted in page by page.
 	longRead = 32 << 10
-	// diskLatency is the mean time to touch a range above which it was not in memory.
-	diskLatency = 20 * time.Microsecond
-	// coldCalls is the number of calls for which Touch then involves the disk.
+	// diskLatency is the mean time to read a range above which it was not in memory.
+	diskLatency = 40 * time.Microsecond
+	// coldCalls is the number of calls for which Expect then involves the disk.
 	coldCalls = 64
+	// hintBytes is the most of a range that Hint asks for. The processor's own
+	// prefetcher follows on from there.
+	hintBytes = 2 << 10
 )
 
 // Prefetch passes the ranges on to the storage.
 func (f *File) Prefetch(ctx context.Context, ranges ...storage.Range) { f.src.Prefetch(ctx, ranges...) }
 
-// Touch brings scattered ranges near the processor, so that the waits for them
-// overlap instead of coming one after another as each is decoded.
+// Expect says that the ranges are about to be read. The caller calls Done on the
+// result once they are.
 //
-// For a mapped file it loads a byte of each cache line. Asking the disk first
-// costs a system call for each range, which is more than the whole read if the
-// file is in memory, so Touch does that only while loads are seen to be slow.
-func (f *File) Touch(ctx context.Context, ranges []storage.Range) {
-	if f.data == nil {
+// Asking the disk for a mapped range costs a system call, which is more than the
+// whole read if the file is in memory. So Expect does that only while reads are
+// seen to be slow.
+func (f *File) Expect(ctx context.Context, ranges []storage.Range) Expectation {
+	switch {
+	case f.data == nil:
 		f.src.Prefetch(ctx, ranges...)
-		return
-	}
-	if len(ranges) < 4 {
-		f.load(ranges)
-		return
-	}
-	if f.cold.Load() > 0 {
+		return Expectation{}
+	case len(ranges) < 4:
+		return Expectation{}
+	case f.cold.Load() > 0:
 		f.cold.Add(-1)
 		f.src.Prefetch(ctx, ranges...)
 	}
-	start := time.Since(epoch)
-	f.load(ranges)
-	// A single slow call may only have lost its core for a while.
-	slow := time.Since(epoch)-start > time.Duration(len(ranges))*diskLatency
-	if wasSlow := f.slow.Load(); slow != wasSlow {
-		f.slow.Store(slow)
+	return Expectation{f, time.Since(epoch) + time.Duration(len(ranges))*diskLatency}
+}
+
+// epoch lets us read the monotonic clock alone, which is the cheaper one.
+var epoch = time.Now()
+
+// Expectation times the reading of some ranges.
+type Expectation struct {
+	file *File
+	due  time.Duration
+}
+
+// Done notes whether the reads were slow. A single slow one may only have lost
+// its core for a while.
+func (e Expectation) Done() {
+	if e.file == nil {
+		return
+	}
+	if slow := time.Since(epoch) > e.due; slow != e.file.slow.Load() {
+		e.file.slow.Store(slow)
 	} else if slow {
-		f.cold.Store(coldCalls)
+		e.file.cold.Store(coldCalls)
 	}
 }
 
-// epoch lets Touch read the monotonic clock alone, which is the cheaper one.
-var epoch = time.Now()
-
-func (f *File) load(ranges []storage.Range) {
-	var sum byte
-	data := f.data
-	for _, r := range ranges {
-		if r.Len <= 0 || r.Len >= longRead || r.Off < 0 || r.Off > int64(len(data))-r.Len {
-			continue
-		}
-		last := r.Off + r.Len - 1
-		for at := r.Off; at < last; at += cacheLine {
-			sum += data[at]
-		}
-		sum += data[last]
+// Hint starts to bring a mapped range into the processor's cache. Call it a few
+// reads before the range is needed.
+func (f *File) Hint(r storage.Range) {
+	if uint64(r.Off) < uint64(len(f.data)) {
+		prefetch.Lines(&f.data[r.Off], min(r.Len, hintBytes))
 	}
-	runtime.KeepAlive(sum)
 }
 
 // Append appends the bytes of each range to dst.
 func (f *File) Append(ctx context.Context, dst []byte, ranges []storage.Range) ([]byte, error) {
-	var total, longest int64
-	for _, r := range ranges {
-		if err := f.inBounds(r.Off, r.Len); err != nil {
-			return dst, err
-		}
-		total, longest = total+r.Len, max(longest, r.Len)
+	const ahead = 24
+	for _, r := range ranges[:min(ahead, len(ranges))] {
+		f.Hint(r)
 	}
-	dst = slices.Grow(dst, int(total))
-	f.Touch(ctx, ranges)
-	if f.data == nil || longest >= longRead {
-		var buf []byte
-		for _, r := range ranges {
-			data, err := f.Bytes(ctx, r.Off, r.Len, &buf)
-			if err != nil {
-				return dst, err
-			}
-			dst = append(dst, data...)
+	defer f.Expect(ctx, ranges).Done()
+	var buf []byte
+	for i, r := range ranges {
+		if i+ahead < len(ranges) {
+			f.Hint(ranges[i+ahead])
 		}
-		return dst, nil
-	}
-	unchecked := f.unchecked.Load() > 0
-	for _, r := range ranges {
-		if unchecked && r.Len > 0 {
-			if err := f.checkMapped(r.Off, r.Len); err != nil {
+		data := f.ready(r)
+		if data == nil {
+			var err error
+			if data, err = f.Bytes(ctx, r.Off, r.Len, &buf); err != nil {
 				return dst, err
 			}
 		}
-		if data := f.data[r.Off : r.Off+r.Len]; len(data) == 8 {
-			dst = append(dst, data[:8]...) // a constant length copies without a call
+		if len(data) == 8 {
+			dst = append(dst, data[:8]...) // A constant length is copied without a call.
 		} else {
 			dst = append(dst, data...)
 		}
 	}
 	return dst, nil
+}
+
+// ready returns a short range that is mapped and lies in one checked block, or nil.
+func (f *File) ready(r storage.Range) []byte {
+	first, end := uint64(r.Off), uint64(r.Off+r.Len)
+	block := first >> (f.shift & 63)
+	if first < end && end <= uint64(len(f.data)) && r.Len < longRead && block == (end-1)>>(f.shift&63) &&
+		block>>5 < uint64(len(f.checked)) && f.checked[block>>5].Load()>>(block&31)&1 != 0 {
+		return f.data[first:end]
+	}
+	return nil
 }

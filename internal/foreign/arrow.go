@@ -20,7 +20,7 @@ func (f *File) openArrowFile(ctx context.Context, cache *Cache) error {
 			return corrupt("the footer lists a batch outside the file")
 		}
 	}
-	f.src.Touch(ctx, blocks)
+	f.src.Prefetch(ctx, blocks...)
 	var batches []*arrowmeta.Batch
 	var total int64
 	for _, b := range blocks {

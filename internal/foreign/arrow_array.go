@@ -70,7 +70,7 @@ func (a *array) announce(c *cursor, spans []span) {
 				ranges = append(ranges, storage.Range{Off: place.Off + s.from*width, Len: (s.len() + extra) * width})
 			}
 		}
-		a.src.Touch(c.ctx, ranges)
+		a.src.Prefetch(c.ctx, ranges...)
 	}
 	width := a.offsetWidth()
 	if width == 0 {

@@ -25,8 +25,8 @@ type Source interface {
 	arrowmeta.Source
 	// Mapped reports whether Bytes is as cheap as reading memory.
 	Mapped() bool
-	// Touch says that the ranges will be read soon.
-	Touch(ctx context.Context, ranges []storage.Range)
+	// Prefetch says that the ranges will be read soon.
+	Prefetch(ctx context.Context, ranges ...storage.Range)
 }
 
 // File is an open file of either format. It is safe for concurrent use.

@@ -40,9 +40,9 @@ type memory struct {
 	read int64
 }
 
-func (m *memory) Size() int64                            { return int64(len(m.data)) }
-func (m *memory) Mapped() bool                           { return false }
-func (m *memory) Touch(context.Context, []storage.Range) {}
+func (m *memory) Size() int64                                { return int64(len(m.data)) }
+func (m *memory) Mapped() bool                               { return false }
+func (m *memory) Prefetch(context.Context, ...storage.Range) {}
 
 func (m *memory) Bytes(_ context.Context, off, n int64, buf *[]byte) ([]byte, error) {
 	m.read += n

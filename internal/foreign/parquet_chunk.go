@@ -131,7 +131,7 @@ func (c *parquetChunk) prefetch(ctx context.Context, dir *directory, spans []spa
 		}
 	}
 	if len(ranges) > 1 {
-		c.src.Touch(ctx, ranges)
+		c.src.Prefetch(ctx, ranges...)
 	}
 }
 

@@ -1,10 +1,12 @@
 package parquetfile
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
+	"github.com/sheaf/sheaf/internal/shard"
 )
 
 // dictionary holds the distinct values of a column chunk, in order of first use.
@@ -15,15 +17,12 @@ type dictionary struct {
 	seen    map[string]int32
 }
 
-const (
-	maxDictionaryBytes = 1 << 20
-	// A dictionary is given up if nearly all of the first trialValues are new.
-	trialValues = 2048
-)
+// A dictionary is given up if nearly all of the first trialValues are new.
+const trialValues = 2048
 
-// build fills d and reports whether it is worth using: whether each value
-// occurs four times on average.
-func (d *dictionary) build(c *format.Column) bool {
+// build fills d and reports whether it is worth using: whether it fits
+// in maxBytes and each value occurs four times on average.
+func (d *dictionary) build(c *format.Column, maxBytes int) bool {
 	if c.Type.IsList() || c.Type == format.Bool {
 		return false
 	}
@@ -46,7 +45,7 @@ func (d *dictionary) build(c *format.Column) bool {
 		index, ok := d.seen[key]
 		if !ok {
 			hopeless := d.size == trialValues && len(d.indexes) < trialValues*9/8
-			if hopeless || d.size >= rows/4 || len(d.plain)+len(key) > maxDictionaryBytes {
+			if hopeless || d.size >= rows/4 || len(d.plain)+len(key) > maxBytes {
 				return false
 			}
 			index = int32(d.size)
@@ -57,5 +56,60 @@ func (d *dictionary) build(c *format.Column) bool {
 	return d.size > 0
 }
 
-// bitWidth returns the bits that an index takes.
-func (d *dictionary) bitWidth() int { return max(1, bits.Len(uint(d.size-1))) }
+// appendIndexes encodes indexes into d as their width and one bit-packed run, in
+// which any of them can be addressed.
+func (d *dictionary) appendIndexes(dst []byte, indexes []int32) []byte {
+	width, groups := max(1, bits.Len(uint(d.size-1))), (len(indexes)+7)/8
+	if dst = append(dst, byte(width)); groups == 0 {
+		return dst
+	}
+	dst = binary.AppendUvarint(dst, uint64(groups)<<1|1)
+	end := len(dst) + groups*width
+	var held uint64
+	n := 0
+	for _, index := range indexes {
+		held |= uint64(index) << n
+		if n += width; n >= 32 {
+			dst, held, n = le.AppendUint32(dst, uint32(held)), held>>32, n-32
+		}
+	}
+	for ; len(dst) < end; held >>= 8 {
+		dst = append(dst, byte(held))
+	}
+	return dst
+}
+
+// packedIndexes reads what appendIndexes wrote.
+type packedIndexes struct {
+	data  []byte
+	width int
+}
+
+func cutIndexes(body []byte) (packedIndexes, error) {
+	if len(body) == 1 {
+		return packedIndexes{width: 1}, nil
+	}
+	if len(body) > 1 {
+		header, size := binary.Uvarint(body[1:])
+		if width := int(body[0]); width > 0 && width < 32 && size > 0 && header&1 == 1 {
+			return packedIndexes{body[1+size:], width}, nil
+		}
+	}
+	return packedIndexes{}, shard.Corruptf("a page's dictionary indexes are not one bit-packed run")
+}
+
+// decode appends n indexes to dst, starting with number first. They must be below limit.
+func (p packedIndexes) decode(dst []int, first, n, limit int) ([]int, error) {
+	if (first+n)*p.width > 8*len(p.data) {
+		return dst, errShortPage
+	}
+	mask := uint64(1)<<p.width - 1
+	for bit := first * p.width; bit < (first+n)*p.width; bit += p.width {
+		index := int(load64(p.data[bit>>3:]) >> (bit & 7) & mask)
+		if index >= limit {
+			return dst, shard.Corruptf("a page refers to entry %d of a dictionary of %d", index, limit)
+		}
+		dst = append(dst, index)
+	}
+	return dst, nil
+}

@@ -37,7 +37,7 @@ func mixedTable(rows int) *format.Batch {
 func TestProfiles(t *testing.T) {
 	rows := mixedTable(5000)
 	for profile, want := range map[format.Profile]string{
-		format.Balanced: "UNCOMPRESSED ZSTD ZSTD UNCOMPRESSED",
+		format.Balanced: "UNCOMPRESSED ZSTD UNCOMPRESSED+dictionary UNCOMPRESSED",
 		format.Fast:     "UNCOMPRESSED UNCOMPRESSED UNCOMPRESSED UNCOMPRESSED",
 		format.Compact:  "ZSTD ZSTD ZSTD+dictionary UNCOMPRESSED",
 	} {
@@ -161,7 +161,7 @@ func TestLargeValuesStayOutOfTheFooter(t *testing.T) {
 
 func TestAColumnHasOneCodecInAShard(t *testing.T) {
 	mixed := mixedTable(400)
-	text, noise := &mixed.Columns[2], &mixed.Columns[3]
+	text, noise := &mixed.Columns[1], &mixed.Columns[3]
 	want := format.NewBatch(format.Schema{{Name: "a", Type: format.Binary}, {Name: "b", Type: format.Binary}})
 	for i, c := range []*format.Column{text, noise, noise, text} {
 		want.Columns[i/2].AppendRange(c, 0, c.Len())

@@ -10,7 +10,7 @@ import (
 )
 
 // This file holds repetition and definition levels, and the hybrid of runs and
-// bit-packed groups in which they and dictionary indexes are stored.
+// bit-packed groups in which they are stored.
 
 // The definition levels of a list.
 const (
@@ -140,7 +140,7 @@ func (l *listLevels) cut(page []byte, n int) (rest []byte, err error) {
 	return rest, err
 }
 
-func appendRepeat[T any](dst []T, v T, n int) []T {
+func appendRepeat(dst []byte, v byte, n int) []byte {
 	dst = slices.Grow(dst, n)[:len(dst)+n]
 	if run := dst[len(dst)-n:]; n > 0 {
 		run[0] = v
@@ -151,14 +151,14 @@ func appendRepeat[T any](dst []T, v T, n int) []T {
 	return dst
 }
 
-// decodeHybrid appends n values of the given bit width to dst. Unlike
+// decodeHybrid appends n levels of the given bit width to dst. Unlike
 // parquet-go's decoder it stops at n, whatever length a run claims.
-func decodeHybrid[T byte | int](dst []T, src []byte, width, n int) ([]T, error) {
+func decodeHybrid(dst, src []byte, width, n int) ([]byte, error) {
 	mask := uint64(1)<<width - 1
 	for n > 0 {
 		header, size := binary.Uvarint(src)
 		if size <= 0 || header < 2 || header > 1<<32 {
-			return dst, shard.Corruptf("a page has a bad run of levels or indexes")
+			return dst, shard.Corruptf("a page has a bad run of levels")
 		}
 		src = src[size:]
 		count, packed := int(header>>1), header&1 == 1
@@ -172,10 +172,10 @@ func decodeHybrid[T byte | int](dst []T, src []byte, width, n int) ([]T, error) 
 		if packed {
 			dst = slices.Grow(dst, count)
 			for bit := 0; bit < count*width; bit += width {
-				dst = append(dst, T(load64(src[bit/8:])>>(bit%8)&mask))
+				dst = append(dst, byte(load64(src[bit/8:])>>(bit%8)&mask))
 			}
 		} else {
-			dst = appendRepeat(dst, T(load64(src[:size])&mask), count)
+			dst = appendRepeat(dst, byte(load64(src[:size])&mask), count)
 		}
 		src, n = src[size:], n-count
 	}

@@ -16,6 +16,7 @@ import (
 type pageDecoder struct {
 	plain      plainValues
 	dictionary *format.Column // nil unless the values are indexes into it
+	packed     packedIndexes
 	indexes    []int
 
 	valid validity
@@ -77,25 +78,9 @@ func (d *pageDecoder) open(page []byte, rows int, c *chunk, t format.Type, dicti
 	}
 	d.plain, d.dictionary = plainValues{data: body, stored: int(c.stored)}, dictionary
 	if dictionary != nil {
-		return d.decodeIndexes(body, d.valid.rank(rows))
+		d.packed, err = cutIndexes(body)
 	}
-	return nil
-}
-
-func (d *pageDecoder) decodeIndexes(body []byte, n int) (err error) {
-	if len(body) == 0 || body[0] == 0 || body[0] > 31 {
-		return shard.Corruptf("a page's dictionary indexes have no valid width")
-	}
-	if d.indexes, err = decodeHybrid(d.indexes[:0], body[1:], int(body[0]), n); err != nil {
-		return err
-	}
-	size := d.dictionary.Len()
-	for _, index := range d.indexes {
-		if index >= size {
-			return shard.Corruptf("a page refers to entry %d of a dictionary of %d", index, size)
-		}
-	}
-	return nil
+	return err
 }
 
 // decode appends rows from up to to of the page to dst.
@@ -105,20 +90,26 @@ func (d *pageDecoder) decode(dst *format.Column, from, to int) error {
 	}
 	for value := d.valid.rank(from); from < to; {
 		n := d.valid.nextNull(from, to) - from
-		switch {
-		case n == 0:
+		if n == 0 {
 			dst.AppendNull()
 			from++
-		case d.dictionary != nil:
-			dst.AppendRows(d.dictionary, d.indexes[value:value+n])
-		default:
-			if err := d.plain.decode(dst, value, n); err != nil {
-				return err
-			}
+		} else if err := d.decodeValues(dst, value, n); err != nil {
+			return err
 		}
 		from, value = from+n, value+n
 	}
 	return nil
+}
+
+// decodeValues appends n of the page's values to dst, starting with number first.
+func (d *pageDecoder) decodeValues(dst *format.Column, first, n int) (err error) {
+	if d.dictionary == nil {
+		return d.plain.decode(dst, first, n)
+	}
+	if d.indexes, err = d.packed.decode(d.indexes[:0], first, n, d.dictionary.Len()); err == nil {
+		dst.AppendRows(d.dictionary, d.indexes)
+	}
+	return err
 }
 
 func (d *pageDecoder) decodeLists(dst *format.Column, from, to int) error {

@@ -147,7 +147,17 @@ func (p *plainValues) decodeByteArrays(dst *format.Column, first, n int) error {
 		if at = start + int(le.Uint32(data[at:])); at > len(data) {
 			return errShortPage
 		}
-		out = append(out, data[start:at]...)
+		// Copying a fixed length is quicker than choosing how to copy the true one.
+		switch size, room := at-start, min(len(data)-start, cap(out)-len(out)); {
+		case size <= 16 && room >= 16:
+			*(*[16]byte)(out[len(out):][:16]) = [16]byte(data[start:])
+			out = out[:len(out)+size]
+		case size <= 128 && room >= 128 && n > 1:
+			*(*[128]byte)(out[len(out):][:128]) = [128]byte(data[start:])
+			out = out[:len(out)+size]
+		default:
+			out = append(out, data[start:at]...)
+		}
 		offsets = append(offsets, len(out))
 	}
 	dst.Data, dst.Offsets = out, offsets

@@ -139,6 +139,9 @@ func (r *reader) loadIndex(ctx context.Context, c *chunk, f format.Field, s *scr
 	}
 	n, rows := len(pages)-1, int(c.end.row)
 	x := &pageIndex{pages: pages, pagesPerRow: float64(n) / float64(rows)}
+	if n > 1 && int(pages[n-1].row) == (n-1)*fixedPageRows { // The last page would skew the guess.
+		x.pagesPerRow = 1.0 / fixedPageRows
+	}
 	if size := pages[0].offset; size > 0 {
 		if data, err = r.file.Bytes(ctx, c.start, int64(size), &s.buf); err != nil {
 			return nil, 0, err
@@ -147,7 +150,7 @@ func (r *reader) loadIndex(ctx context.Context, c *chunk, f format.Field, s *scr
 			return nil, 0, err
 		}
 	}
-	if !c.direct && (x.dictionary != nil || rows/n >= longPageRows || rows >= 4*n && int(c.end.offset)/n >= longPageBytes) {
+	if !c.direct && (rows/n >= longPageRows || rows >= 4*n && int(c.end.offset)/n >= longPageBytes) {
 		x.decoded = make([]cache.Slot[format.Column], n)
 	}
 	return x, 8*len(pages) + 16*len(x.decoded) + shard.Footprint(x.dictionary), nil
@@ -157,11 +160,15 @@ func (r *reader) index(ctx context.Context, c *chunk, f format.Field, s *scratch
 	return c.index.Load(r.budget, func() (*pageIndex, int, error) { return r.loadIndex(ctx, c, f, s) })
 }
 
-// find returns the page that holds a row of the chunk. Pages are of much the
-// same length, so it searches outwards from a guess.
+// guess returns the page that would hold a row if all were of one length.
+func (x *pageIndex) guess(row uint32) int {
+	return min(int(float64(row)*x.pagesPerRow), len(x.pages)-2)
+}
+
+// find returns the page that holds a row of the chunk, searching outwards from a guess.
 func (x *pageIndex) find(row uint32) int {
 	pages := x.pages
-	low := min(int(float64(row)*x.pagesPerRow), len(pages)-2)
+	low := x.guess(row)
 	high := low + 1
 	for step := 1; pages[low].row > row; step *= 2 {
 		low, high = max(0, low-step), low

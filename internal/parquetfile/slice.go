@@ -36,7 +36,7 @@ func (r *reader) sliceChunk(ctx context.Context, s *scratch, dst *format.Column,
 	first, last := x.find(from), x.find(to-1)
 	if start := x.pages[first].row; first == last && x.decoded != nil && to-from < x.pages[first+1].row-start {
 		// The next call is likely to want more of this page.
-		return r.readDecoded(ctx, s, dst, spot{c, x, first, int(from - start)}, int(to-start))
+		return r.readDecoded(ctx, s, dst, &spot{chunk: c, index: x, page: first, row: int(from - start)}, int(to-start))
 	}
 	base := x.pages[first].offset
 	data, err := r.file.Bytes(ctx, c.start+int64(base), int64(x.pages[last+1].offset-base), &s.buf)

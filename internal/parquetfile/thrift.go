@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"math/bits"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -60,28 +61,42 @@ func appendPage(dst []byte, h pageHeader, body []byte) []byte {
 
 // cutHeader reads the header with which page starts.
 func cutHeader(page []byte) (h pageHeader, rest []byte, err error) {
-	t := thriftReader{data: page}
-	h.dictionary = t.field(nextI32) == int64(meta.DictionaryPage)
-	h.uncompressed = t.count()
-	h.compressed = t.count()
-	t.field(nextI32) // The CRC is for other readers; block checksums cover more.
-	if h.dictionary {
-		t.expect(thirdStruct)
+	var padded [maxHeaderSize + 8]byte
+	head := &padded
+	if len(page) >= len(padded) {
+		head = (*[len(padded)]byte)(page)
 	} else {
-		t.expect(nextStruct)
+		copy(padded[:], page)
 	}
-	h.values = t.count()
-	h.encoding = meta.Encoding(t.count())
-	if !h.dictionary {
-		t.count()
-		t.count()
+	at, bad := 0, uint64(0)
+	// field reads a tag and a varint of up to five bytes from one word, with no branch.
+	field := func() int {
+		word := le.Uint64(head[min(at, maxHeaderSize):])
+		v := word >> 8
+		size := bits.TrailingZeros64(^v&0x8080808080|1<<47)>>3 + 1
+		at, bad = at+1+size, bad|word&0xff^nextI32|uint64(size)/6
+		v &= 1<<(8*size&63) - 1
+		return int(v&0x7f|v>>1&(0x7f<<7)|v>>2&(0x7f<<14)|v>>3&(0x7f<<21)|v>>4&(0xf<<28)) >> 1
 	}
-	t.expect(stop)
-	t.expect(stop)
-	if t.bad {
+	expect := func(b byte) { at, bad = at+1, bad|uint64(head[min(at, maxHeaderSize)]^b) }
+
+	h.dictionary = field() == int(meta.DictionaryPage)
+	h.uncompressed, h.compressed = field(), field()
+	field() // The CRC is for other readers; block checksums cover more.
+	if h.dictionary {
+		expect(thirdStruct)
+		h.values, h.encoding = field(), meta.Encoding(field())
+	} else {
+		expect(nextStruct)
+		h.values, h.encoding = field(), meta.Encoding(field())
+		at += 4 // the encodings of the levels
+	}
+	expect(stop)
+	expect(stop)
+	if bad != 0 || at > min(len(page), maxHeaderSize) {
 		return h, nil, shard.Corruptf("a page header is malformed")
 	}
-	return h, page[t.at:], nil
+	return h, page[at:], nil
 }
 
 // pageStart locates a data page within its column chunk.

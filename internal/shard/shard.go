@@ -56,10 +56,12 @@ func GroupBytes(schema format.Schema) int {
 }
 
 // GroupOf returns the group that holds row, given the result of [Reader.Groups].
-// It tries the group hint first.
+// It tries the group hint and the next few first.
 func GroupOf(groups []int64, row int64, hint int) int {
-	if groups[hint] <= row && row < groups[hint+1] {
-		return hint
+	for g := hint; g < hint+4 && groups[g] <= row; g++ {
+		if row < groups[g+1] {
+			return g
+		}
 	}
 	after, _ := slices.BinarySearch(groups, row+1)
 	return after - 1

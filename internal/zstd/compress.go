@@ -30,11 +30,21 @@ const (
 	typeCompressed
 )
 
+// Search tunes the search for matches. Any of them suits any input.
+type Search int
+
+// The searches.
+const (
+	Binary Search = iota
+	Text
+	None // Bytes are only given a Huffman code, which is the quickest to decode.
+)
+
 // Compressor reuses its memory from frame to frame. The zero value is ready for use.
 type Compressor struct {
 	matcher
 	tables [streams]fseTable
-	text   bool
+	search Search
 
 	huffman      huff0.Scratch
 	huffmanTable []byte // the description of huffman's last code
@@ -47,8 +57,7 @@ const huffmanLifetime = 64 << 10
 
 // Reset makes the next frames independent of those before. Any frame can be
 // decoded alone, but its bytes depend on the frames since the last Reset.
-// Text says that they will hold mostly text, and only tunes the search.
-func (c *Compressor) Reset(text bool) { c.huffmanLeft, c.text = 0, text }
+func (c *Compressor) Reset(search Search) { c.huffmanLeft, c.search = 0, search }
 
 // Compress appends src to dst as one frame.
 func (c *Compressor) Compress(dst, src []byte) []byte {
@@ -56,7 +65,7 @@ func (c *Compressor) Compress(dst, src []byte) []byte {
 	for {
 		piece := src[:min(window, len(src))]
 		src = src[len(piece):]
-		c.start(len(piece), c.text)
+		c.start(len(piece), c.search)
 		for from := 0; from == 0 || from < len(piece); from += blockSize {
 			to := min(from+blockSize, len(piece))
 			dst = c.appendBlock(dst, piece[:to], from, to == len(piece) && len(src) == 0)
@@ -84,7 +93,10 @@ func appendFrameHeader(dst []byte, size int) []byte {
 // appendBlock appends src[from:], which may refer to all of src, as one block.
 func (c *Compressor) appendBlock(dst, src []byte, from int, last bool) []byte {
 	start, kind := len(dst)+3, typeCompressed
-	literals, sequences := c.match(src, from)
+	literals, sequences := src[from:], []sequence(nil)
+	if c.search != None {
+		literals, sequences = c.match(src, from)
+	}
 	dst = c.appendLiterals(append(dst, 0, 0, 0), literals)
 	dst = c.appendSequences(dst, sequences)
 	c.huffmanLeft -= len(src) - from
@@ -109,6 +121,9 @@ func (c *Compressor) appendLiterals(dst, literals []byte) []byte {
 	}
 	h := &c.huffman
 	h.Reuse, h.TableLog, h.WantLogLess = huff0.ReusePolicyPrefer, 11, 4
+	if n < 16<<10 { // A decoder fills a table of this size before it starts.
+		h.TableLog = 9
+	}
 	if c.huffmanLeft <= 0 {
 		h.Reuse = huff0.ReusePolicyNone
 	}

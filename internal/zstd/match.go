@@ -23,16 +23,16 @@ type matcher struct {
 }
 
 // start forgets all positions, before an input of the given size.
-func (m *matcher) start(size int, text bool) {
+func (m *matcher) start(size int, search Search) {
 	log := min(maxTableLog, max(8, bits.Len(uint(size))))
 	clear(m.table[:1<<log])
 	// A short input has few matches, so all are welcome. In long text, passing over
-	// short ones leads to longer ones, but numbers seldom share seven bytes.
+	// short ones leads to longer ones, but numbers seldom share that many bytes.
 	hashed := 6
 	if size < 16<<10 {
 		hashed = 5
-	} else if text {
-		hashed = 7
+	} else if search == Text {
+		hashed = 8
 	}
 	// Shifting the multiplier drops the bytes of a word that are not hashed.
 	m.hashShift, m.multiplier = uint(64-log), uint64(0x9E3779B185EBCA87)<<(64-8*hashed)
@@ -69,6 +69,9 @@ func (m *matcher) match(src []byte, from int) ([]byte, []sequence) {
 		length := (first + bits.TrailingZeros64(le.Uint64(here[8:])^le.Uint64(there[8:]))&-(first>>6)) >> 3
 		if length == 16 {
 			length += commonPrefix(src[at+16:], src[earlier+16:])
+		}
+		for at > pending && earlier > 0 && src[at-1] == src[earlier-1] {
+			at, earlier, length = at-1, earlier-1, length+1
 		}
 		run := at - pending
 		if run > 16 {

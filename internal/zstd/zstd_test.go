@@ -58,7 +58,7 @@ func TestTheLibraryDecodesWhatWeEncode(t *testing.T) {
 	}
 	for i := range 600 {
 		if i%4 == 0 {
-			c.Reset(i%8 == 0)
+			c.Reset(Search(i % 3))
 		}
 		roundTrip(t, c, patchwork(rng, rng.IntN(2<<rng.IntN(19))))
 	}
@@ -84,7 +84,7 @@ func TestResetForgetsEarlierFrames(t *testing.T) {
 	rng, used := rand.New(rand.NewPCG(2, 0)), new(Compressor)
 	for range 200 {
 		fresh := new(Compressor)
-		used.Reset(false)
+		used.Reset(Binary)
 		for range 3 {
 			data := patchwork(rng, rng.IntN(8000))
 			if !bytes.Equal(used.Compress(nil, data), fresh.Compress(nil, data)) {
@@ -110,7 +110,7 @@ func FuzzCompress(f *testing.F) {
 	}
 	c := new(Compressor)
 	f.Fuzz(func(t *testing.T, data []byte, cut uint16) {
-		c.Reset(cut%2 == 0)
+		c.Reset(Search(cut % 3))
 		roundTrip(t, c, data[:min(len(data), int(cut))])
 		roundTrip(t, c, data)
 		roundTrip(t, c, bytes.Repeat(data, int(cut%16)))
@@ -143,7 +143,7 @@ func TestSizeIsNearTheLibrarys(t *testing.T) {
 
 func BenchmarkCompress(b *testing.B) {
 	text, library, c := tableText(40_000), fastestOfLibrary(), new(Compressor)
-	c.Reset(true)
+	c.Reset(Text)
 	for _, pageSize := range []int{4 << 10, 1 << 20} {
 		run := func(name string, compress func(dst, src []byte) []byte) {
 			b.Run(fmt.Sprint(pageSize, "/", name), func(b *testing.B) {
