@@ -68,10 +68,10 @@ func caches(s *session) error {
 		return err
 	}
 	// An index takes 8 bytes for each page of 4 KiB, and a row fills 1/40 of one.
-	warm, tenth := newTakes(100_000, s.rows, batchRows), reader.Options{CacheSize: int64(s.rows)*8/40/10 + 1}
-	roomy := s.sheafTakes(warm, dir, reader.Options{}, 1)
+	hot, tenth := newTakes(100_000, s.rows, batchRows), reader.Options{CacheSize: int64(s.rows)*8/40/10 + 1}
+	roomy := s.sheafTakes(hot, dir, reader.Options{}, 1)
 	roomy.name = "with room for all"
-	if err := s.compare("Shuffled batches, a cache for a tenth of the indexes", s.sheafTakes(warm, dir, tenth, 1), roomy); err != nil {
+	if err := s.compare("Shuffled batches, a cache for a tenth of the indexes", s.sheafTakes(hot, dir, tenth, 1), roomy); err != nil {
 		return err
 	}
 
@@ -99,6 +99,9 @@ func manyShards(s *session) error {
 		return err
 	}
 	ours := side{"Sheaf", func() (result, error) {
+		if err := warm(filepath.Join(dir, format.ManifestName)); err != nil {
+			return result{}, err
+		}
 		start := time.Now()
 		return s.withDataset(dir, reader.Options{}, func(ds *reader.Dataset) (result, error) {
 			if n := len(ds.Manifest().Shards); n != shards {

@@ -64,7 +64,9 @@ func (s *session) peerConversion(tool, level, csv string) side {
 		if err := os.RemoveAll(out); err != nil {
 			return r, err
 		}
-		settle()
+		if err := warm(csv); err != nil {
+			return r, err
+		}
 		if r, err = s.python(toolsEnv, "tables.py", "convert", tool, level, csv, out); err == nil {
 			r.DiskBytes, err = diskSize(out)
 		}
@@ -109,9 +111,6 @@ func scale(s *session) error {
 		for i, rows := range []int{s.rows, 10 * s.rows} {
 			csv, err := s.tableCSV(rows)
 			if err != nil {
-				return err
-			}
-			if err := (takes{}).prepareCache(csv); err != nil {
 				return err
 			}
 			if r[i], err = s.convertTable(csv, dir, string(l)); err != nil {

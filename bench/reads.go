@@ -94,16 +94,18 @@ func scans(s *session) error {
 	pyarrow := func(name, path string) side {
 		return side{name, func() (result, error) { return s.python(toolsEnv, "tables.py", "scan", path) }}
 	}
-	ours := side{"Sheaf", func() (result, error) { return s.withDataset(compactDir, reader.Options{}, s.timeScan) }}
+	ours := side{"Sheaf", func() (result, error) {
+		if err := warm(compactDir); err != nil {
+			return result{}, err
+		}
+		return s.withDataset(compactDir, reader.Options{}, s.timeScan)
+	}}
 	r, err := s.race(ours, pyarrow("pyarrow", own), pyarrow("pyarrow", compactDir), pyarrow("pyarrow", balancedDir))
 	if err != nil {
 		return err
 	}
-	if r[2].Seconds < r[1].Seconds {
-		reportSpeed("Full scan, `compact`", r[0], r[2])
-	} else {
-		reportSpeed("Full scan, `compact`", r[0], r[1])
-	}
+	reportSpeed("Full scan, `compact`; pyarrow on its own zstd file", r[0], r[1])
+	reportSpeed("Full scan, `compact`; pyarrow on the same files", r[0], r[2])
 	report("pyarrow scanning `balanced` files", duration(r[3].Seconds), "its own file "+duration(r[1].Seconds),
 		ratio(r[3].Seconds/r[1].Seconds)+" the time")
 	return nil

@@ -38,7 +38,9 @@ func (s *session) convertTable(csv, dir string, flags ...string) (r result, err 
 	if err := os.RemoveAll(dir); err != nil {
 		return r, err
 	}
-	settle()
+	if err := warm(csv); err != nil {
+		return r, err
+	}
 	cmd := s.command(s.sheaf, append([]string{"convert", "csv", csv, "-o", dir}, flags...)...)
 	start := time.Now()
 	if _, r.PeakBytes, err = capturePeak(cmd); err != nil {

@@ -97,10 +97,16 @@ func (s *session) peerTakes(t takes, in store, source string, callers int) side 
 }
 
 func (t takes) prepareCache(path string) error {
-	settle()
 	if t.cold {
+		settle()
 		return eachFile(path, dropFromCache)
 	}
+	return warm(path)
+}
+
+// warm waits for earlier writes and brings a file or a folder into the page cache.
+func warm(path string) error {
+	settle()
 	return eachFile(path, func(f *os.File) error {
 		_, err := io.Copy(io.Discard, f)
 		return err
