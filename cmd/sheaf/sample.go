@@ -1,21 +1,16 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/emit"
-	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -44,36 +39,6 @@ const (
 	emitPlan emit.Format = "plan"
 	rowsView string      = "rows"
 )
-
-// view is one or more choices of "sample --as". Each registers itself from its own file.
-type view struct {
-	names []string
-	// setup defines the view's flags, which the other views then refuse.
-	setup func(flags *pflag.FlagSet) viewFunc
-}
-
-// viewFunc returns a plan whose batches have the schema and one row an item.
-type viewFunc func(ctx context.Context, req viewRequest) (*sample.Plan[sample.Batch], format.Schema, error)
-
-// viewRequest is what the flags that all views share have asked for.
-type viewRequest struct {
-	as       string            // which of the view's names
-	datasets []*reader.Dataset // with the chosen columns if the view is rows, else with all
-	columns  []string          // as given to --columns
-	opts     sample.Options
-}
-
-var views = []view{{
-	names: []string{rowsView},
-	setup: func(*pflag.FlagSet) viewFunc {
-		return func(ctx context.Context, req viewRequest) (*sample.Plan[sample.Batch], format.Schema, error) {
-			plan, err := sample.New(ctx, req.datasets, req.opts)
-			return plan, req.datasets[0].Schema(), err
-		}
-	},
-}}
-
-func registerView(v view) { views = append(views, v) }
 
 // sampler is one run of "sheaf sample".
 type sampler struct {
@@ -186,91 +151,4 @@ func (s *sampler) writeCheckpoint(ctx context.Context, c sample.Checkpoint) erro
 		return os.WriteFile(path, data, 0o666) // A link, pipe or device must not be replaced.
 	}
 	return storage.WriteFile(ctx, storage.Dir(filepath.Dir(path)), filepath.Base(path), data)
-}
-
-func printPlan(ctx context.Context, plan *sample.Plan[sample.Batch], several bool) error {
-	out := bufio.NewWriter(stdout)
-	lines := json.NewEncoder(out)
-	for step := range plan.Steps() {
-		line := struct {
-			Batch    int64   `json:"batch"`
-			Rows     []int64 `json:"rows"`
-			Datasets []int   `json:"datasets,omitempty"`
-			Items    []int64 `json:"items,omitempty"`
-			Pad      bool    `json:"pad,omitempty"`
-		}{Batch: step.Number, Rows: step.Rows, Items: step.Items, Pad: step.Pad}
-		if several {
-			line.Datasets = step.Datasets
-		}
-		if err := cmp.Or(ctx.Err(), lines.Encode(line)); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
-}
-
-// The columns that say where each row is from.
-var (
-	batchField   = format.Field{Name: "_batch", Type: format.Int64}
-	rowField     = format.Field{Name: "_row", Type: format.Int64}
-	datasetField = format.Field{Name: "_dataset", Type: format.Int32}
-	padField     = format.Field{Name: "_pad", Type: format.Bool}
-)
-
-func (s *sampler) printBatches(ctx context.Context, plan *sample.Plan[sample.Batch], schema format.Schema, several bool) error {
-	added := format.Schema{batchField, rowField}
-	if several {
-		added = append(added, datasetField)
-	}
-	if plan.Pads() {
-		added = append(added, padField)
-	}
-	for _, f := range added {
-		if slices.Contains(schema.Names(), f.Name) {
-			return fmt.Errorf("the dataset has a column %q, which sample would add too; leave it out with --columns", f.Name)
-		}
-	}
-	w, err := s.out.open(slices.Concat(schema, added))
-	if err != nil {
-		return err
-	}
-	var labelled format.Batch
-	labels := format.NewBatch(added)
-	for b, err := range plan.Load(ctx) {
-		if err != nil {
-			return err
-		}
-		labels.Truncate(0)
-		for i := range labels.Columns {
-			appendLabels(&labels.Columns[i], &b.Step)
-		}
-		labelled.Columns = append(append(labelled.Columns[:0], b.Columns...), labels.Columns...)
-		if err := w.Write(&labelled); err != nil {
-			return err
-		}
-	}
-	return w.Close()
-}
-
-func appendLabels(c *format.Column, step *sample.Step) {
-	switch c.Field {
-	case batchField:
-		appendRepeated(c, step.Number, len(step.Rows))
-	case rowField:
-		format.Append(c, step.Rows...)
-	case datasetField:
-		for _, d := range step.Datasets {
-			format.Append(c, int32(d))
-		}
-	case padField:
-		appendRepeated(c, step.Pad, len(step.Rows))
-	}
-}
-
-// appendRepeated fills an empty column with n copies of a value, by doubling.
-func appendRepeated[T format.Fixed](c *format.Column, value T, n int) {
-	for format.Append(c, value); c.Len() < n; {
-		c.AppendRange(c, 0, c.Len())
-	}
-	c.Truncate(n)
 }

@@ -105,17 +105,3 @@ func tokenColumn[B any](name string, matrixOf func(*B) ([]int32, int)) viewColum
 		format.AppendList(c, matrix[i*width:][:width])
 	}}
 }
-
-// checkView makes wrong usage of a count that is not positive, which options
-// would take for their default, or else of what the options' check found.
-func checkView(flags *pflag.FlagSet, invalid error, counts ...string) error {
-	for _, name := range counts {
-		if v := flags.Lookup(name).Value.String(); flags.Changed(name) && (v == "" || v == "0" || v[0] == '-') {
-			return usagef("--%s must be more than 0", name)
-		}
-	}
-	if invalid != nil {
-		return usagef("%w", invalid)
-	}
-	return nil
-}

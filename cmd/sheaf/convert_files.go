@@ -6,21 +6,10 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/csv"
 	"github.com/sheaf/sheaf/convert/files"
-	"github.com/sheaf/sheaf/convert/midi"
-	"github.com/sheaf/sheaf/convert/raw"
 	"github.com/sheaf/sheaf/format"
 )
 
 func init() {
-	registerConverter(converter{
-		kind:    "raw",
-		summary: "Store files of any size as byte streams, to sample random blocks",
-		about: `An INPUT is a file, a folder, or - for standard input. A row is one chunk of a
-file: name, offset and data. Bytes are never decoded or altered.`,
-		examples: `sheaf convert raw testdata/text -o text
-sheaf sample text --as blocks --block-size 60 --slice-size 20 --batch-size 2`,
-		setup: setupConvertRaw,
-	})
 	registerConverter(converter{
 		kind:    "files",
 		args:    "[INPUT...]",
@@ -32,35 +21,6 @@ columns come along. Its paths start from its own folder, or from the one INPUT.`
 sheaf convert files --list testdata/speech/low.csv --path-column wav_filename --sort-by duration -o low`,
 		setup: setupConvertFiles,
 	})
-	registerConverter(converter{
-		kind:    "midi",
-		summary: "Store MIDI text or .mid files as pieces, to sample windows of tokens",
-		about: `An INPUT is MIDI text (one note a line, PPVVSSSSEEEE), a .mid file, a folder, or
-- for standard input. A folder gives its .mid files, or else its .txt files.`,
-		examples: `sheaf convert midi testdata/midi/tunes.txt -o tunes
-sheaf convert midi testdata/midi/round.mid --long truncate -o round
-sheaf sample tunes --as windows --context 16 --windows 2 --time-shift 0.5`,
-		setup: setupConvertMIDI,
-	})
-}
-
-func setupConvertRaw(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
-	var opts raw.Options
-	sizeVar(flags, &opts.ChunkSize, "chunk-size", 0, "bytes in a row; a block costs each row that it touches (default 4KiB)")
-	return func(inputs []string) (convert.Source, error) {
-		if flags.Changed("chunk-size") && opts.ChunkSize == 0 {
-			return nil, usagef("--chunk-size must be at least one byte")
-		}
-		return raw.New(inputs, opts), nil
-	}
-}
-
-func setupConvertMIDI(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
-	var long string
-	choiceVar(flags, &long, "long", "split", "cut a .mid file into pieces of 3,072 ticks, or keep only the first", "split", "truncate")
-	return func(inputs []string) (convert.Source, error) {
-		return midi.New(inputs, midi.Options{Truncate: long == "truncate"}), nil
-	}
 }
 
 func setupConvertFiles(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
