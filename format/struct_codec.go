@@ -60,7 +60,7 @@ func valueCodec(goType reflect.Type, t Type) (codec, bool) {
 		return codec{putBool, getBool}, kind == reflect.Bool
 	case t == String || t == Binary:
 		return codec{putBytes, getBytes}, kind == reflect.String || isBytes(goType)
-	case t == Date || t == Timestamp || t == TimestampUTC:
+	case t.IsTime():
 		return codec{putTime, getTime}, goType.ConvertibleTo(timeType)
 	case t.IsFloat():
 		return codec{putFloat, getFloat}, kind == reflect.Float64 || kind == reflect.Float32 && t == Float32

@@ -84,6 +84,9 @@ func (t Type) Valid() bool {
 	return e >= Bool && e < decimal || e != 0 && e == Decimal(e.Precision(), e.Scale())
 }
 
+// IsTime reports whether t is Date, Timestamp or TimestampUTC.
+func (t Type) IsTime() bool { return t == Date || t == Timestamp || t == TimestampUTC }
+
 // IsList reports whether t is a list type.
 func (t Type) IsList() bool { return t&listFlag != 0 }
 

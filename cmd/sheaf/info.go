@@ -172,16 +172,8 @@ func (d description) text(location string) string {
 	}
 	if d.SlowReads != "" {
 		fmt.Fprintf(w, "\nRandom reads are slow: %s.\nRepack it with: sheaf convert parquet %s -o NEW\n",
-			printable.Line(d.SlowReads), printable.Line(shellWord(location)))
+			printable.Line(d.SlowReads), printable.Line(printable.ShellWord(location)))
 	}
 	w.Flush()
 	return text.String()
-}
-
-// shellWord quotes a word for a POSIX shell, if it needs that.
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t\n'\"\\$`!&|;<>()[]{}*?#~") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

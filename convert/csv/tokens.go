@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/table"
 )
 
@@ -21,10 +22,7 @@ type Tokenizer interface {
 // tokenizeOption is the manifest's key for the name of the tokenized column.
 const tokenizeOption = "tokenize"
 
-var tokenColumns = format.Schema{
-	{Name: "input_ids", Type: format.ListOf(format.Int32)},
-	{Name: "num_tokens", Type: format.Int32},
-}
+var tokenColumns = format.Schema{kinds.InputIDs, kinds.NumTokens}
 
 // tokens adds the token columns to the rows of a table.
 type tokens struct {

@@ -1,10 +1,8 @@
 package images
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -66,10 +64,7 @@ func readFile(file string) (data []byte, err error) {
 	if err == nil {
 		data, err = os.ReadFile(file)
 	}
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, e.Err
-	}
-	return data, err
+	return data, walk.WithoutPath(err)
 }
 
 // canonical spells a name as all systems would: macOS splits accents from their

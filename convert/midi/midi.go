@@ -33,8 +33,7 @@ type Options struct {
 // maxBytes bounds a Standard MIDI File, and the text of one piece.
 const maxBytes = 64 << 20
 
-var schema = slices.Concat(kinds.NotesSchema,
-	format.Schema{{Name: "num_tokens", Type: format.Int32}, {Name: "song", Type: format.String}})
+var schema = slices.Concat(kinds.NotesSchema, format.Schema{kinds.NumTokens, {Name: "song", Type: format.String}})
 
 // New returns a source of the given files and folders; "-" is standard input.
 //

@@ -44,7 +44,7 @@ func textTasks(f fileset.File) iter.Seq[convert.Task] {
 			if !yield(convert.Task{Bytes: text.Position() - counted, Run: run}) {
 				return
 			}
-			lines, counted = lines+countLines(chunk), text.Position()
+			lines, counted = lines+int64(table.CountLines(chunk)), text.Position()
 		}
 	}
 }
@@ -83,14 +83,6 @@ func lastOpening(text []byte) int {
 		end = before
 	}
 	return 0
-}
-
-func countLines(text []byte) int64 {
-	n := bytes.Count(text, []byte("\n"))
-	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
-		n += returns - bytes.Count(text, []byte("\r\n"))
-	}
-	return int64(n)
 }
 
 // parse adds the pieces of text, which comes after so many lines of a file.

@@ -11,6 +11,7 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/foreign"
+	"github.com/sheaf/sheaf/internal/walk"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -58,23 +59,15 @@ func findInput(ctx context.Context, req convert.Request, path string) (*input, e
 func findFile(req convert.Request, path string) (*input, error) {
 	local, err := req.Local(path)
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, walk.WithoutPath(err)
 	}
 	info, err := os.Stat(local)
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, walk.WithoutPath(err)
 	}
 	e := foreign.NewEntry(storage.Dir(filepath.Dir(local)), storage.Entry{Name: filepath.Base(local), Size: info.Size()})
 	e.Label = path
 	return &input{files: []*foreign.Entry{e}}, nil
-}
-
-// withoutPath drops the path from an error that the caller will put it before.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }
 
 // entries returns the files of a table in the input's manifest.

@@ -9,9 +9,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"fmt"
 
-	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -67,14 +66,10 @@ const (
 	batchMessage      = 3
 )
 
-func corrupt(why string, args ...any) error {
-	return fmt.Errorf("%w: %s", format.ErrCorrupt, fmt.Sprintf(why, args...))
-}
-
 // read returns a copy of n bytes at off.
 func read(ctx context.Context, src Source, off, n int64) ([]byte, error) {
 	if off < 0 || n < 0 || n > src.Size()-off {
-		return nil, corrupt("metadata at byte %d lies outside the file, which may have been cut short", off)
+		return nil, shard.Corruptf("metadata at byte %d lies outside the file, which may have been cut short", off)
 	}
 	data, err := src.Bytes(ctx, off, n, new([]byte))
 	return bytes.Clone(data), err
@@ -88,7 +83,7 @@ func ReadFooter(ctx context.Context, src Source) (*Footer, error) {
 		return nil, err
 	}
 	if string(tail[4:]) != Magic {
-		return nil, corrupt("the Arrow file has no footer, so it was cut short or is still being written")
+		return nil, shard.Corruptf("the Arrow file has no footer, so it was cut short or is still being written")
 	}
 	size := int64(binary.LittleEndian.Uint32(tail))
 	data, err := read(ctx, src, end-size, size)
@@ -121,7 +116,7 @@ func ReadStream(ctx context.Context, src Source) ([]Field, []*Batch, error) {
 		return nil, nil, err
 	}
 	if m.kind != schemaMessage {
-		return nil, nil, corrupt("the Arrow stream does not begin with a schema")
+		return nil, nil, shard.Corruptf("the Arrow stream does not begin with a schema")
 	}
 	fields, err := parseSchema(m.header)
 	if err != nil {
@@ -142,7 +137,7 @@ func ReadStream(ctx context.Context, src Source) ([]Field, []*Batch, error) {
 		batches = append(batches, batch)
 	}
 	if m.end < src.Size() {
-		return nil, nil, corrupt("%d bytes follow the end of the Arrow stream", src.Size()-m.end)
+		return nil, nil, shard.Corruptf("%d bytes follow the end of the Arrow stream", src.Size()-m.end)
 	}
 	return fields, batches, nil
 }
@@ -176,7 +171,7 @@ func readMessage(ctx context.Context, src Source, off int64) (message, error) {
 	m := message{off: off, body: start + size, kind: root.int(1, 1, 0), header: root.table(2)}
 	bodySize := root.int(3, 8, 0)
 	if root.buf.broken || bodySize < 0 || bodySize > src.Size()-m.body {
-		return message{}, corrupt("the message at byte %d cannot be decoded or is cut short", off)
+		return message{}, shard.Corruptf("the message at byte %d cannot be decoded or is cut short", off)
 	}
 	m.end = m.body + bodySize
 	return m, nil
@@ -190,7 +185,7 @@ func (m message) batch() (*Batch, error) {
 		b.IsDictionary, b.DictionaryID, b.IsDelta = true, t.int(0, 8, 0), t.int(2, 1, 0) != 0
 		t = t.table(1)
 	default:
-		return nil, corrupt("the message at byte %d is not a batch", m.off)
+		return nil, shard.Corruptf("the message at byte %d is not a batch", m.off)
 	}
 	b.Rows = t.int(0, 8, 0)
 	b.Nodes = elements(t, 1, 16, func(pos int64) Node {
@@ -209,7 +204,7 @@ func (m message) batch() (*Batch, error) {
 	}
 	b.Variadic = elements(t, 4, 8, func(pos int64) int64 { return buf.int(pos, 8) })
 	if buf.broken || b.Rows < 0 {
-		return nil, corrupt("the batch at byte %d cannot be decoded", m.off)
+		return nil, shard.Corruptf("the batch at byte %d cannot be decoded", m.off)
 	}
 	return b, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard"
 )
 
 // Kind is a member of the union Type in Arrow's Schema.fbs.
@@ -87,7 +88,7 @@ func parseSchema(schema table) ([]Field, error) {
 	budget := int64(len(schema.buf.data)) / 4
 	fields := parseFields(schema, 1, 0, &budget)
 	if !schema.present() || schema.buf.broken {
-		return nil, corrupt("the schema cannot be decoded")
+		return nil, shard.Corruptf("the schema cannot be decoded")
 	}
 	return fields, nil
 }

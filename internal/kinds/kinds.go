@@ -32,6 +32,12 @@ var (
 	}
 )
 
+// The columns that tokenizing adds. A dataset of MIDI pieces has NumTokens too.
+var (
+	InputIDs  = format.Field{Name: "input_ids", Type: format.ListOf(format.Int32)}
+	NumTokens = format.Field{Name: "num_tokens", Type: format.Int32}
+)
+
 var shorts = format.ListOf(format.Int16)
 
 // Select returns a view of the given columns of ds. It goes by the columns and

@@ -68,3 +68,11 @@ func Location(location string) string {
 	host, _, _ := strings.Cut(rest, "/")
 	return scheme + "://" + rest[strings.LastIndexByte(host, '@')+1:]
 }
+
+// ShellWord quotes a word, if need be, so that advice can be pasted into a POSIX shell.
+func ShellWord(word string) string {
+	if word != "" && !strings.ContainsAny(word, " \t\r\n'\"\\$`!&|;<>()[]{}*?#~") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

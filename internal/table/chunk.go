@@ -77,7 +77,7 @@ func (g *segment) chunks(size, rowBytes int) iter.Seq2[*Chunk, error] {
 				c.Bytes = g.to - done
 			}
 			done += c.Bytes
-			next.line, next.charset, next.last = c.line+int64(countLines(c.text)), c.charset, c.last
+			next.line, next.charset, next.last = c.line+int64(CountLines(c.text)), c.charset, c.last
 			if !yield(&c, nil) {
 				return
 			}
@@ -144,7 +144,7 @@ func (f *file) segment(from, to int64) *segment {
 			if err != nil {
 				break // The part that owns those rows reports it.
 			}
-			line += int64(countLines(c.text))
+			line += int64(CountLines(c.text))
 			c.release()
 		}
 		return line

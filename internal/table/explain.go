@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/printable"
 )
 
 // ambiguous forms have two readings, between which other cells may decide.
@@ -112,18 +113,18 @@ func (c *column) whyText() (form, string) {
 
 // complain says why a cell is not a value of the column's type, and what to do.
 func (c *column) complain(cell []byte, forms form) string {
-	why, advice := "is not "+describeType(c.typ), "keep it as text with --types "+shellWord(c.name+"=string")
+	why, advice := "is not "+describeType(c.typ), "keep it as text with --types "+printable.ShellWord(c.name+"=string")
 	if c.given != 0 && !c.named {
 		advice = fmt.Sprintf("--append cannot change the type from %s, so convert all the inputs together with --overwrite", c.typ)
 	}
-	if isNumeric(c.typ) && forms&numberForms != 0 || isTime(c.typ) && forms&timeForms != 0 {
+	if isNumeric(c.typ) && forms&numberForms != 0 || c.typ.IsTime() && forms&timeForms != 0 {
 		for _, d := range doubts {
 			if forms&^c.allowed&d.forms&^zone == 0 {
 				continue
 			}
 			why = d.why
 			if d.advice == "--types" {
-				advice = "read it as a number with --types " + shellWord(c.name+"="+c.typ.String())
+				advice = "read it as a number with --types " + printable.ShellWord(c.name+"="+c.typ.String())
 			} else if d.advice != "" {
 				advice = "settle it with " + d.advice
 			}

@@ -49,11 +49,11 @@ func (h hints) decide(seen form, given format.Type) reading {
 		if given == 0 {
 			r.typ = numberType(seen, r.mark)
 		}
-	case isTime(r.typ) && h.order != 0:
+	case r.typ.IsTime() && h.order != 0:
 		r.order = h.order
-	case isTime(r.typ) && seen&dayFirst != 0:
+	case r.typ.IsTime() && seen&dayFirst != 0:
 		r.order = dayFirst
-	case isTime(r.typ):
+	case r.typ.IsTime():
 		r.order = seen & monthFirst
 	}
 	if given == 0 && (r.typ == format.String || seen&^r.accepts() != 0) {
@@ -125,7 +125,7 @@ func (r reading) accepts() form {
 			return forms &^ wide
 		}
 		return forms&^nonFinite | inexact // The value is checked against the type.
-	case isTime(r.typ):
+	case r.typ.IsTime():
 		forms := plainDate | r.order
 		if r.order != 0 {
 			forms |= eitherFirst
@@ -155,7 +155,3 @@ func (r reading) tolerates() form {
 }
 
 func isNumeric(t format.Type) bool { return t.IsInt() || t.IsFloat() || t.IsDecimal() }
-
-func isTime(t format.Type) bool {
-	return t == format.Date || t == format.Timestamp || t == format.TimestampUTC
-}

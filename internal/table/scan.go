@@ -187,7 +187,7 @@ func (s *scanner) anyRow() event {
 	case s.voting && s.quotes && (r.stray >= 0 || r.inner && s.sawQuoted || s.joinsRows(r, text, at)):
 		return event{doubtfulQuote, ends, ""}
 	case r.stray >= 0 && s.strictQuotes:
-		return event{badRow, ends + countLines(text[at:r.stray]), strayQuote}
+		return event{badRow, ends + CountLines(text[at:r.stray]), strayQuote}
 	case !fits:
 		return event{badRow, ends, s.misfit(r, at, ends)}
 	}

@@ -108,7 +108,7 @@ func (h *head) read(r *bufio.Reader, skip int) error {
 		if h.text = text; atEOF || err != nil {
 			return err
 		}
-		if size >= maxHeaderBytes || countLines(text) >= enoughLines {
+		if size >= maxHeaderBytes || CountLines(text) >= enoughLines {
 			h.text, h.cut = text[:syntax{}.cut(text)], true
 			return nil
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/internal/printable"
 )
 
 // evidence is what a survey has seen of one column.
@@ -239,7 +240,7 @@ func (r *Reader) confirmShare(ctx context.Context) (err error) {
 		}
 		if c.typ != old.typ {
 			types = append(types, c.name+"="+c.typ.String())
-			flags["--types"] = shellWord(strings.Join(types, ","))
+			flags["--types"] = printable.ShellWord(strings.Join(types, ","))
 		}
 		if c.mark == ',' || c.grouped {
 			flags["--decimal"] = string(c.mark)

@@ -64,7 +64,7 @@ func (s syntax) field(r *record, text []byte, at int) (from, to, end int) {
 		quote, after, ok := s.closeQuote(text, end+1)
 		if ok {
 			r.quoted = true
-			r.breaks += countLines(text[end:quote])
+			r.breaks += CountLines(text[end:quote])
 			return end + 1, quote, after
 		}
 		r.unclosed = r.unclosed || after == len(text)
@@ -155,8 +155,8 @@ func afterLastLine(text []byte) int {
 	return n
 }
 
-// countLines counts the line ends in text.
-func countLines(text []byte) int {
+// CountLines counts the line ends in text.
+func CountLines(text []byte) int {
 	n := bytes.Count(text, []byte("\n"))
 	for {
 		i := bytes.IndexByte(text, '\r')

@@ -124,15 +124,6 @@ func excerpt(cell string) string {
 	return fmt.Sprintf("%q", cell)
 }
 
-// shellWord quotes s, if need be, so that advice can be pasted into a shell.
-func shellWord(s string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,=/"
-	if s != "" && strings.Trim(s, safe) == "" {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}
-
 // plural returns "1 line" or "2 lines".
 func plural(n int, noun string) string {
 	if n != 1 {

@@ -34,7 +34,7 @@ func (r reading) appendValue(dst *format.Column, cell []byte) bool {
 		format.Append(dst, truth)
 	case r.typ.IsList():
 		return appendList(dst, cell)
-	case isTime(r.typ):
+	case r.typ.IsTime():
 		m, forms := parseMoment(cell)
 		r.appendMoment(dst, m, forms)
 	case r.typ.IsFloat():

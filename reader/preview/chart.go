@@ -7,6 +7,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/printable"
 )
 
@@ -104,7 +105,7 @@ func findBuckets(columns []summary) *buckets {
 	if height, width := number("height"), number("width"); height != nil && width != nil && height.Type.IsInt() && width.Type.IsInt() {
 		return shapeBuckets(height.measures, width.measures)
 	}
-	for _, name := range []string{"num_tokens", "duration", "length", "size"} {
+	for _, name := range []string{kinds.NumTokens.Name, kinds.Duration.Name, "length", "size"} {
 		if s := number(name); s != nil {
 			return lengthBuckets(s.Name, s.measures, s.Type.IsInt())
 		}

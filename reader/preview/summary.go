@@ -123,7 +123,7 @@ func (s *summary) describeNumbers(c *format.Column, present int) {
 		values := sortedFinite(s.measures)
 		s.Histogram = valueHistogram(c, values, rows[0], rows[len(rows)-1], "row")
 		s.add("median", shortValue(c, rows[(len(rows)-1)/2]))
-		if !isTime(c.Type) {
+		if !c.Type.IsTime() {
 			s.add("mean", formatNumber(mean(values)))
 		}
 	}
@@ -190,16 +190,12 @@ func mean(values []float64) float64 {
 	return sum
 }
 
-func isTime(t format.Type) bool {
-	return t == format.Date || t == format.Timestamp || t == format.TimestampUTC
-}
-
 // numberLabel returns the function that prints a measure of the type.
 func numberLabel(t format.Type) func(float64) string {
 	switch {
 	case t == format.Date:
 		return func(days float64) string { return time.Unix(int64(days)*24*60*60, 0).UTC().Format(time.DateOnly) }
-	case isTime(t):
+	case t.IsTime():
 		return func(micros float64) string { return time.UnixMicro(int64(micros)).UTC().Format(time.DateTime) }
 	}
 	return formatNumber

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -57,11 +58,6 @@ func (b *Batch) Len() int { return len(b.Rows) }
 // Bytes returns about how much memory the batch holds.
 func (b *Batch) Bytes() int { return 4*4*len(b.InputIDs) + b.Other.Size(0, b.Other.Len()) }
 
-const (
-	idsColumn   = "input_ids"
-	countColumn = "num_tokens"
-)
-
 // New returns a plan of padded batches. The column input_ids need not be among
 // the chosen ones. A null list counts as empty.
 func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
@@ -78,9 +74,9 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 		}
 	}
 	if plan.MaxTokens > 0 && plan.Length == "" && len(datasets) > 0 {
-		plan.Length = idsColumn
-		if _, err := datasets[0].Select(countColumn); err == nil {
-			plan.Length = countColumn // It is much less to read.
+		plan.Length = kinds.InputIDs.Name
+		if _, err := datasets[0].Select(kinds.NumTokens.Name); err == nil {
+			plan.Length = kinds.NumTokens.Name // It is much less to read.
 		}
 	}
 	return sample.NewView(ctx, datasets, plan, sample.View[Batch]{
@@ -94,12 +90,12 @@ type view struct {
 }
 
 func (v *view) add(ds *reader.Dataset) error {
-	ids, err := ds.Select(idsColumn)
+	ids, err := ds.Select(kinds.InputIDs.Name)
 	if err != nil {
 		return fmt.Errorf("%w; 'sheaf convert csv --tokenize COL --tokenizer M.model' adds it", err)
 	}
 	if t := ids.Schema()[0].Type; !t.IsList() || !t.Elem().IsInt() {
-		return fmt.Errorf("column %q has type %s, not a list of integers", idsColumn, t)
+		return fmt.Errorf("column %q has type %s, not a list of integers", kinds.InputIDs.Name, t)
 	}
 	if v.ids = append(v.ids, ids); !ids.Schema().Equal(v.ids[0].Schema()) {
 		return fmt.Errorf("it has %s, and %s has %s", ids.Schema(), v.ids[0].Location(), v.ids[0].Schema())

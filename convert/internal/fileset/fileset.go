@@ -60,7 +60,7 @@ func Stat(path, name string) File {
 	case errors.Is(err, fs.ErrNotExist):
 		f.Err = errors.New("no such file")
 	case err != nil:
-		f.Err = withoutPath(err)
+		f.Err = walk.WithoutPath(err)
 	case !info.Mode().IsRegular():
 		f.Err = errors.New("not a regular file")
 	case !utf8.ValidString(name):
@@ -74,16 +74,9 @@ func Stat(path, name string) File {
 func readable(path string) error {
 	f, err := os.Open(path)
 	if err != nil {
-		return withoutPath(err)
+		return walk.WithoutPath(err)
 	}
 	return f.Close()
-}
-
-func withoutPath(err error) error {
-	if e := new(fs.PathError); errors.As(err, &e) {
-		return e.Err
-	}
-	return err
 }
 
 // AddTo counts f among the inputs of a job.
