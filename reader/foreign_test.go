@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"log"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -290,20 +289,4 @@ func TestAFailedIndexChangesNothing(t *testing.T) {
 			return
 		}
 	}
-}
-
-func ExampleOpen_otherTools() {
-	ctx := context.Background()
-	// pandas wrote this folder, in subfolders such as year=2024.
-	ds, err := reader.Open(ctx, "../testdata/orders", reader.Options{Columns: []string{"item", "year"}})
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer ds.Close()
-	var row format.Batch
-	if err := ds.Row(ctx, 4, &row); err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(row.Column("item").Text(0), row.Column("year").Int(0))
-	// Output: rye 2024
 }

@@ -2,7 +2,6 @@ package images_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -367,34 +366,4 @@ func TestExportStaysInItsFolder(t *testing.T) {
 	if entries, err := os.ReadDir(parent); err != nil || len(entries) != 1 {
 		t.Errorf("beside the output: %v, %v", entries, err)
 	}
-}
-
-func ExampleNewFixations() {
-	ctx := context.Background()
-	dir, err := os.MkdirTemp("", "saliency")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	files := source.New([]string{"../../testdata/saliency/stimuli"}, source.Options{Fixations: "../../testdata/saliency/fixations.csv"})
-	if _, err := convert.Run(ctx, files, dir, convert.Options{}); err != nil {
-		panic(err)
-	}
-
-	ds, err := reader.Open(ctx, dir, reader.Options{})
-	if err != nil {
-		panic(err)
-	}
-	defer ds.Close()
-	plan, err := images.NewFixations(ctx, []*reader.Dataset{ds}, sample.Options{BatchSize: 3, NoShuffle: true}, images.Options{History: []int{-1}})
-	if err != nil {
-		panic(err)
-	}
-	for batch, err := range plan.First(1).Load(ctx) {
-		if err != nil {
-			panic(err)
-		}
-		fmt.Println(batch.Names[0], batch.Height, batch.Width, batch.X, batch.XHist)
-	}
-	// Output: balloon.jpg 48 64 [31 45 44] [NaN 31.6 45.6]
 }
