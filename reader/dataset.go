@@ -38,7 +38,7 @@ type Options struct {
 	Workers int
 	// CacheSize bounds the bytes of page indexes, dictionaries and decoded large
 	// pages that are kept for reuse. The default, 256 MiB, holds the indexes of
-	// about 60 GB of shards. The footers of open shards have a bound of the same size.
+	// 30 GB of shards or more. The footers of open shards have a bound of the same size.
 	CacheSize int64
 	// Store holds the dataset, instead of the storage that the location names.
 	Store storage.Store

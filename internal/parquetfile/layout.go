@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"math"
 	"sort"
 
 	meta "github.com/parquet-go/parquet-go/format"
@@ -64,13 +65,25 @@ func (e *chunkEncoder) chooseLayout(pages []pageStart) (_ []pageStart, dictionar
 		if c.Type == format.Binary && len(c.Data) >= c.Len()*blobBytes {
 			sixteenths = blobSixteenths
 		}
-		pages = cutByBytes(pages, c, smallPageBytes)
+		pages = cutByBytes(pages, c, balancedPageBytes(c))
 		compressed = e.compressionPays(pages, sixteenths)
 	}
 	if compressed {
 		return pages, dictionary, meta.Zstd
 	}
 	return pages, dictionary, meta.Uncompressed
+}
+
+// balancedPageBytes gives long text larger pages than short text. A random row
+// costs the sum of its pages' sizes and another tool's scan costs their number, and
+// the best trade makes a page grow as the square root of its values' length.
+func balancedPageBytes(c *format.Column) int {
+	if c.Type != format.String {
+		return smallPageBytes
+	}
+	const usualValueBytes = 28 // gets a page of smallPageBytes
+	mean := float64(c.Size(0, c.Len())) / float64(max(1, c.Len()))
+	return int(smallPageBytes * min(max(math.Sqrt(mean/usualValueBytes), 0.5), 2))
 }
 
 func searchFor(c *format.Column) zstd.Search {
