@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"math"
 	"math/big"
 	"math/bits"
 	"strings"
@@ -16,6 +17,16 @@ type Int128 struct {
 
 // Int128Of widens v.
 func Int128Of(v int64) Int128 { return Int128{Lo: uint64(v), Hi: v >> 63} }
+
+// Int128OfBig is the inverse of [Int128.Big]. ok is false if the magnitude of v
+// takes more than 127 bits, as that of no decimal does.
+func Int128OfBig(v *big.Int) (_ Int128, ok bool) {
+	if v.BitLen() > 127 {
+		return Int128{}, false
+	}
+	low := new(big.Int).And(v, new(big.Int).SetUint64(math.MaxUint64))
+	return Int128{Lo: low.Uint64(), Hi: new(big.Int).Rsh(v, 64).Int64()}, true
+}
 
 // Compare returns -1, 0 or +1 as v is less than, equal to or greater than w.
 func (v Int128) Compare(w Int128) int {
@@ -42,9 +53,12 @@ func (v Int128) Text(scale int) string {
 	return sign + digits[:point] + "." + digits[point:]
 }
 
-// fits reports whether v has at most precision digits.
-func (v Int128) fits(precision int) bool {
-	limit := powersOfTen[precision]
+// Fits reports whether a column of the decimal type t can hold v.
+func (v Int128) Fits(t Type) bool {
+	if !t.IsDecimal() || t.Precision() > MaxPrecision {
+		return false
+	}
+	limit := powersOfTen[t.Precision()]
 	negated := Int128{Lo: -limit.Lo, Hi: ^limit.Hi} // no power of ten here has a Lo of 0
 	return v.Compare(limit) < 0 && v.Compare(negated) > 0
 }

@@ -197,7 +197,7 @@ func putInteger(c *Column, v reflect.Value) error {
 // appendInteger adds n to an integer column, or unscaled to a decimal one.
 func appendInteger(c *Column, n Int128) error {
 	switch small := int64(n.Lo); {
-	case c.Type.IsDecimal() && n.fits(c.Type.Precision()):
+	case n.Fits(c.Type):
 		Append(c, n)
 	case c.Type == Int64 && n == Int128Of(small):
 		Append(c, small)
@@ -251,11 +251,11 @@ func putDecimalText(c *Column, v reflect.Value) error {
 	}
 	// One more zero than the scale asks for makes a number of ".0" too.
 	n, _ := new(big.Int).SetString(whole+fraction+strings.Repeat("0", c.Type.Scale()-len(fraction)+1), 10)
-	if n.Quo(n, big.NewInt(10)).BitLen() > 127 {
+	unscaled, ok := Int128OfBig(n.Quo(n, big.NewInt(10)))
+	if !ok {
 		return misfit(v.String(), c.Type)
 	}
-	low := new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64))
-	return appendInteger(c, Int128{Lo: low.Uint64(), Hi: n.Rsh(n, 64).Int64()})
+	return appendInteger(c, unscaled)
 }
 
 func getDecimalText(v reflect.Value, c *Column, i int) error {

@@ -68,7 +68,7 @@ func (c *Column) validateFixed() error {
 		}
 	case c.Type.IsDecimal():
 		for i, v := range Values[Int128](c) {
-			if !v.fits(c.Type.Precision()) {
+			if !v.Fits(c.Type) {
 				return fmt.Errorf("row %d: %s has too many digits for %s", i, v.Text(c.Type.Scale()), c.Type)
 			}
 		}

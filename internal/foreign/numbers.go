@@ -2,7 +2,6 @@ package foreign
 
 import (
 	"encoding/binary"
-	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -58,22 +57,12 @@ func appendDecimal(dst *format.Column, v format.Int128, scale int) error {
 	if !t.IsDecimal() || t.Scale() != scale {
 		return appendBigDecimal(dst, v.Big(), scale)
 	}
-	if limit := decimalLimits[t.Precision()]; v.Compare(limit.low) <= 0 || v.Compare(limit.high) >= 0 {
+	if !v.Fits(t) {
 		return corrupt("%s has too many digits for %s", v.Text(scale), t)
 	}
 	format.Append(dst, v)
 	return nil
 }
-
-// decimalLimits holds, for each precision, the nearest values with more digits.
-var decimalLimits = func() (limits [format.MaxPrecision + 1]struct{ low, high format.Int128 }) {
-	for i := range limits {
-		power := bigPow10(i)
-		limits[i].high = int128Of(power)
-		limits[i].low = int128Of(power.Neg(power))
-	}
-	return limits
-}()
 
 // appendDecimalBytes is appendDecimal for a two's-complement number of any length.
 func appendDecimalBytes(dst *format.Column, b []byte, bigEndian bool, scale int) error {
@@ -105,8 +94,8 @@ func appendDecimalBytes(dst *format.Column, b []byte, bigEndian bool, scale int)
 func appendBigDecimal(dst *format.Column, v *big.Int, scale int) error {
 	t := dst.Type
 	if t.IsDecimal() {
-		if v.Mul(v, bigPow10(t.Scale()-scale)); v.BitLen() < 128 {
-			return appendDecimal(dst, int128Of(v), t.Scale())
+		if n, ok := format.Int128OfBig(v.Mul(v, bigPow10(t.Scale()-scale))); ok {
+			return appendDecimal(dst, n, t.Scale())
 		}
 	}
 	switch {
@@ -123,9 +112,3 @@ func appendBigDecimal(dst *format.Column, v *big.Int, scale int) error {
 }
 
 func bigPow10(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
-
-// int128Of returns v, which must fit.
-func int128Of(v *big.Int) format.Int128 {
-	low := new(big.Int).And(v, new(big.Int).SetUint64(math.MaxUint64))
-	return format.Int128{Lo: low.Uint64(), Hi: new(big.Int).Rsh(v, 64).Int64()}
-}
