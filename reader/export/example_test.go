@@ -3,6 +3,7 @@ package export_test
 import (
 	"context"
 	"fmt"
+	"iter"
 	"log"
 	"os"
 	"path/filepath"
@@ -11,8 +12,10 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/files"
 	"github.com/sheaf/sheaf/convert/midi"
+	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/export"
+	"github.com/sheaf/sheaf/reader/sample"
 )
 
 func ExampleFiles() {
@@ -73,4 +76,41 @@ func ExampleMIDIText() {
 	// Output:
 	// 000000000000
 	// 608000000096
+}
+
+// planRows presents the batches of a plan as rows to export.
+type planRows struct {
+	plan   *sample.Plan[sample.Batch]
+	schema format.Schema
+}
+
+func (p planRows) Schema() format.Schema { return p.schema }
+
+func (p planRows) Scan(ctx context.Context) iter.Seq2[*format.Batch, error] {
+	return func(yield func(*format.Batch, error) bool) {
+		for batch, err := range p.plan.Load(ctx) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(&batch.Batch, nil) {
+				return
+			}
+		}
+	}
+}
+
+func ExampleRows() {
+	ctx := context.Background()
+	ds, remove := molecules()
+	defer remove()
+
+	plan, err := sample.New(ctx, []*reader.Dataset{ds}, sample.Options{Where: `"Log P" != null`})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := export.JSON(ctx, planRows{plan, ds.Schema()}, os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+	// Output: {"name":"1,4-dioxane","Log P":-0.3}
 }

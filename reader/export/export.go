@@ -1,5 +1,5 @@
 // Package export writes a dataset back out. [CSV], [JSON] and [Arrow] take any
-// dataset; to leave columns out, pass a view from [reader.Dataset.Select].
+// [Rows]; to leave columns out, pass a view from [reader.Dataset.Select].
 // [Raw], [Files], [Images], [MIDIText] and [MIDIFiles] give back the source form
 // of the datasets that one converter makes.
 //
@@ -10,12 +10,21 @@ package export
 import (
 	"context"
 	"io"
+	"iter"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/emit"
 	"github.com/sheaf/sheaf/internal/exportdir"
 	"github.com/sheaf/sheaf/reader"
 )
+
+// Rows is a sequence of batches that all have one schema. A [reader.Dataset] is
+// one, and a few lines make one of a plan, a merge or any other batches.
+type Rows interface {
+	Schema() format.Schema
+	// Scan yields the batches. Each need only be valid until the next.
+	Scan(ctx context.Context) iter.Seq2[*format.Batch, error]
+}
 
 // CSVOptions configures [CSV]. The zero value writes commas.
 type CSVOptions struct {
@@ -29,27 +38,27 @@ type CSVOptions struct {
 // CSV writes a header and the rows as RFC 4180 does, with line feeds. A null is
 // an empty cell, empty text is "" and a list is JSON. A row of nothing but
 // nulls has "" in one cell, since readers skip blank lines.
-func CSV(ctx context.Context, ds *reader.Dataset, w io.Writer, opts CSVOptions) error {
-	return write(ctx, ds, w, emit.Options{Format: emit.CSV, Delimiter: opts.Delimiter, EscapeFormulas: opts.EscapeFormulas})
+func CSV(ctx context.Context, rows Rows, w io.Writer, opts CSVOptions) error {
+	return write(ctx, rows, w, emit.Options{Format: emit.CSV, Delimiter: opts.Delimiter, EscapeFormulas: opts.EscapeFormulas})
 }
 
 // JSON writes one object a line. NaN and the infinities are strings. So is a
 // decimal with a point and more than 15 digits, which most readers would round.
-func JSON(ctx context.Context, ds *reader.Dataset, w io.Writer) error {
-	return write(ctx, ds, w, emit.Options{Format: emit.JSON})
+func JSON(ctx context.Context, rows Rows, w io.Writer) error {
+	return write(ctx, rows, w, emit.Options{Format: emit.JSON})
 }
 
 // Arrow writes an Arrow IPC stream.
-func Arrow(ctx context.Context, ds *reader.Dataset, w io.Writer) error {
-	return write(ctx, ds, w, emit.Options{Format: emit.Arrow})
+func Arrow(ctx context.Context, rows Rows, w io.Writer) error {
+	return write(ctx, rows, w, emit.Options{Format: emit.Arrow})
 }
 
-func write(ctx context.Context, ds *reader.Dataset, w io.Writer, opts emit.Options) error {
-	out, err := emit.NewWriter(w, ds.Schema(), opts)
+func write(ctx context.Context, rows Rows, w io.Writer, opts emit.Options) error {
+	out, err := emit.NewWriter(w, rows.Schema(), opts)
 	if err != nil {
 		return err
 	}
-	return emit.All(out, ds.Scan(ctx))
+	return emit.All(out, rows.Scan(ctx))
 }
 
 // writeTable writes a CSV file into dir. fill adds to dst, which is empty and has
