@@ -19,7 +19,8 @@ import (
 	"github.com/sheaf/sheaf/storage"
 )
 
-const defaultMemory = 512 << 20
+// DefaultMemory is the default of [Options.Memory].
+const DefaultMemory = 512 << 20
 
 // Options configures [Run]. The zero value writes a new dataset of Parquet
 // shards under the balanced profile, on all cores.
@@ -36,7 +37,7 @@ type Options struct {
 
 	// SortBy names a column to sort the rows by, stably, in the order of [format.Compare].
 	SortBy string
-	// Memory is how many bytes of rows a sort holds at once. The default is 512 MiB.
+	// Memory is how many bytes of rows a sort holds at once. The default is [DefaultMemory].
 	Memory int64
 
 	// Append adds the rows to the dataset that is there, if any. It drops the
@@ -129,7 +130,7 @@ func (r *run) resolve() (err error) {
 	if r.sizes, err = (stage.Sizes{ShardSize: o.ShardSize, Workers: o.Workers}).Resolve(); err != nil {
 		return err
 	}
-	if o.Memory = cmp.Or(o.Memory, defaultMemory); o.Memory < 0 {
+	if o.Memory = cmp.Or(o.Memory, DefaultMemory); o.Memory < 0 {
 		return fmt.Errorf("the memory for sorting is %d and cannot be negative", o.Memory)
 	}
 	if o.Part == (Part{}) {

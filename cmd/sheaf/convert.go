@@ -82,7 +82,7 @@ func convertFlags(flags *pflag.FlagSet) *conversion {
 	heading(flags, "Output")
 	choiceVar(flags, &c.onError, "on-error", "fail", "on bad input, stop, or leave it out and list it in DIR/"+stage.RejectsName, "fail", "skip")
 	flags.IntVar(&c.Workers, "workers", 0, "parse and encode on `N` cores (default all)")
-	sizeVar(flags, &c.Memory, "memory", 512<<20, "memory for the rows of --sort-by; the rest waits on disk")
+	sizeVar(flags, &c.Memory, "memory", convert.DefaultMemory, "memory for the rows of --sort-by; the rest waits on disk")
 	flags.StringVar(&c.part, "part", "", "convert share `I/N` of the input, with I from 0, for 'sheaf commit' to publish")
 	heading(flags, "Running")
 	return c

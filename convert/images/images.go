@@ -44,7 +44,8 @@ type Options struct {
 	// resize, or the path of a folder with one .npy log density an image.
 	Centerbias string
 	// Bandwidth is the sigma of a fit's Gaussian, as a fraction of each side, up
-	// to 1. Eps is the weight of the uniform map in a fit, up to 1.
+	// to 1. Eps is the weight of the uniform map in a fit, up to 1. The
+	// defaults are [DefaultBandwidth] and [DefaultEps].
 	Bandwidth, Eps float64
 
 	// Orient applies each image's EXIF rotation. Sizes and pixels are then those
@@ -54,7 +55,7 @@ type Options struct {
 	Pixels bool
 	// NoCheck reads only the header of each image, instead of proving that it decodes.
 	NoCheck bool
-	// MaxPixels is the most pixels that an image may have.
+	// MaxPixels is the most pixels that an image may have. The default is [DefaultMaxPixels].
 	MaxPixels int64
 }
 

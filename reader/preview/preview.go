@@ -40,9 +40,10 @@ type Options struct {
 	// Title heads the page. The default is "Dataset".
 	Title string
 	// Rows is the number of rows to draw, up to 1,000. They are evenly spaced.
+	// The default is [DefaultRows].
 	Rows int
 	// Sample is the number of rows that the summaries are made from. A column of
-	// large values uses fewer, and says so.
+	// large values uses fewer, and says so. The default is [DefaultSample].
 	Sample int
 	// Seed picks the sample.
 	Seed int64
