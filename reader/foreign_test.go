@@ -133,6 +133,8 @@ func TestFoldersFromOtherTools(t *testing.T) {
 			"b.snappy.PARQUET": two, "a.parquet": one, "_SUCCESS": "", ".a.parquet.crc": "crc", "_metadata": one, "._a.parquet": "fork",
 			"_temporary/0/c.parquet": "unfinished", "README.md": "notes", "LICENSE": "a licence", "000000_0": one,
 		}, want: "V int32: [1] [1] [2]"},
+		"a codec in the name":   {files: files{"a.parquet.gzip": one, "b.parquet": two, "c.csv.gz": "notes"}, want: "V int32: [1] [2]"},
+		"a file that is packed": {files: files{"a.parquet.gz": "\x1f\x8b\x08", "b.parquet": two}, want: "a.parquet.gz: not supported: the file is compressed as a whole"},
 		"keys": {files: files{
 			"n=-3/day=2024-02-29/s=a%2Fb+c/f.parquet": one, "n=__HIVE_DEFAULT_PARTITION__/day=1969-12-31/s=007/f.parquet": two,
 		}, want: "V int32, n int64, day date, s string: [1 -3 2024-02-29 00:00:00 +0000 UTC a/b+c] [2 <nil> 1969-12-31 00:00:00 +0000 UTC 007]"},

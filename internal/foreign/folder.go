@@ -21,7 +21,12 @@ import (
 // HasExtension reports whether a name ends as those of Parquet and Arrow files do.
 func HasExtension(name string) bool {
 	extensions := []string{".parquet", ".parq", ".pqt", ".pq", ".arrow", ".arrows", ".feather", ".ipc"}
-	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
+	name = strings.ToLower(name)
+	// Some name the codec within the file last, as in df.parquet.gzip.
+	if codec := path.Ext(name); slices.Contains([]string{".gzip", ".gz", ".snappy", ".zstd", ".zst", ".brotli", ".br", ".lz4"}, codec) {
+		name = strings.TrimSuffix(name, codec)
+	}
+	return slices.Contains(extensions, path.Ext(name))
 }
 
 // isHidden reports whether Spark would pass over a file for its name or a folder's.

@@ -90,6 +90,8 @@ func Open(ctx context.Context, src Source, cache *Cache) (*File, error) {
 		err = errEncrypted
 	case strings.HasPrefix(magic, "FEA1"):
 		err = unsupported("the file is Feather version 1; write it again as version 2, which is Arrow IPC")
+	case strings.HasPrefix(magic, "\x1f\x8b"), strings.HasPrefix(magic, "\x28\xb5\x2f\xfd"):
+		err = unsupported("the file is compressed as a whole; unpack it with gunzip or unzstd")
 	case magic == "version ":
 		err = corrupt("the file is text, probably a Git LFS pointer; fetch the data with git lfs pull")
 	case magic == "":
