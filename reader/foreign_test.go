@@ -3,7 +3,6 @@ package reader_test
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,12 +15,10 @@ import (
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/ipc"
-	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/foreign/foreigntest"
 	"github.com/sheaf/sheaf/internal/stage/stagetest"
 	"github.com/sheaf/sheaf/internal/storagetest"
 	"github.com/sheaf/sheaf/reader"
@@ -49,31 +46,13 @@ func valuesFile[T any](values ...T) string {
 	return parquetOf(rows...)
 }
 
-// durationsFile returns a file of one duration as pandas writes it: Arrow, or Parquet with Arrow's schema.
-func durationsFile(t *testing.T, f format.FileFormat, unit arrow.TimeUnit) string {
-	t.Helper()
-	schema := arrow.NewSchema([]arrow.Field{{Name: "V", Type: &arrow.DurationType{Unit: unit}}}, nil)
-	var stream, file bytes.Buffer
-	w := ipc.NewWriter(&stream, ipc.WithSchema(schema))
-	if f == format.Arrow {
-		b := array.NewRecordBuilder(memory.DefaultAllocator, schema)
-		b.Field(0).(*array.DurationBuilder).Append(5)
-		check(t, errors.Join(w.Write(b.NewRecord()), w.Close()))
-		return stream.String()
-	}
-	check(t, w.Close())
-	hint := parquet.KeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString(stream.Bytes()))
-	check(t, parquet.Write(&file, []valueRow[int64]{{5}}, hint))
-	return file.String()
-}
-
 func TestDurationsMustShareTheirUnit(t *testing.T) {
 	for _, f := range []format.FileFormat{format.Parquet, format.Arrow} {
 		for unit, want := range map[arrow.TimeUnit]string{
 			arrow.Second:     "V int64: [5] [5]",
 			arrow.Nanosecond: "(a duration in seconds) in a." + string(f) + " but int64 (a duration in nanoseconds) in b.",
 		} {
-			dir := folderOf(t, map[string]string{"a." + string(f): durationsFile(t, f, arrow.Second), "b." + string(f): durationsFile(t, f, unit)})
+			dir := folderOf(t, map[string]string{"a." + string(f): foreigntest.Duration(t, f, arrow.Second), "b." + string(f): foreigntest.Duration(t, f, unit)})
 			if got := spell(t.Context(), dir, reader.Options{}); !strings.Contains(got, want) {
 				t.Errorf("want %s\n got %s", want, got)
 			}

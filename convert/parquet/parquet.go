@@ -81,8 +81,22 @@ func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, er
 			job.Side[name], tables = side.schema, append(tables, side)
 		}
 	}
+	recordUnits(job, main.schema, layout.Units)
 	addTasks(job, tables, req.SkipErrors)
 	return job, nil
+}
+
+// recordUnits puts the units of durations among the job's options. The columns
+// are plain integers, so nothing else would keep an append from mixing units.
+func recordUnits(job *convert.Job, source format.Schema, units map[string]string) {
+	options := map[string]string{}
+	maps.Copy(options, job.Options)
+	for i, f := range source {
+		if unit := units[f.Name]; unit != "" {
+			options["unit:"+job.Schema[i].Name] = unit
+		}
+	}
+	job.Options = options
 }
 
 // table is the files of the main table or of a side table.

@@ -13,10 +13,13 @@ import (
 
 	parquetgo "github.com/parquet-go/parquet-go"
 
+	"github.com/apache/arrow/go/v15/arrow"
+
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/parquet"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/converttest"
+	"github.com/sheaf/sheaf/internal/foreign/foreigntest"
 	"github.com/sheaf/sheaf/internal/formattest"
 	"github.com/sheaf/sheaf/internal/stage/stagetest"
 	"github.com/sheaf/sheaf/writer"
@@ -119,6 +122,16 @@ func TestAnAppendTakesTheDatasetsOrderAndTypes(t *testing.T) {
 	dir := converttest.Run(t, source(fileOf(t, "a.parquet", wide{1, "a"})), convert.Options{}).Location()
 	r := converttest.RunIn(t, dir, source(fileOf(t, "b.parquet", narrow{"b", 2})), convert.Options{Append: true})
 	expect(t, []any{converttest.Values(t, r.Dataset, "N"), converttest.Values(t, r.Dataset, "Text")}, "[1 2] [a b]")
+}
+
+func TestAnAppendKeepsTheUnitOfDurations(t *testing.T) {
+	in := func(unit arrow.TimeUnit) convert.Source {
+		return source(converttest.File(t, "a.parquet", foreigntest.Duration(t, format.Parquet, unit)))
+	}
+	r := converttest.Run(t, in(arrow.Second), convert.Options{})
+	expect(t, r.Manifest().Options, "unit:V:seconds")
+	_, err := convert.Run(t.Context(), in(arrow.Nanosecond), r.Location(), convert.Options{Append: true})
+	expect(t, err, "nanoseconds")
 }
 
 func TestBadInput(t *testing.T) {

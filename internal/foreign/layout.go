@@ -12,7 +12,8 @@ import (
 type Layout struct {
 	Schema      format.Schema
 	Unsupported []format.UnsupportedColumn
-	AsText      []string // the timestamps that are strings in Schema, to keep their nanoseconds
+	Units       map[string]string // of the durations, which are integers in Schema, by column
+	AsText      []string          // the timestamps that are strings in Schema, to keep their nanoseconds
 }
 
 // Find returns the position of a column in the schema, as [format.Schema.Find]

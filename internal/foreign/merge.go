@@ -105,8 +105,11 @@ func (m *merger) add(file string, c column, nanoseconds bool) {
 }
 
 func (m *merger) layout() *Layout {
-	l := &Layout{Schema: format.Schema{}}
+	l := &Layout{Schema: format.Schema{}, Units: map[string]string{}}
 	for _, c := range m.columns {
+		if c.unit != "" {
+			l.Units[c.name] = c.unit
+		}
 		switch {
 		case c.refusal != "":
 			l.Unsupported = append(l.Unsupported, format.UnsupportedColumn{Name: c.name, Reason: c.refusal})
