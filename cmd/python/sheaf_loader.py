@@ -6,6 +6,7 @@ Copy this file into your project. It needs NumPy, PyArrow and the ``sheaf`` comm
 from __future__ import annotations
 
 import contextlib
+import csv
 import importlib
 import io
 import json
@@ -34,6 +35,7 @@ else:
 __all__ = ["Batch", "Loader", "SheafError"]
 
 Batch = dict[str, NDArray[Any]]
+_Path = str | os.PathLike[str]
 _T = TypeVar("_T")
 
 # The columns of each view that have one length within a batch, and so become one array.
@@ -69,16 +71,17 @@ class Loader(_Dataset):
     already, so give ``DataLoader`` a ``batch_size`` of None.
     """
 
-    def __init__(
-        self, *datasets: str | os.PathLike[str], sheaf: str | os.PathLike[str] = "sheaf", **options: Any
-    ):
+    def __init__(self, *datasets: _Path | Iterable[_Path], sheaf: _Path = "sheaf", **options: Any):
         if _torch and _torch.distributed.is_available() and _torch.distributed.is_initialized():
             options.setdefault("rank", _torch.distributed.get_rank())
             options.setdefault("world", _torch.distributed.get_world_size())
         start = {name: options.pop(name, None) for name in ("epoch", "start", "resume")}
-        self._command = [os.fspath(sheaf), "sample", *_flags(options)]
-        self._datasets = [os.fspath(d) for d in datasets]
         self._dense = _DENSE.get(options.get("as_") or options.get("as", ""), set())
+        if options.get("columns") is not None and "pixels" in self._dense:
+            options["columns"] = _with_shape(options["columns"])
+        self._command = [os.fspath(sheaf), "sample", *_flags(options)]
+        groups = ([given] if isinstance(given, str | os.PathLike) else given for given in datasets)
+        self._datasets = [os.fspath(d) for group in groups for d in group]
         self._world = int(options.get("world") or 1)
 
         # In shared memory, so that persistent DataLoader workers see set_epoch.
@@ -260,6 +263,15 @@ def _flags(options: Mapping[str, Any]) -> list[str]:
         elif value is not None and value is not False:
             flags.append(f"{flag}={value}")
     return flags
+
+
+def _with_shape(columns: str | Iterable[str]) -> list[str]:
+    """Add height and width to columns that need them to become images."""
+    names = next(csv.reader([columns])) if isinstance(columns, str) else list(columns)
+    chosen = {name.lower() for name in names}
+    if chosen.isdisjoint(_PLANES):
+        return names
+    return names + [name for name in ("height", "width") if name not in chosen]
 
 
 def _list_item(value: object) -> str:

@@ -112,6 +112,16 @@ class Values(Case):
         self.assertEqual((batch["centerbias"].shape, batch["x_hist"].shape), ((2, *plane), (2, 2)))
         self.assertEqual(batch["mask"][[0, 1], batch["y"], batch["x"]].tolist(), [1, 1])
 
+    def test_pixels_alone_keep_their_shape(self):
+        photos = self.convert("images", TESTDATA / "saliency/stimuli")
+        for columns in (["pixels"], "name,pixels,height"):
+            batch = next(iter(Loader(photos, as_="images", columns=columns, batch_size=1, no_shuffle=True)))
+            self.assertEqual(batch["pixels"].shape, (1, 3, 48, 64))
+
+    def test_datasets_may_come_as_a_list(self):
+        both = [self.molecules, self.molecules]
+        self.assertEqual(rows_of(Loader(both)), rows_of(Loader(*both)))
+
     def test_no_rows_is_an_empty_epoch(self):
         self.assertEqual(list(Loader(self.molecules, where="mass < 0")), [])
 
