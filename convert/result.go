@@ -58,5 +58,8 @@ func (r *result) publish(ctx context.Context, folder *stage.Folder, notice func(
 	}
 	s := r.summary()
 	s.Manifest = m
+	if s.Shards == 0 && folder.Base(r.Mode) == nil { // Publishing added the shard of no rows.
+		s.Shards, s.Bytes = len(m.Shards), s.Bytes+m.Bytes()
+	}
 	return s, nil
 }

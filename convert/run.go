@@ -265,7 +265,9 @@ func (r *run) convertAndDeliver(ctx context.Context) (*Summary, error) {
 }
 
 func (r *run) restart(ctx context.Context, reason string) error {
-	r.noticef("%s; starting over", reason)
+	if !r.isPart() { // A part looks again only to say which flags all parts need.
+		r.noticef("%s; starting over", reason)
+	}
 	if err := r.forget(ctx); err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func (m *Manifest) Encode() ([]byte, error) {
 // [ErrVersion] or [ErrCorrupt].
 func DecodeManifest(data []byte) (*Manifest, error) {
 	corrupt := func(why any) error {
-		return fmt.Errorf("%s: %w: %v; restore the file from a copy, or convert the source again", ManifestName, ErrCorrupt, why)
+		return fmt.Errorf("%s: %w: %v; restore the file from a copy, or convert the source again with --overwrite", ManifestName, ErrCorrupt, why)
 	}
 	m := new(Manifest)
 	err := json.Unmarshal(data, m)

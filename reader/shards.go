@@ -94,7 +94,7 @@ func (s *source) guard(entry *format.Shard, panickedOnFault bool, err *error) {
 	switch {
 	case !errors.Is(*err, format.ErrCorrupt):
 	case !entry.Adopted:
-		advice = "; restore it from a copy, or convert the source again"
+		advice = "; restore it from a copy, or convert the source again with --overwrite"
 	case entry.Checksum != "":
 		advice = "; restore it from a copy, or if it was rewritten on purpose run sheaf index again"
 	default:

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/internal/stage"
 )
@@ -121,7 +124,9 @@ func (c *conversion) run(ctx context.Context, source convert.Source) error {
 	c.Notice, c.Progress = bar.notice, bar.update
 	summary, err := convert.Run(ctx, source, c.output, c.Options)
 	bar.clear()
-	switch {
+	switch _, badRecord := errors.AsType[*convert.RecordError](err); {
+	case badRecord && !c.SkipErrors && !strings.Contains(err.Error(), "--on-error"):
+		return fmt.Errorf("%w (--on-error skip leaves it out)", err)
 	case err != nil:
 		return err
 	case summary.NothingToDo && summary.Manifest == nil:
@@ -132,6 +137,9 @@ func (c *conversion) run(ctx context.Context, source convert.Source) error {
 		printSummary(summary, "staged part "+c.Part.String()+" of "+c.output, c.output, start)
 		notice("when all %d parts are staged, publish them with 'sheaf commit %s'", c.Part.Count, c.output)
 	default:
+		if m := summary.Manifest; m.Kind == kinds.Raw && c.SortBy != "" && !strings.EqualFold(c.SortBy, "name") {
+			notice("blocks and export need each file's chunks together and in order, which only --sort-by name is sure to keep")
+		}
 		printSummary(summary, "wrote "+c.output, c.output, start)
 	}
 	return nil

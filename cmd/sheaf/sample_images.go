@@ -9,6 +9,9 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/images"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -37,7 +40,34 @@ func setupSampleImages(flags *pflag.FlagSet) viewFunc {
 		if err != nil {
 			return nil, nil, err
 		}
+		for _, ds := range req.datasets {
+			if !opts.Orient && !imageset.Oriented(ds) {
+				noticeRotations(ctx, ds)
+			}
+		}
 		return tabulate(plan, req, imageColumns(req, opts))
+	}
+}
+
+// noticeRotations says how many images are delivered without their EXIF rotation.
+func noticeRotations(ctx context.Context, ds *reader.Dataset) {
+	codes, err := kinds.Select(ds, imageset.Kind, format.Schema{imageset.Orientation})
+	if err != nil {
+		return // The batches do not need the column.
+	}
+	turned := 0
+	for b, err := range codes.Scan(ctx) {
+		if err != nil {
+			return
+		}
+		for _, code := range format.Values[int8](&b.Columns[0]) {
+			if code > 1 {
+				turned++
+			}
+		}
+	}
+	if turned > 0 {
+		notice("%s: images with an EXIF rotation that is not applied (see --orient): %s", ds.Location(), printable.Number(turned))
 	}
 }
 

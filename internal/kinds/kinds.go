@@ -46,11 +46,11 @@ func Select(ds *reader.Dataset, kind string, columns format.Schema) (*reader.Dat
 	view, err := ds.Select(columns.Names()...)
 	for i := 0; err == nil && i < len(columns); i++ {
 		if got := view.Schema()[i]; got.Type != columns[i].Type {
-			err = fmt.Errorf("column %q has type %s, not %s", got.Name, got.Type, columns[i].Type)
+			err = fmt.Errorf("%s: column %q has type %s, not %s", ds.Location(), got.Name, got.Type, columns[i].Type)
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a dataset that 'sheaf convert %s' makes: %w", ds.Location(), kind, err)
+		return nil, fmt.Errorf("%w; it is not a dataset that 'sheaf convert %s' makes", err, kind)
 	}
 	return view, nil
 }

@@ -70,7 +70,7 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 	}
 	for _, ds := range datasets {
 		if err := v.add(ds); err != nil {
-			return nil, fmt.Errorf("%s: %w", ds.Location(), err)
+			return nil, err
 		}
 	}
 	if plan.MaxTokens > 0 && plan.Length == "" && len(datasets) > 0 {
@@ -95,10 +95,10 @@ func (v *view) add(ds *reader.Dataset) error {
 		return fmt.Errorf("%w; 'sheaf convert csv --tokenize COL --tokenizer M.model' adds it", err)
 	}
 	if t := ids.Schema()[0].Type; !t.IsList() || !t.Elem().IsInt() {
-		return fmt.Errorf("column %q has type %s, not a list of integers", kinds.InputIDs.Name, t)
+		return fmt.Errorf("%s: column %q has type %s, not a list of integers", ds.Location(), kinds.InputIDs.Name, t)
 	}
 	if v.ids = append(v.ids, ids); !ids.Schema().Equal(v.ids[0].Schema()) {
-		return fmt.Errorf("it has %s, and %s has %s", ids.Schema(), v.ids[0].Location(), v.ids[0].Schema())
+		return fmt.Errorf("%s has %s, and %s has %s", ds.Location(), ids.Schema(), v.ids[0].Location(), v.ids[0].Schema())
 	}
 	if names := slices.DeleteFunc(ds.Schema().Names(), func(name string) bool { return name == ids.Schema()[0].Name }); len(names) > 0 {
 		other, err := ds.Select(names...)
