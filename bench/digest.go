@@ -23,6 +23,8 @@ func tableDigest(b *format.Batch) string {
 			switch {
 			case c.IsNull(row):
 				nulls[row] = 1
+			case c.Type.IsFloat() && c.Float(row) == 0: // DuckDB mixes up 0 and -0.
+				values = append(values, make([]byte, width)...)
 			case width > 0:
 				values = append(values, c.Data[row*width:][:width]...)
 			default:

@@ -41,7 +41,7 @@ def digest(table: Any) -> str:
             crc = zlib.crc32(pc.list_value_length(column).to_numpy().astype("<i8").tobytes(), crc)
             column = column.flatten()
         if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-            crc = zlib.crc32(column.to_numpy().tobytes(), crc)
+            crc = zlib.crc32((column.to_numpy() + 0).tobytes(), crc)  # DuckDB mixes up 0 and -0.
         else:
             column = column.cast(pa.large_binary())
             offsets = np.frombuffer(column.buffers()[1], "<i8")[column.offset :][: len(column) + 1]
