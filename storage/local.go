@@ -91,12 +91,11 @@ func (f *localFile) Close() (err error) {
 
 // localUpload writes a temporary file and renames it into place.
 type localUpload struct {
-	path   string
-	file   *os.File
-	piece  []byte // written but not yet stored
-	stored int64
-	err    error // the first failure to store
-	done   bool
+	path  string
+	file  *os.File
+	piece []byte // written but not yet stored
+	err   error  // the first failure to store
+	done  bool
 }
 
 func createLocal(path string) (Upload, error) {
@@ -130,13 +129,9 @@ func (u *localUpload) Write(p []byte) (n int, err error) {
 	return n, err
 }
 
-// store writes p and sends it on its way to the disk, which leaves little for
-// Commit to wait for.
 func (u *localUpload) store(p []byte) error {
 	if u.err == nil {
 		_, u.err = u.file.Write(p)
-		startWriteback(u.file, u.stored, int64(len(p)))
-		u.stored += int64(len(p))
 	}
 	return u.err
 }
