@@ -14,7 +14,9 @@ type dictionary struct {
 	plain   []byte  // the values, encoded
 	size    int     // their number
 	indexes []int32 // of each row that is not null
-	seen    map[string]int32
+
+	texts map[string]int32
+	words map[uint64]int32
 }
 
 // A dictionary is given up if nearly all of the first trialValues are new.
@@ -26,30 +28,37 @@ func (d *dictionary) build(c *format.Column, maxBytes int) bool {
 	if c.Type.IsList() || c.Type == format.Bool {
 		return false
 	}
-	if d.seen == nil {
-		d.seen = map[string]int32{}
-	}
-	defer clear(d.seen) // Its keys borrow from c.
 	d.plain, d.size, d.indexes = d.plain[:0], 0, d.indexes[:0]
-	rows, width := c.Len(), c.Type.Width()
+	switch width := c.Type.Width(); width {
+	case 0:
+		return fill(d, &d.texts, c, maxBytes, func(row int) string { return cast.String(c.Bytes(row)) })
+	case 8: // Maps are quickest with keys of this kind.
+		words := cast.Slice[uint64](c.Data)
+		return fill(d, &d.words, c, maxBytes, func(row int) uint64 { return words[row] })
+	default:
+		return fill(d, &d.texts, c, maxBytes, func(row int) string { return cast.String(c.Data[row*width:][:width]) })
+	}
+}
+
+func fill[K comparable](d *dictionary, reused *map[K]int32, c *format.Column, maxBytes int, keyOf func(row int) K) bool {
+	if *reused == nil {
+		*reused = map[K]int32{}
+	}
+	seen, rows := *reused, c.Len()
+	defer clear(seen) // Its keys may borrow from c.
 	for row := range rows {
 		if c.IsNull(row) {
 			continue
 		}
-		var key string
-		if width > 0 {
-			key = cast.String(c.Data[row*width:][:width])
-		} else {
-			key = cast.String(c.Bytes(row))
-		}
-		index, ok := d.seen[key]
+		key := keyOf(row)
+		index, ok := seen[key]
 		if !ok {
 			hopeless := d.size == trialValues && len(d.indexes) < trialValues*9/8
-			if hopeless || d.size >= rows/4 || len(d.plain)+len(key) > maxBytes {
+			if hopeless || d.size >= rows/4 || len(d.plain)+c.Size(row, row+1) > maxBytes {
 				return false
 			}
 			index = int32(d.size)
-			d.seen[key], d.plain, d.size = index, appendPlainRun(d.plain, c, row, row+1), d.size+1
+			seen[key], d.plain, d.size = index, appendPlainRun(d.plain, c, row, row+1), d.size+1
 		}
 		d.indexes = append(d.indexes, index)
 	}

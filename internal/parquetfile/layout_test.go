@@ -176,3 +176,18 @@ func TestAColumnHasOneCodecInAShard(t *testing.T) {
 		}
 	}
 }
+
+func TestTextBoundsWithCommonPrefixes(t *testing.T) {
+	for seed := range uint64(300) {
+		rng, c := rand.New(rand.NewPCG(seed, 0)), format.NewColumn(format.Field{Type: format.String})
+		texts := make([]string, 1+rng.IntN(20))
+		for i := range texts {
+			texts[i] = "abcdefghij"[:1+rng.IntN(10)] + []string{"", "\x00", "a", "β"}[rng.IntN(4)]
+			c.AppendText(texts[i])
+		}
+		var s meta.Statistics
+		if setBounds(&s, c); string(s.MinValue) != slices.Min(texts) || string(s.MaxValue) != slices.Max(texts) {
+			t.Fatalf("bounds %q and %q for %q", s.MinValue, s.MaxValue, texts)
+		}
+	}
+}

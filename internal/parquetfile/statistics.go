@@ -2,8 +2,8 @@ package parquetfile
 
 import (
 	"bytes"
-	"cmp"
 	"math"
+	"math/bits"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -22,7 +22,7 @@ func setBounds(s *meta.Statistics, c *format.Column) {
 	case t.IsList() || t == format.Binary:
 		return
 	case t == format.String:
-		least, greatest = extremesFunc(c, func(i, j int) int { return compareText(c.Bytes(i), c.Bytes(j)) })
+		least, greatest = textExtremes(c)
 	case t == format.Float32:
 		least, greatest = extremes(c, format.Values[float32](c))
 	case t == format.Float64:
@@ -32,7 +32,7 @@ func setBounds(s *meta.Statistics, c *format.Column) {
 	case t.Width() == 4:
 		least, greatest = extremes(c, format.Values[int32](c))
 	default:
-		least, greatest = extremesFunc(c, func(i, j int) int { return format.Compare(c, i, c, j) })
+		least, greatest = otherExtremes(c)
 	}
 	if least < 0 {
 		return
@@ -56,14 +56,6 @@ func setBounds(s *meta.Statistics, c *format.Column) {
 	s.MinValue, s.MaxValue = low, high
 }
 
-// compareText is [bytes.Compare], with the usual case decided inline.
-func compareText(a, b []byte) int {
-	if len(a) > 0 && len(b) > 0 && a[0] != b[0] {
-		return cmp.Compare(a[0], b[0])
-	}
-	return bytes.Compare(a, b)
-}
-
 // extremes returns the rows of the least and greatest values. It returns -1 if
 // all are null, or if one is NaN, which Spark and DuckDB put above any bound.
 func extremes[T int32 | int64 | float32 | float64](c *format.Column, values []T) (least, greatest int) {
@@ -85,16 +77,36 @@ func extremes[T int32 | int64 | float32 | float64](c *format.Column, values []T)
 	return least, greatest
 }
 
-func extremesFunc(c *format.Column, compare func(i, j int) int) (least, greatest int) {
+// textExtremes is extremes for strings. Most are ruled out by their first eight bytes.
+func textExtremes(c *format.Column) (least, greatest int) {
+	least, greatest = -1, -1
+	var low, high uint64
+	for i := range c.Len() {
+		text := c.Bytes(i)
+		start := bits.ReverseBytes64(load64(text))
+		switch {
+		case low < start && start < high, c.IsNull(i):
+		case least < 0:
+			least, greatest, low, high = i, i, start, start
+		case start <= low && bytes.Compare(text, c.Bytes(least)) < 0:
+			least, low = i, start
+		case start >= high && bytes.Compare(text, c.Bytes(greatest)) > 0:
+			greatest, high = i, start
+		}
+	}
+	return least, greatest
+}
+
+func otherExtremes(c *format.Column) (least, greatest int) {
 	least, greatest = -1, -1
 	for i := range c.Len() {
 		switch {
 		case c.IsNull(i):
 		case least < 0:
 			least, greatest = i, i
-		case compare(i, least) < 0:
+		case format.Compare(c, i, c, least) < 0:
 			least = i
-		case compare(i, greatest) > 0:
+		case format.Compare(c, i, c, greatest) > 0:
 			greatest = i
 		}
 	}

@@ -3,7 +3,7 @@ package zstd
 import "math/bits"
 
 const (
-	maxTableLog = 15
+	maxTableLog = 14
 	minMatch    = 4
 	// tail is the bytes at the end of a block in which no match starts, so that
 	// the search can load whole words.
