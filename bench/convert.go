@@ -13,6 +13,7 @@ import (
 func init() {
 	suites["convert"] = conversions
 	suites["scale"] = scale
+	suites["sort"] = sorting
 }
 
 var profiles = []layout{compact, fast, balanced}
@@ -122,4 +123,23 @@ func scale(s *session) error {
 		reportMemory(work+", peak memory", r[1].PeakBytes, "one time", r[0].PeakBytes)
 	}
 	return nil
+}
+
+// sorting compares a sorted conversion in little memory with a plain one.
+func sorting(s *session) error {
+	csv, err := s.tableCSV(s.rows)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(s.scratch, "sorted")
+	defer os.RemoveAll(dir)
+	r, err := s.race(
+		side{"Sheaf", func() (result, error) { return s.convertTable(csv, dir, "--sort-by=name", "--memory=128M") }},
+		side{"unsorted", func() (result, error) { return s.convertTable(csv, dir) }})
+	if err == nil {
+		const work = "CSV to `balanced`, `--sort-by name --memory 128M`"
+		reportSpeed(work, r[0], r[1])
+		reportMemory(work+", peak memory", r[0].PeakBytes, r[1].Name, r[1].PeakBytes)
+	}
+	return err
 }
