@@ -19,6 +19,7 @@ type hints struct {
 	mark       byte // given by the user, or 0
 	order      form // given by the user, or 0
 	semicolons bool // the separator of places that write decimal commas
+	mixed      bool // only some of the files have that separator
 	commaSeen  bool // some column has decimal commas
 }
 
@@ -75,6 +76,9 @@ func (h hints) marks(seen form) (mark byte, grouped bool) {
 		return openMark, false
 	default:
 		return '.', false
+	}
+	if h.mixed && seen&groupForms(mark)&ambiguous != 0 {
+		return openMark, false // The cell that shows the mark may be from another place than 1.234 is.
 	}
 	return mark, seen&groupForms(mark) != 0
 }

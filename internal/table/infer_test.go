@@ -187,6 +187,10 @@ func TestOptions(t *testing.T) {
 			opts: Options{Limit: 2, Types: map[string]format.Type{"a": format.Int8}}, want: "a int8: null 3; b float64: 1 2.5",
 		},
 		{name: "limit before a file", text: "a\n1\n2\n3\n", more: []string{"a\nx\n"}, opts: Options{Limit: 3}, want: "a int64: 1 2 3"},
+		{
+			name: "marks of two places", text: "a;b\n1,5;1,234\n", more: []string{"a,b\n1.234,2.5\n"},
+			want: `a string: "1,5" "1.234"; b string: "1,234" "2.5"`, notice: "--decimal",
+		},
 		{name: "type in a later file", text: "a\n1\n", more: []string{"a\n2\n2.5\n"}, want: "a float64: 1 2 2.5"},
 		{name: "base", text: "a,b\n1,2\n", opts: base(format.Float64), want: `B string: "2"; A float64: 1`},
 		{

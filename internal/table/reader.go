@@ -46,6 +46,7 @@ func (t *Table) Reader(ctx context.Context, opts Options) (*Reader, error) {
 	r.files = slices.Clone(t.files)
 	r.hints.order = map[string]form{"dmy": dayFirst, "mdy": monthFirst}[t.dialect.DateOrder]
 	r.hints.semicolons = slices.ContainsFunc(r.files, func(f file) bool { return f.sep == ';' })
+	r.hints.mixed = r.hints.semicolons && slices.ContainsFunc(r.files, func(f file) bool { return f.sep != ';' })
 	if t.dialect.Decimal != "" {
 		r.hints.mark = t.dialect.Decimal[0]
 	}
