@@ -41,7 +41,7 @@ func newTokens(opts Options, header format.Schema, read *table.Options) (*tokens
 		return nil, fmt.Errorf("--tokenize: %w", err)
 	}
 	t := &tokens{tokenizer: opts.Tokenizer, name: header[i].Name}
-	t.manifestOptions = map[string]string{tokenizeOption: strings.ToLower(t.name), "tokenizer": opts.TokenizerName}
+	t.manifestOptions = map[string]string{tokenizeOption: strings.ToLower(t.name), kinds.TokenizerOption: opts.TokenizerName}
 	t.spare.New = func() any { return new(format.Column) }
 	isText := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), t.name) }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/foreign"
+	"github.com/sheaf/sheaf/internal/kinds"
 )
 
 // Options configures a conversion. The zero value takes all columns.
@@ -188,6 +189,9 @@ func commonKind(inputs []*input, schema format.Schema, notice func(string)) *for
 		return first
 	}
 	for _, in := range inputs {
+		if m := in.manifest; m != nil && first != nil && slices.Contains(schema, kinds.InputIDs) && kinds.OtherTokenizers(first, m) {
+			notice("the inputs have the ids of different tokenizers, which the result does not tell apart")
+		}
 		if m := in.manifest; m != nil && m.Kind != "table" && m.Kind != "csv" {
 			notice(fmt.Sprintf("the result is a plain table and not of the kind %q, which needs all the columns of datasets that were made alike", m.Kind))
 		}

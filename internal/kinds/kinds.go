@@ -55,6 +55,15 @@ func Select(ds *reader.Dataset, kind string, columns format.Schema) (*reader.Dat
 	return view, nil
 }
 
+// TokenizerOption is the manifest's option for the name of what made [InputIDs].
+const TokenizerOption = "tokenizer"
+
+// OtherTokenizers reports whether both manifests name a tokenizer, and not the same one.
+func OtherTokenizers(a, b *format.Manifest) bool {
+	x, y := a.Options[TokenizerOption], b.Options[TokenizerOption]
+	return x != "" && y != "" && x != y
+}
+
 // ChunkSizeOption is the manifest's option for the bytes in a full chunk of a raw dataset.
 const ChunkSizeOption = "chunk_size"
 

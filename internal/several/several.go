@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 )
 
-// Match checks that there are datasets and that they have one schema.
+// Match checks that there are datasets and that they have one schema and,
+// if they read token ids, one tokenizer.
 func Match(datasets []*reader.Dataset) error {
 	if len(datasets) == 0 || slices.Contains(datasets, nil) {
 		return errors.New("a dataset is missing: pass one or more from reader.Open")
@@ -19,6 +21,10 @@ func Match(datasets []*reader.Dataset) error {
 	for _, ds := range datasets[1:] {
 		if !ds.Schema().Equal(first.Schema()) {
 			return fmt.Errorf("the schemas do not match: %s", difference(first, ds))
+		}
+		if slices.Contains(ds.Schema(), kinds.InputIDs) && kinds.OtherTokenizers(first.Manifest(), ds.Manifest()) {
+			return fmt.Errorf("%s and %s have the ids of different tokenizers; convert them with one --tokenizer and --preset",
+				first.Location(), ds.Location())
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/several"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -73,7 +74,10 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 			return nil, err
 		}
 	}
-	if plan.MaxTokens > 0 && plan.Length == "" && len(datasets) > 0 {
+	if err := several.Match(v.ids); err != nil {
+		return nil, err
+	}
+	if plan.MaxTokens > 0 && plan.Length == "" {
 		plan.Length = kinds.InputIDs.Name
 		if _, err := datasets[0].Select(kinds.NumTokens.Name); err == nil {
 			plan.Length = kinds.NumTokens.Name // It is much less to read.
@@ -97,9 +101,7 @@ func (v *view) add(ds *reader.Dataset) error {
 	if t := ids.Schema()[0].Type; !t.IsList() || !t.Elem().IsInt() {
 		return fmt.Errorf("%s: column %q has type %s, not a list of integers", ds.Location(), kinds.InputIDs.Name, t)
 	}
-	if v.ids = append(v.ids, ids); !ids.Schema().Equal(v.ids[0].Schema()) {
-		return fmt.Errorf("%s has %s, and %s has %s", ds.Location(), ids.Schema(), v.ids[0].Location(), v.ids[0].Schema())
-	}
+	v.ids = append(v.ids, ids)
 	if names := slices.DeleteFunc(ds.Schema().Names(), func(name string) bool { return name == ids.Schema()[0].Name }); len(names) > 0 {
 		other, err := ds.Select(names...)
 		if err != nil {
