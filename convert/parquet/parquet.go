@@ -17,6 +17,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/printable"
 )
 
 // Options configures a conversion. The zero value takes all columns.
@@ -45,7 +46,7 @@ func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, er
 	for _, path := range s.paths {
 		in, err := findInput(ctx, req, path)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w", printable.Location(path), err)
 		}
 		inputs, main.files = append(inputs, in), append(main.files, in.files...)
 	}

@@ -118,6 +118,10 @@ func newFolder(ctx context.Context, store storage.Store, location, dir string) (
 	if local, ok := store.(storage.Dir); ok {
 		if info, err := os.Stat(string(local)); err == nil && !info.IsDir() {
 			return nil, fmt.Errorf("%s is a file, and a dataset is a folder; choose a new or empty folder", string(local))
+		} else if err != nil {
+			if outer := enclosingDataset(string(local)); outer != "" {
+				return nil, fmt.Errorf("%s is inside the dataset %s, whose rows pandas and Spark would mix with its own; choose a folder beside it", location, outer)
+			}
 		}
 	}
 	return &Folder{Store: store, Location: printable.Location(location), Dir: dir}, nil
