@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [interop, libjpeg]
+  build-tags: [interop]
 
 linters:
   default: standard

@@ -44,7 +44,7 @@ func TestLibzstdDecodesWhatWeEncode(t *testing.T) {
 	if err := os.WriteFile(path, cases, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if got := strings.TrimSpace(string(testenv.Python(t, "-c", decodeWithLibzstd, path))); got != "3000" {
+	if got := strings.TrimSpace(testenv.Python(t, "-c", decodeWithLibzstd, path)); got != "3000" {
 		t.Errorf("libzstd decoded %s frames", got)
 	}
 }
