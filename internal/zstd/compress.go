@@ -4,7 +4,8 @@
 // Decoding is klauspost/compress's. Encoding is our own, because that library's
 // fastest level took two thirds of a conversion's time. This encoder does less:
 // one greedy pass, one repeat offset, and a Huffman code that neighbouring pages
-// share. BenchmarkCompress compares the two.
+// share. BenchmarkCompress compares the two. On amd64 the two inner loops are
+// assembly, which gives the same bytes as their portable twins.
 package zstd
 
 import (

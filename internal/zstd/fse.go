@@ -16,10 +16,12 @@ const (
 type fseTable struct {
 	log   uint
 	next  [maxStates]uint16 // the states of each code in turn
-	codes [maxCodes]struct {
-		bits  uint32 // added to a state, gives above bit 16 how many bits it sheds
-		first uint32 // added to what is left of the state, gives the place in next
-	}
+	codes [maxCodes]fseCode
+}
+
+type fseCode struct {
+	bits  uint32 // added to a state, gives above bit 16 how many bits it sheds
+	first uint32 // added to what is left of the state, gives the place in next
 }
 
 // build makes the table for counts, which sum to total. It appends the table's

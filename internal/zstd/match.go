@@ -5,15 +5,15 @@ import "math/bits"
 const (
 	maxTableLog = 14
 	minMatch    = 4
-	// tail is the bytes at the end of a block in which no match starts, so that
-	// the search can load whole words.
-	tail = 24
+	// The search leaves out the head of the input and the tail of each block, so
+	// that it can load whole words around any position.
+	head, tail = 8, 24
 )
 
 // matcher finds earlier copies of the input through a table of the last position
 // at which each hash was seen.
 type matcher struct {
-	table      [1 << maxTableLog]uint32
+	table      [1 << maxTableLog]uint32 // less head
 	hashShift  uint
 	multiplier uint64
 
@@ -45,37 +45,42 @@ func (m *matcher) match(src []byte, from int) ([]byte, []sequence) {
 		m.sequences = make([]sequence, blockSize/minMatch)
 	}
 	clear(m.counts[:])
+	literals, count, pending := findSequences(m, src, from)
+	literals += copy(m.literals[literals:], src[pending:])
+	return m.literals[:literals], m.sequences[:count]
+}
+
+// findSequencesPortable returns how many literals and sequences it has put in m,
+// and where in src they end.
+func findSequencesPortable(m *matcher, src []byte, from int) (literals, count, pending int) {
 	var (
-		pending, at       = from, max(from, 1) // src[pending:at] will be literals
-		literals, count   int
 		lastOffset        int
 		shift, multiplier = m.hashShift & 63, m.multiplier
 	)
-	for at < len(src)-tail {
-		here := src[at : at+16 : at+16]
-		word := le.Uint64(here)
+	pending = from // src[pending:at] will be literals
+	for at := max(from, head+1); at < len(src)-tail; {
+		here := (*[head + 16]byte)(src[at-head:])
+		word := le.Uint64(here[head:])
 		slot := &m.table[word*multiplier>>shift&(1<<maxTableLog-1)]
-		earlier := int(*slot)
-		*slot = uint32(at)
-		there := src[earlier : earlier+16 : earlier+16]
-		diff := word ^ le.Uint64(there)
+		earlier := int(*slot) + head
+		*slot = uint32(at - head)
+		there := (*[head + 16]byte)(src[earlier-head:])
+		diff := word ^ le.Uint64(there[head:])
 		if uint32(diff) != 0 {
 			at += 1 + (at-pending)>>5 // Hurry through bytes that do not repeat.
 			continue
 		}
 
-		// The length up to 16 is found without a branch, which would be a coin toss.
+		// Short matches are measured without a branch, which would be a coin toss.
 		first := bits.TrailingZeros64(diff)
-		length := (first + bits.TrailingZeros64(le.Uint64(here[8:])^le.Uint64(there[8:]))&-(first>>6)) >> 3
+		length := (first + bits.TrailingZeros64(le.Uint64(here[head+8:])^le.Uint64(there[head+8:]))&-(first>>6)) >> 3
 		if length == 16 {
 			length += commonPrefix(src[at+16:], src[earlier+16:])
 		}
-		for at > pending && earlier > 0 && src[at-1] == src[earlier-1] {
-			at, earlier, length = at-1, earlier-1, length+1
-		}
-		run := at - pending
+		back := min(at-pending, bits.LeadingZeros64(le.Uint64(here[:])^le.Uint64(there[:]))>>3)
+		run := at - pending - back
 		if run > 16 {
-			copy(m.literals[literals:], src[pending:at])
+			copy(m.literals[literals:], src[pending:pending+run])
 		} else {
 			*(*[16]byte)(m.literals[literals:]) = [16]byte(src[pending:])
 		}
@@ -87,7 +92,7 @@ func (m *matcher) match(src []byte, from int) ([]byte, []sequence) {
 			coded = 1
 		}
 		s := &m.sequences[count]
-		s.set(run, length, coded)
+		s.set(run, back+length, coded)
 		m.counts[literalLengths][s.codes[literalLengths]%maxCodes]++
 		m.counts[offsets][s.codes[offsets]%maxCodes]++
 		m.counts[matchLengths][s.codes[matchLengths]%maxCodes]++
@@ -95,8 +100,7 @@ func (m *matcher) match(src []byte, from int) ([]byte, []sequence) {
 		at += length
 		pending = at
 	}
-	literals += copy(m.literals[literals:], src[pending:])
-	return m.literals[:literals], m.sequences[:count]
+	return literals, count, pending
 }
 
 // commonPrefix returns the number of bytes with which a and the longer b both start.

@@ -21,9 +21,9 @@ type sequence struct {
 	extraBits uint8
 }
 
-// lengthCode is the range of lengths that starts at base.
+// lengthCode stands for a length.
 type lengthCode struct {
-	base       uint16
+	extra      uint16
 	code, bits uint8
 }
 
@@ -38,7 +38,7 @@ func lengthCodes(exact int, extraBits ...uint8) (table [128]lengthCode) {
 	base := 0
 	for code, bits := range append(make([]uint8, exact), extraBits...) {
 		for i := range 1 << bits {
-			table[base+i] = lengthCode{uint16(base), uint8(code), bits}
+			table[base+i] = lengthCode{uint16(i), uint8(code), bits}
 		}
 		base += 1 << bits
 	}
@@ -47,27 +47,20 @@ func lengthCodes(exact int, extraBits ...uint8) (table [128]lengthCode) {
 
 // set codes a sequence. The offset is the distance plus 3, or 1 for the last one again.
 func (s *sequence) set(run, length, offset int) {
-	var literal, match lengthCode
-	if length -= 3; uint(run|length) < 128 {
-		literal, match = literalCodes[run&127], matchCodes[length&127]
-		run, length = run-int(literal.base), length-int(match.base)
-	} else {
-		literal, run = codeOf(&literalCodes, run)
-		match, length = codeOf(&matchCodes, length)
-	}
+	literal, match := codeOf(&literalCodes, run), codeOf(&matchCodes, length-3)
 	offsetBits := uint8(bits.Len32(uint32(offset)|1) - 1)
 	s.codes = [streams]uint8{literal.code, offsetBits, match.code}
-	s.extra = uint64(run | (length|(offset^1<<(offsetBits&63))<<(match.bits&63))<<(literal.bits&63))
+	s.extra = uint64(literal.extra) | (uint64(match.extra)|(uint64(offset)^1<<(offsetBits&63))<<(match.bits&63))<<(literal.bits&63)
 	s.extraBits = literal.bits + match.bits + offsetBits
 }
 
-// codeOf returns the code of any length, and its extra bits.
-func codeOf(table *[128]lengthCode, n int) (lengthCode, int) {
-	if n < len(table) {
-		return table[n], n - int(table[n].base)
+// codeOf returns the code of any length below blockSize.
+func codeOf(table *[128]lengthCode, n int) lengthCode {
+	if uint(n) < 128 {
+		return table[n]
 	}
 	log := uint8(bits.Len(uint(n)) - 1)
-	return lengthCode{code: table[127].code + log - 6, bits: log}, n - 1<<log
+	return lengthCode{uint16(n - 1<<log), table[127].code + log - 6, log}
 }
 
 // maxLogs is the format's limit on the size of each stream's table.
@@ -103,23 +96,36 @@ func appendBitstream(dst []byte, t *[streams]fseTable, sequences []sequence) []b
 	dst = dst[:cap(dst)]
 
 	last := &sequences[len(sequences)-1]
-	literal := t[literalLengths].firstState(last.codes[literalLengths])
-	offset := t[offsets].firstState(last.codes[offsets])
-	match := t[matchLengths].firstState(last.codes[matchLengths])
+	var states [streams]uint32
+	for i := range states {
+		states[i] = t[i].firstState(last.codes[i])
+	}
 	w = w.add(last.extra, uint(last.extraBits)).flush(dst)
-	for i := len(sequences) - 2; i >= 0; i-- {
+	encodeSequences(dst, &w, &states, t, sequences[:len(sequences)-1])
+	for _, i := range [...]int{matchLengths, offsets, literalLengths} {
+		w = w.addLow(states[i], t[i].log)
+	}
+	return w.add(1, 1).finish(dst)
+}
+
+// encodeSequencesPortable carries on from a flushed writer and the states, and updates both.
+func encodeSequencesPortable(dst []byte, writer *bitWriter, states *[streams]uint32, t *[streams]fseTable, sequences []sequence) {
+	w, literal, offset, match := *writer, states[literalLengths], states[offsets], states[matchLengths]
+	for i := len(sequences) - 1; i >= 0; i-- {
 		s := &sequences[i]
 		w, offset = t[offsets].encode(w, offset, s.codes[offsets])
 		w, match = t[matchLengths].encode(w, match, s.codes[matchLengths])
 		w, literal = t[literalLengths].encode(w, literal, s.codes[literalLengths])
-		if s.extraBits > 30 {
+		if s.extraBits > mostExtraBits {
 			w = w.flush(dst)
 		}
 		w = w.add(s.extra, uint(s.extraBits)).flush(dst)
 	}
-	w = w.addLow(match, t[matchLengths].log).addLow(offset, t[offsets].log).addLow(literal, t[literalLengths].log)
-	return w.add(1, 1).finish(dst)
+	*writer, states[literalLengths], states[offsets], states[matchLengths] = w, literal, offset, match
 }
+
+// mostExtraBits is how many bits a flushed writer has room for beside those of three states.
+const mostExtraBits = 63 - 7 - (9 + 8 + 9)
 
 // bitWriter writes bits, lowest first, into a buffer with eight bytes to spare.
 // It is passed by value, which keeps it in registers. It holds up to 63 bits

@@ -64,18 +64,23 @@ func TestTheLibraryDecodesWhatWeEncode(t *testing.T) {
 	}
 }
 
-func TestExtremeBlocks(t *testing.T) {
+// extremes returns inputs that reach the limits of a block.
+func extremes() [][]byte {
 	noise := make([]byte, window+blockSize)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	var shortest []byte // as many sequences as a block can hold
 	for rng := rand.New(rand.NewPCG(1, 0)); len(shortest) < 3*blockSize; {
 		shortest = append(shortest, noise[4*rng.IntN(3):][:4]...)
 	}
-	for _, data := range [][]byte{
+	return [][]byte{
 		noise, shortest, make([]byte, 3*window),
 		slices.Concat(noise[:64], make([]byte, window-200), noise[:136]),               // the longest distance
 		slices.Concat(noise[:blockSize-2000], noise[:blockSize], noise[:blockSize+99]), // the longest run and match
-	} {
+	}
+}
+
+func TestExtremeBlocks(t *testing.T) {
+	for _, data := range extremes() {
 		roundTrip(t, new(Compressor), data)
 	}
 }
