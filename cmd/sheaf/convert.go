@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -122,7 +124,14 @@ func (c *conversion) resolve(flags *pflag.FlagSet) (err error) {
 	return nil
 }
 
+// conversionGCPercent keeps a long conversion's memory near a short one's. The
+// heap is mostly buffers without pointers, so collecting often costs little.
+const conversionGCPercent = 25
+
 func (c *conversion) run(ctx context.Context, source convert.Source) error {
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(conversionGCPercent))
+	}
 	start, bar := time.Now(), newProgressBar()
 	c.Notice, c.Progress = bar.notice, bar.update
 	summary, err := convert.Run(ctx, source, c.output, c.Options)
