@@ -84,6 +84,12 @@ func adopt(ctx context.Context, files []*foreign.Entry, opts foreign.SurveyOptio
 	}
 	m := &format.Manifest{Version: format.Version, Kind: "table", Format: files[0].Format}
 	m.Schema, m.Unsupported = layout.Schema, layout.Unsupported
+	for column, unit := range layout.Units {
+		if m.Options == nil {
+			m.Options = map[string]string{}
+		}
+		m.Options[foreign.UnitOption(column)] = unit
+	}
 	for _, f := range files {
 		if f.Format != m.Format {
 			return nil, nil, fmt.Errorf("%w: %s is %s but %s is %s; name one file, or keep each format in a folder of its own",

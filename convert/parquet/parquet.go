@@ -6,6 +6,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,22 +84,36 @@ func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, er
 			job.Side[name], tables = side.schema, append(tables, side)
 		}
 	}
-	recordUnits(job, main.schema, layout.Units)
+	if err := s.recordUnits(job, main.schema, layout.Units, inputs); err != nil {
+		return nil, err
+	}
 	addTasks(job, tables, req.SkipErrors)
 	return job, nil
 }
 
-// recordUnits puts the units of durations among the job's options. The columns
-// are plain integers, so nothing else would keep an append from mixing units.
-func recordUnits(job *convert.Job, source format.Schema, units map[string]string) {
+// recordUnits puts the units of durations among the job's options. Other tools'
+// files give their own, and the manifest gives those of a repacked input.
+func (s source) recordUnits(job *convert.Job, schema format.Schema, units map[string]string, inputs []*input) error {
 	options := map[string]string{}
 	maps.Copy(options, job.Options)
-	for i, f := range source {
-		if unit := units[f.Name]; unit != "" {
-			options["unit:"+job.Schema[i].Name] = unit
+	for i, f := range schema {
+		unit := units[f.Name]
+		for j, in := range inputs {
+			if in.manifest == nil {
+				continue
+			}
+			own := in.manifest.Options[foreign.UnitOption(f.Name)]
+			if unit = cmp.Or(unit, own); own != "" && own != unit {
+				return fmt.Errorf("%s: column %q is in %s, but in %s in another input; write them in one unit, or leave it out with --columns",
+					printable.Location(s.paths[j]), f.Name, own, unit)
+			}
+		}
+		if unit != "" {
+			options[foreign.UnitOption(job.Schema[i].Name)] = unit
 		}
 	}
 	job.Options = options
+	return nil
 }
 
 // table is the files of the main table or of a side table.

@@ -134,6 +134,17 @@ func TestAnAppendKeepsTheUnitOfDurations(t *testing.T) {
 	expect(t, err, "nanoseconds")
 }
 
+func TestRepackedDurationsMustShareTheirUnit(t *testing.T) {
+	repacked := func(unit arrow.TimeUnit) string {
+		file := converttest.File(t, "a.parquet", foreigntest.Duration(t, format.Parquet, unit))
+		return converttest.Run(t, source(file), convert.Options{}).Location()
+	}
+	seconds, nanoseconds := repacked(arrow.Second), repacked(arrow.Nanosecond)
+	expect(t, converttest.Run(t, source(seconds, seconds), convert.Options{}).Manifest().Options, "unit:V:seconds")
+	_, err := convert.Run(t.Context(), source(seconds, nanoseconds), t.TempDir(), convert.Options{})
+	expect(t, err, `column "V" is in nanoseconds, but in seconds in another input`)
+}
+
 func TestBadInput(t *testing.T) {
 	type (
 		row    struct{ Text string }

@@ -16,6 +16,10 @@ type Layout struct {
 	AsText      []string          // the timestamps that are strings in Schema, to keep their nanoseconds
 }
 
+// UnitOption returns the manifest's option for the unit of a column of durations.
+// Such a column holds plain integers, so nothing else keeps units from being mixed.
+func UnitOption(column string) string { return "unit:" + column }
+
 // Find returns the position of a column in the schema, as [format.Schema.Find]
 // does. If the column is one that cannot be read, the error says why.
 func (l *Layout) Find(name string) (int, error) {

@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 )
 
-// Match checks that there are datasets and that they have one schema and,
-// if they read token ids, one tokenizer.
+// Match checks that there are datasets and that they have one schema, one
+// unit for each duration and, if they read token ids, one tokenizer.
 func Match(datasets []*reader.Dataset) error {
 	if len(datasets) == 0 || slices.Contains(datasets, nil) {
 		return errors.New("a dataset is missing: pass one or more from reader.Open")
@@ -25,6 +26,25 @@ func Match(datasets []*reader.Dataset) error {
 		if slices.Contains(ds.Schema(), kinds.InputIDs) && kinds.OtherTokenizers(first.Manifest(), ds.Manifest()) {
 			return fmt.Errorf("%s and %s have the ids of different tokenizers; convert them with one --tokenizer and --preset",
 				first.Location(), ds.Location())
+		}
+	}
+	for _, f := range first.Schema() {
+		if err := matchUnits(datasets, f.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func matchUnits(datasets []*reader.Dataset, column string) error {
+	var unit, location string
+	for _, ds := range datasets {
+		switch other := ds.Manifest().Options[foreign.UnitOption(column)]; {
+		case unit == "":
+			unit, location = other, ds.Location()
+		case other != "" && other != unit:
+			return fmt.Errorf("column %q is in %s in %s and in %s in %s; write them in one unit, or leave it out with --columns",
+				column, unit, location, other, ds.Location())
 		}
 	}
 	return nil
