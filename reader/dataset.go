@@ -38,7 +38,8 @@ type Options struct {
 	Workers int
 	// CacheSize bounds the bytes of page indexes, dictionaries and decoded large
 	// pages that are kept for reuse. The default, 256 MiB, holds the indexes of
-	// 30 GB of shards or more. The footers of open shards have a bound of the same size.
+	// 30 GB of shards or more. The footers of open shards have a bound of the same
+	// size. A negative size keeps only the last one used.
 	CacheSize int64
 	// Store holds the dataset, instead of the storage that the location names.
 	Store storage.Store
@@ -84,14 +85,14 @@ type source struct {
 // storage the program imports. It also opens a folder of Parquet or Arrow files
 // that another tool wrote, or one such file.
 func Open(ctx context.Context, location string, opts Options) (*Dataset, error) {
-	if opts.Workers < 0 || opts.CacheSize < 0 {
-		return nil, fmt.Errorf("%s: Workers and CacheSize cannot be negative", printable.Location(location))
+	if opts.Workers < 0 {
+		return nil, fmt.Errorf("%s: Workers cannot be negative", printable.Location(location))
 	}
 	store, manifest, err := openManifest(ctx, location, opts.Store)
 	if err != nil {
 		return nil, err
 	}
-	cacheSize := cmp.Or(opts.CacheSize, defaultCacheSize)
+	cacheSize := max(cmp.Or(opts.CacheSize, defaultCacheSize), 0)
 	s := &source{
 		location: printable.Location(location), store: store, manifest: manifest, workers: cmp.Or(opts.Workers, defaultWorkers(store)),
 		budget: cache.NewBudget(cacheSize), main: newTable(manifest.Table), sides: map[string]*table{},

@@ -97,7 +97,7 @@ func TestEveryWayOfReadingReturnsWhatWasWritten(t *testing.T) {
 		opts := layouts()[seed%6]
 		opts.ShardSize, opts.Workers = int64(1+all.Size(0, all.Len())/(1+rng.IntN(5))), 1+rng.IntN(4)
 		dir := writeRows(t, all, opts)
-		readOpts := reader.Options{Workers: 1 + rng.IntN(4), CacheSize: rng.Int64N(2)}
+		readOpts := reader.Options{Workers: 1 + rng.IntN(4), CacheSize: rng.Int64N(2) - 1}
 		if rng.IntN(4) == 0 {
 			readOpts.Store = storagetest.NewFaulty(storage.Dir(dir), storagetest.Fault{}) // not mapped
 		}

@@ -43,6 +43,23 @@ func (v sizeValue[T]) Set(s string) error {
 	return err
 }
 
+// cacheVar defines a flag for a CacheSize, in which none is spelled -1 because 0
+// stands for the default.
+func cacheVar(flags *pflag.FlagSet, p *int64, name string, value int64, usage string) {
+	*p = value
+	flags.Var(cacheValue{sizeValue[int64]{p}}, name, usage)
+}
+
+type cacheValue struct{ sizeValue[int64] }
+
+func (v cacheValue) Set(s string) error {
+	err := v.sizeValue.Set(s)
+	if *v.p == 0 {
+		*v.p = -1
+	}
+	return err
+}
+
 // choiceVar defines a flag that takes one of a few words, in any letter case.
 func choiceVar[T ~string](flags *pflag.FlagSet, p *T, name string, value T, usage string, choices ...T) {
 	*p = value

@@ -25,7 +25,7 @@ func setupSampleImages(flags *pflag.FlagSet) viewFunc {
 	flags.IntSliceVar(&opts.History, "history", nil, "the earlier fixations `A,B` for x_hist and y_hist; -1 is the previous one (default -1,-2)")
 	flags.BoolVar(&opts.RequireHistory, "require-history", false, "leave out fixations whose history would hold NaN")
 	flags.BoolVar(&opts.Orient, "orient", false, "apply the EXIF rotation, if the conversion did not")
-	sizeVar(flags, &opts.CacheSize, "image-cache", images.DefaultCacheSize, "keep this much of decoded images and maps")
+	cacheVar(flags, &opts.CacheSize, "image-cache", images.DefaultCacheSize, "keep this much of decoded images and maps")
 	return func(ctx context.Context, req viewRequest) (*sample.Plan[sample.Batch], format.Schema, error) {
 		if err := opts.Validate(req.opts); err != nil {
 			return nil, nil, usagef("%w", err)

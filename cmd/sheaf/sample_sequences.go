@@ -48,11 +48,8 @@ func setupSampleWindows(flags *pflag.FlagSet) viewFunc {
 	flags.IntVar(&opts.Context, "context", windows.DefaultContext, "`N` tokens in each window")
 	flags.Int64Var(&opts.Windows, "windows", 0, "`N` windows in an epoch (default one for each piece)")
 	flags.Float64Var(&opts.TimeShift, "time-shift", 0, "the probability `P` of moving a window's notes 768 or 1,536 ticks later")
-	sizeVar(flags, &opts.CacheSize, "note-cache", windows.DefaultCacheSize, "keep this much of decoded notes")
+	cacheVar(flags, &opts.CacheSize, "note-cache", windows.DefaultCacheSize, "keep this much of decoded notes")
 	return func(ctx context.Context, req viewRequest) (*sample.Plan[sample.Batch], format.Schema, error) {
-		if opts.CacheSize == 0 {
-			opts.CacheSize = -1
-		}
 		if err := checkView(flags, opts.Validate(req.opts), "context", "windows"); err != nil {
 			return nil, nil, err
 		}

@@ -63,7 +63,8 @@ type Options struct {
 	RequireHistory bool
 
 	// CacheSize bounds the bytes of maps, and for [NewFixations] of decoded images,
-	// that are kept for reuse. The default is [DefaultCacheSize].
+	// that are kept for reuse. The default is [DefaultCacheSize]; a negative size
+	// keeps only the last one used.
 	CacheSize int64
 }
 
@@ -75,8 +76,6 @@ func (o Options) Validate(sample.Options) error {
 		return fmt.Errorf("--average is %q; use fixation or image", o.Average)
 	case !slices.Contains([]Mask{"", Dense, Sparse}, o.Mask):
 		return fmt.Errorf("--mask is %q; use dense or sparse", o.Mask)
-	case o.CacheSize < 0:
-		return fmt.Errorf("--image-cache cannot be %d", o.CacheSize)
 	case len(o.History) > maxHistory:
 		return fmt.Errorf("--history has %d entries and the limit is %d", len(o.History), maxHistory)
 	}

@@ -141,7 +141,7 @@ func TestItems(t *testing.T) {
 			b [4 0] [1 0] 1 0,0=1 1,4=1
 			c [] [] 1
 			d [1] [1] 1 1,1=1`},
-		{true, images.Options{CacheSize: 1}, `
+		{true, images.Options{CacheSize: -1}, `
 			a [0] [1] 1 [3.9 0.5] [2.9 1.5]
 			a [0] [1] 1 [NaN NaN] [NaN NaN]
 			a [2] [0] 1 [NaN NaN] [NaN NaN]

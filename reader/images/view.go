@@ -35,7 +35,7 @@ func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Option
 	}
 	first := datasets[0]
 	v := &view{
-		Options: opts, workers: plan.Workers, budget: cache.NewBudget(cmp.Or(opts.CacheSize, DefaultCacheSize)),
+		Options: opts, workers: plan.Workers, budget: cache.NewBudget(max(cmp.Or(opts.CacheSize, DefaultCacheSize), 0)),
 		hasFixations: imageset.Stores(first, imageset.Scanpaths), hasPixels: imageset.Stores(first, imageset.Pixels), oriented: imageset.Oriented(first),
 	}
 	v.turn = opts.Orient && !v.oriented
