@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 )
 
 // localFile reads through a descriptor until it is mapped, then from the mapping.
@@ -87,71 +85,4 @@ func (f *localFile) Close() (err error) {
 	}
 	*f = localFile{path: f.path}
 	return err
-}
-
-// localUpload writes a temporary file and renames it into place.
-type localUpload struct {
-	path  string
-	file  *os.File
-	piece []byte // written but not yet stored
-	err   error  // the first failure to store
-	done  bool
-}
-
-func createLocal(path string) (Upload, error) {
-	temp := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%016x.tmp", filepath.Base(path), rand.Uint64()))
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	return &localUpload{path: path, file: f}, nil
-}
-
-// pieceBytes is the size of a huge page. A file that is written in aligned pieces
-// of that size can be cached and mapped in such pages, which spares random reads
-// most of their address translations.
-const pieceBytes = 2 << 20
-
-func (u *localUpload) Write(p []byte) (n int, err error) {
-	for n < len(p) && err == nil {
-		rest := p[n:]
-		if len(u.piece) == 0 && len(rest) >= pieceBytes {
-			rest = rest[:len(rest)/pieceBytes*pieceBytes]
-			err = u.store(rest)
-		} else {
-			rest = rest[:min(len(rest), pieceBytes-len(u.piece))]
-			if u.piece = append(u.piece, rest...); len(u.piece) == pieceBytes {
-				err, u.piece = u.store(u.piece), u.piece[:0]
-			}
-		}
-		n += len(rest)
-	}
-	return n, err
-}
-
-func (u *localUpload) store(p []byte) error {
-	if u.err == nil {
-		_, u.err = u.file.Write(p)
-	}
-	return u.err
-}
-
-func (u *localUpload) Commit() error {
-	defer u.Abort()
-	if err := errors.Join(u.store(u.piece), u.file.Sync(), u.file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(u.file.Name(), u.path); err != nil {
-		return err
-	}
-	u.done = true
-	return syncFolder(filepath.Dir(u.path))
-}
-
-func (u *localUpload) Abort() {
-	if !u.done {
-		u.done = true
-		_ = u.file.Close()
-		_ = os.Remove(u.file.Name())
-	}
 }
