@@ -47,6 +47,9 @@ func imagesSuite(s *session) error {
 
 	loop := func(name, program, dataset, view string, items int) side {
 		return side{name, func() (r result, err error) {
+			if err := warm(at(dataset)); err != nil {
+				return r, err
+			}
 			out, err := s.output(at(program), at(dataset), view, strconv.Itoa(items))
 			if err == nil {
 				err = json.Unmarshal(out, &r)

@@ -131,6 +131,9 @@ func stream(s *session) error {
 	if err != nil {
 		return err
 	}
+	if err := warm(dir); err != nil {
+		return err
+	}
 	steps := min(2000, s.rows/batchRows)
 	command := side{"Sheaf", func() (result, error) {
 		cmd := s.command(s.sheaf, "sample", dir, "--emit=arrow", "--batch-size", strconv.Itoa(batchRows), "--steps", strconv.Itoa(steps))

@@ -30,6 +30,7 @@ import (
 //	go test ./bench -run NONE -bench Sampling
 
 func openDir(b *testing.B, dir string) *reader.Dataset {
+	fatalOn(b, warm(dir))
 	ds, err := reader.Open(b.Context(), dir, reader.Options{})
 	fatalOn(b, err)
 	b.Cleanup(func() { _ = ds.Close() })

@@ -85,6 +85,9 @@ type loading[B any] struct {
 
 // run reports the time of an item with one worker and with all cores.
 func (l loading[B]) run(s *session, dir string) error {
+	if err := warm(dir); err != nil {
+		return err
+	}
 	ds, err := reader.Open(s.ctx, dir, reader.Options{Workers: 1})
 	if err != nil {
 		return err
@@ -131,7 +134,7 @@ func (l loading[B]) prepare(s *session, ds *reader.Dataset, workers int, drawsFi
 }
 
 func blocksSuite(s *session) error {
-	const rows, size, rounds = 100, 5000, 400
+	const rows, size, rounds = 100, 5000, 2000
 	text, err := s.tableCSV(s.rows / 5)
 	if err != nil {
 		return err

@@ -24,10 +24,12 @@ type session struct {
 	dir     string // holds the workloads and the peers' files, from run to run
 	scratch string // holds what Sheaf builds and writes, for this run only
 	sheaf   string // the command, built from the repository
+
+	dropped map[string]bool // the paths that have left the page cache in this run
 }
 
 func (s *session) start(ctx context.Context) error {
-	s.ctx = ctx
+	s.ctx, s.dropped = ctx, map[string]bool{}
 	root, err := s.output("go", "list", "-m", "-f", "{{.Dir}}")
 	if err != nil {
 		return err

@@ -42,6 +42,7 @@ func newSession(b *testing.B) *session {
 func openTable(b *testing.B, s *session, l layout, opts reader.Options) *reader.Dataset {
 	dir, err := s.table(l)
 	fatalOn(b, err)
+	fatalOn(b, warm(dir))
 	ds, err := reader.Open(b.Context(), dir, opts)
 	fatalOn(b, err)
 	b.Cleanup(func() { _ = ds.Close() })

@@ -70,7 +70,7 @@ func (s *session) sheafTakes(t takes, dir string, opts reader.Options, callers i
 		return r, err
 	}
 	return side{"Sheaf", func() (result, error) {
-		if err := t.prepareCache(dir); err != nil {
+		if err := s.prepareCache(t, dir); err != nil {
 			return result{}, err
 		}
 		return s.withDataset(dir, opts, measure)
@@ -88,7 +88,7 @@ func (s *session) peerTakes(t takes, in store, source string, callers int) side 
 		if err := os.WriteFile(rows, cast.Slice[byte](t.rows), 0o666); err != nil {
 			return r, err
 		}
-		if err := t.prepareCache(path); err != nil {
+		if err := s.prepareCache(t, path); err != nil {
 			return r, err
 		}
 		cache := map[bool]string{false: "warm", true: "cold"}[t.cold]
@@ -96,10 +96,16 @@ func (s *session) peerTakes(t takes, in store, source string, callers int) side 
 	}}
 }
 
-func (t takes) prepareCache(path string) error {
-	if t.cold {
+// prepareCache drops files from the page cache, or reads them into it. All are
+// dropped once, because pages that a writer left there map faster than those read
+// from disk, and only one side's may be that fresh.
+func (s *session) prepareCache(t takes, path string) error {
+	if t.cold || !s.dropped[path] {
+		s.dropped[path] = true
 		settle()
-		return eachFile(path, dropFromCache)
+		if err := eachFile(path, dropFromCache); err != nil || t.cold {
+			return err
+		}
 	}
 	return warm(path)
 }
