@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	simd "github.com/segmentio/asm/utf8"
 )
 
 // Validate checks that the columns are equally long, that each keeps the layout
@@ -80,7 +82,7 @@ func (c *Column) validateFixed() error {
 // starts inside a character, each row is UTF-8.
 func (c *Column) validateText() error {
 	splitsRune := func(offset int) bool { return offset < len(c.Data) && !utf8.RuneStart(c.Data[offset]) }
-	if utf8.Valid(c.Data) && !slices.ContainsFunc(c.Offsets, splitsRune) {
+	if simd.Valid(c.Data) && !slices.ContainsFunc(c.Offsets, splitsRune) {
 		return nil
 	}
 	row := 0

@@ -8,6 +8,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	simd "github.com/segmentio/asm/utf8"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/transform"
@@ -162,7 +163,7 @@ func (c charset) clean(text []byte) bool {
 	case ascii:
 		return true
 	case unicode8:
-		return utf8.Valid(text)
+		return simd.Valid(text)
 	case transcoded:
 		return !bytes.Contains(text, []byte(string(utf8.RuneError)))
 	}
