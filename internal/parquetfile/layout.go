@@ -81,7 +81,7 @@ func balancedPageBytes(c *format.Column) int {
 	if c.Type != format.String {
 		return smallPageBytes
 	}
-	const usualValueBytes = 28 // gets a page of smallPageBytes
+	const usualValueBytes = 22 // gets a page of smallPageBytes
 	mean := float64(c.Size(0, c.Len())) / float64(max(1, c.Len()))
 	return int(smallPageBytes * min(max(math.Sqrt(mean/usualValueBytes), 0.5), 2))
 }
