@@ -15,9 +15,9 @@ import (
 	"github.com/sheaf/sheaf/reader"
 )
 
-// These benchmarks need only Go, and suit a profiler:
+// These benchmarks need only Go. Those that read suit a profiler:
 //
-//	go test ./bench -run NONE -bench 'Convert|RandomRow|Take|Scan' -cpuprofile cpu.prof
+//	go test ./bench -run NONE -bench 'RandomRow|Take|Scan' -cpuprofile cpu.prof
 
 var tableRows = flag.Int("rows", workload.TableRows, "rows in the table workload")
 
