@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/formattest"
@@ -74,6 +75,33 @@ func TestValidateRefuses(t *testing.T) {
 	} {
 		if err := b.Validate(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want an error with %q, got %v", want, err)
+		}
+	}
+}
+
+// The rows are long enough for the vector instructions, which start at 32 bytes.
+func TestValidateNamesTheFirstRowThatIsNotUTF8(t *testing.T) {
+	good := []string{"a", "plain text", "β", "語", "🌾", "\uFFFD", "\U0010FFFF"}
+	bad := []string{"\x80", "\xff", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "語"[:2], "🌾"[:3]}
+	rng := rand.New(rand.NewPCG(1, 0))
+	for range 2000 {
+		b, want := format.NewBatch(format.Schema{{Name: "c", Type: format.String}}), ""
+		for row := range 4 {
+			var value []byte
+			for range rng.IntN(40) {
+				pieces := good
+				if rng.IntN(100) == 0 {
+					pieces = bad
+				}
+				value = append(value, pieces[rng.IntN(len(pieces))]...)
+			}
+			b.Columns[0].AppendText(string(value))
+			if want == "" && !utf8.Valid(value) {
+				want = fmt.Sprintf("row %d is not UTF-8", row)
+			}
+		}
+		if err := b.Validate(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Fatalf("%q: want %q, got %v", b.Columns[0].Data, want, err)
 		}
 	}
 }

@@ -86,7 +86,7 @@ func (c *Column) validateText() error {
 		return nil
 	}
 	row := 0
-	for utf8.Valid(c.Bytes(row)) {
+	for simd.Valid(c.Bytes(row)) {
 		row++
 	}
 	return fmt.Errorf("row %d is not UTF-8; store such bytes in a binary column", row)
