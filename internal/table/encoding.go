@@ -8,6 +8,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	simdascii "github.com/segmentio/asm/ascii"
 	simd "github.com/segmentio/asm/utf8"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
@@ -120,7 +121,7 @@ func guessCharset(text []byte) charset {
 	if isASCII(text) {
 		return ascii
 	}
-	if utf8.Valid(text) {
+	if simd.Valid(text) {
 		return unicode8
 	}
 	balance := 0
@@ -139,20 +140,7 @@ func guessCharset(text []byte) charset {
 	return unicode8
 }
 
-func isASCII(text []byte) bool {
-	const highBits = 0x8080808080808080
-	word := binary.LittleEndian.Uint64
-	for ; len(text) >= 32; text = text[32:] {
-		if (word(text)|word(text[8:])|word(text[16:])|word(text[24:]))&highBits != 0 {
-			return false
-		}
-	}
-	var all byte
-	for _, b := range text {
-		all |= b
-	}
-	return all < utf8.RuneSelf
-}
+func isASCII(text []byte) bool { return simdascii.Valid(text) }
 
 // is1252 reports whether cells beyond ASCII must go through [append1252].
 func (c charset) is1252() bool { return c == windows1252 || c == guessed1252 }
@@ -178,7 +166,7 @@ func (c charset) fault(row []byte) string {
 		return ""
 	case !c.is1252():
 		return "the row has bytes that are not valid in the encoding of the rest of the file" + advice
-	case c == guessed1252 && utf8.Valid(row):
+	case c == guessed1252 && simd.Valid(row):
 		return "the row is UTF-8, but other rows are Windows-1252" + advice
 	}
 	for _, b := range row {
