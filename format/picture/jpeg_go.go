@@ -6,7 +6,7 @@ import (
 	"image/jpeg"
 	"sync"
 
-	"github.com/sheaf/sheaf/internal/baseline"
+	"github.com/sheaf/sheaf/format/picture/internal/fastjpeg"
 )
 
 // LibJPEG reports whether this build decodes JPEG through libjpeg-turbo.
@@ -14,10 +14,10 @@ const LibJPEG = false
 
 var jpegConfig = configBy(jpeg.DecodeConfig)
 
-var jpegDecoders = sync.Pool{New: func() any { return new(baseline.Decoder) }}
+var jpegDecoders = sync.Pool{New: func() any { return new(fastjpeg.Decoder) }}
 
 func decodeJPEG(dst planes, data []byte) error {
-	d := jpegDecoders.Get().(*baseline.Decoder)
+	d := jpegDecoders.Get().(*fastjpeg.Decoder)
 	defer jpegDecoders.Put(d)
 	if img := d.Decode(data, dst.height, dst.width); img != nil {
 		return dst.fill(img)

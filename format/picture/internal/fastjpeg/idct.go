@@ -1,4 +1,4 @@
-package baseline
+package fastjpeg
 
 // block is 8 by 8 coefficients, row by row.
 type block [64]int32

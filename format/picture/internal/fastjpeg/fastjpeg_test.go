@@ -1,4 +1,4 @@
-package baseline_test
+package fastjpeg_test
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/baseline"
+	"github.com/sheaf/sheaf/format/picture/internal/fastjpeg"
 )
 
 // distance returns the greatest difference between two images' samples.
@@ -33,7 +33,7 @@ func distance(a, b image.Image) (most int) {
 }
 
 func TestEqualsImageJPEGButForRounding(t *testing.T) {
-	var d baseline.Decoder // one for all, so that what a file leaves behind would show
+	var d fastjpeg.Decoder // one for all, so that what a file leaves behind would show
 	rng := rand.New(rand.NewPCG(1, 2))
 	for i := range 200 {
 		bounds := image.Rect(0, 0, 1+rng.IntN(50), 1+rng.IntN(50))
@@ -59,7 +59,7 @@ func TestEqualsImageJPEGButForRounding(t *testing.T) {
 
 // FuzzDecode checks that a decoder's samples do not depend on the file before.
 func FuzzDecode(f *testing.F) {
-	paths, err := filepath.Glob("../../format/picture/testdata/*.jpg")
+	paths, err := filepath.Glob("../../testdata/*.jpg")
 	if err != nil || len(paths) == 0 {
 		f.Fatal("no seeds: ", err)
 	}
@@ -70,9 +70,9 @@ func FuzzDecode(f *testing.F) {
 		}
 		f.Add(data)
 	}
-	var used baseline.Decoder
+	var used fastjpeg.Decoder
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, want := used.Decode(data, 11, 19), new(baseline.Decoder).Decode(data, 11, 19)
+		got, want := used.Decode(data, 11, 19), new(fastjpeg.Decoder).Decode(data, 11, 19)
 		if (got == nil) != (want == nil) || got != nil && distance(got, want) > 0 {
 			t.Fatal("a used decoder differs from a new one")
 		}

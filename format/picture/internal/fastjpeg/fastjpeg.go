@@ -1,10 +1,10 @@
-// Package baseline is a fast path for the JPEG files that cameras and most
+// Package fastjpeg is a fast path for the JPEG files that cameras and most
 // programs write: one sequential scan of 8-bit grey or YCbCr. It uses libjpeg's
 // arithmetic, so its samples equal that library's, and it reuses its memory.
 //
 // It judges nothing. Whatever is unusual or damaged is left to image/jpeg, which
 // also is its plain twin in tests.
-package baseline
+package fastjpeg
 
 import (
 	"bytes"
