@@ -11,7 +11,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/sheaf/sheaf/internal/fetch"
+	"github.com/sheaf/sheaf/storage/internal/fetch"
 )
 
 // call makes a request, again and again if that may help.

@@ -15,7 +15,7 @@ import (
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/sheaf/sheaf/internal/fetch"
+	"github.com/sheaf/sheaf/storage/internal/fetch"
 )
 
 // beats is how often a lease is renewed within the lease time.

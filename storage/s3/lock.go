@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/sheaf/sheaf/internal/fetch"
 	"github.com/sheaf/sheaf/storage"
+	"github.com/sheaf/sheaf/storage/internal/fetch"
 )
 
 // A lock is an object that names its holder. It is written only on condition that

@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sheaf/sheaf/internal/fetch"
 	"github.com/sheaf/sheaf/storage"
+	"github.com/sheaf/sheaf/storage/internal/fetch"
 )
 
 const parallelMoves = 16

@@ -25,9 +25,9 @@ import (
 	"github.com/aws/smithy-go/logging"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/sheaf/sheaf/internal/fetch"
 	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/storage"
+	"github.com/sheaf/sheaf/storage/internal/fetch"
 )
 
 func init() {

@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/sheaf/sheaf/internal/fetch"
 	"github.com/sheaf/sheaf/storage"
+	"github.com/sheaf/sheaf/storage/internal/fetch"
 )
 
 // upload sends a small file in one request and a large one in parts. It holds

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sheaf/sheaf/internal/fetch"
 	"github.com/sheaf/sheaf/storage"
+	"github.com/sheaf/sheaf/storage/internal/fetch"
 )
 
 func init() {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sheaf/sheaf/internal/blockcache"
 	"github.com/sheaf/sheaf/storage"
+	"github.com/sheaf/sheaf/storage/internal/blockcache"
 )
 
 const blockSize = blockcache.BlockSize

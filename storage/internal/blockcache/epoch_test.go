@@ -4,10 +4,10 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/blockcache"
 	"github.com/sheaf/sheaf/internal/storagetest"
 	"github.com/sheaf/sheaf/internal/storagetest/noiseset"
 	"github.com/sheaf/sheaf/reader/sample"
+	"github.com/sheaf/sheaf/storage/internal/blockcache"
 	_ "github.com/sheaf/sheaf/storage/web"
 	"github.com/sheaf/sheaf/writer"
 )

@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/blockcache"
 	"github.com/sheaf/sheaf/internal/bytesize"
 	"github.com/sheaf/sheaf/storage"
+	"github.com/sheaf/sheaf/storage/internal/blockcache"
 )
 
 // Requests is the most downloads that a client runs at once.
