@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sheaf/sheaf/internal/order"
+	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
 // maxBucketed is the most rows that a plan with buckets can have.

@@ -1,7 +1,7 @@
 package sample
 
 import (
-	"github.com/sheaf/sheaf/internal/order"
+	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
 // Each use of randomness has a stream of its own. These numbers are part of the

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/sheaf/sheaf/internal/order"
+	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
 // itemIndex relates items to the rows that hold them. Rows are numbered through all

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/sheaf/sheaf/internal/order"
+	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
 // Options describes a plan. The zero value shuffles all rows into batches of 32

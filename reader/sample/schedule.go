@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sheaf/sheaf/internal/order"
+	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
 // schedule deals the batches of an epoch to one rank. It counts in rounds, and a

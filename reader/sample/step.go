@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/order"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
 // Step says which items make up a batch. Every type of batch embeds one.
