@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sheaf/sheaf/convert/internal/extsort"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/extsort"
 	"github.com/sheaf/sheaf/internal/stage"
 )
 

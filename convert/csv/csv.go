@@ -12,7 +12,7 @@ import (
 	"iter"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/internal/table"
+	"github.com/sheaf/sheaf/convert/internal/delimited"
 )
 
 // New returns a source of the rows of the given files, in order. Their columns
@@ -29,7 +29,7 @@ func (s *source) Open(ctx context.Context, req convert.Request) (*convert.Job, e
 		return nil, err
 	}
 	job := &convert.Job{Kind: "csv", Settings: s.opts, Limit: s.opts.Limit}
-	inputs := make([]table.Input, len(s.paths))
+	inputs := make([]delimited.Input, len(s.paths))
 	for i, name := range s.paths {
 		path, err := req.Local(name)
 		if err != nil {
@@ -38,16 +38,16 @@ func (s *source) Open(ctx context.Context, req convert.Request) (*convert.Job, e
 		if name == "-" {
 			name = "standard input"
 		}
-		inputs[i] = table.Input{Name: name, Path: path}
+		inputs[i] = delimited.Input{Name: name, Path: path}
 		job.Inputs = append(job.Inputs, convert.Input{Path: path})
 	}
-	t, err := table.Open(inputs, table.Dialect(s.opts.Dialect), req.Notice)
+	t, err := delimited.Open(inputs, delimited.Dialect(s.opts.Dialect), req.Notice)
 	if err != nil {
 		return nil, err
 	}
 	t.NoticeSeparators()
 
-	opts := table.Options{
+	opts := delimited.Options{
 		Columns: s.opts.Columns, Types: s.opts.Types, Default: s.opts.DefaultType, Fill: s.opts.Fill,
 		Limit: s.opts.Limit, Hasty: !req.Restarted, Workers: req.Workers,
 	}
@@ -81,7 +81,7 @@ func (s *source) Open(ctx context.Context, req convert.Request) (*convert.Job, e
 
 // conversion is one pass over the rows.
 type conversion struct {
-	*table.Reader
+	*delimited.Reader
 	tokens *tokens // or nil
 }
 
@@ -101,7 +101,7 @@ func (c *conversion) tasks() iter.Seq2[convert.Task, error] {
 	}
 }
 
-func (c *conversion) parse(chunk *table.Chunk, out *convert.Output) error {
+func (c *conversion) parse(chunk *delimited.Chunk, out *convert.Output) error {
 	if c.tokens == nil {
 		return c.Parse(chunk, out.Rows, out)
 	}
@@ -109,7 +109,7 @@ func (c *conversion) parse(chunk *table.Chunk, out *convert.Output) error {
 }
 
 func askRestart(err error) error {
-	if surprise, ok := errors.AsType[*table.Surprise](err); ok {
+	if surprise, ok := errors.AsType[*delimited.Surprise](err); ok {
 		return &convert.RestartError{Reason: surprise.Reason}
 	}
 	return err

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/table"
 )
 
 // Options says what to take from a table. The zero value takes everything and
@@ -70,7 +70,7 @@ type Dialect struct {
 }
 
 // Validate checks the settings without reading any file.
-func (d Dialect) Validate() error { return (*table.Dialect)(&d).Validate() }
+func (d Dialect) Validate() error { return (*delimited.Dialect)(&d).Validate() }
 
 // Validate reports what is wrong with the options, whatever the inputs hold. A
 // conversion calls it.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/table"
 )
 
 // Tokenizer turns text into ids. The models of package format/sentencepiece are one kind.
@@ -35,7 +35,7 @@ type tokens struct {
 }
 
 // newTokens changes read so that it yields the column to tokenize, as text.
-func newTokens(opts Options, header format.Schema, read *table.Options) (*tokens, error) {
+func newTokens(opts Options, header format.Schema, read *delimited.Options) (*tokens, error) {
 	i, err := header.Find(opts.Tokenize)
 	if err != nil {
 		return nil, fmt.Errorf("--tokenize: %w", err)

@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/table"
 )
 
 // list is the open sample lists.
 type list struct {
-	rows *table.Reader
+	rows *delimited.Reader
 	path int // the column of paths
 	root string
 }
@@ -69,15 +69,15 @@ func (s source) openLists(ctx context.Context, req convert.Request, job *convert
 	if len(s.inputs) == 0 {
 		return nil, errors.New("no sample list was given")
 	}
-	var inputs []table.Input
+	var inputs []delimited.Input
 	for _, name := range s.inputs {
 		local, err := req.Local(name)
 		if err != nil {
 			return nil, err
 		}
-		inputs, job.Inputs = append(inputs, table.Input{Name: name, Path: local}), append(job.Inputs, convert.Input{Path: local})
+		inputs, job.Inputs = append(inputs, delimited.Input{Name: name, Path: local}), append(job.Inputs, convert.Input{Path: local})
 	}
-	t, err := table.Open(inputs, table.Dialect(s.opts.Dialect), req.Notice)
+	t, err := delimited.Open(inputs, delimited.Dialect(s.opts.Dialect), req.Notice)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (s source) openLists(ctx context.Context, req convert.Request, job *convert
 		}
 	}
 	types[header[l.path].Name] = format.String
-	l.rows, err = t.Reader(ctx, table.Options{Types: types, Default: s.opts.DefaultType})
+	l.rows, err = t.Reader(ctx, delimited.Options{Types: types, Default: s.opts.DefaultType})
 	return l, err
 }
 

@@ -16,13 +16,13 @@ import (
 	"sync/atomic"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/npy"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/cast"
 	"github.com/sheaf/sheaf/internal/imageset"
 	"github.com/sheaf/sheaf/internal/suggest"
-	"github.com/sheaf/sheaf/internal/walk"
 )
 
 // Values of [Options.Centerbias] that are not paths.

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/delimited"
+	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/imageset"
 	"github.com/sheaf/sheaf/internal/suggest"
-	"github.com/sheaf/sheaf/internal/table"
-	"github.com/sheaf/sheaf/internal/walk"
 )
 
 // tableReader fills a fixationTable.
@@ -33,7 +33,7 @@ func readFixations(ctx context.Context, c *conversion) (*fixationTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := table.Open([]table.Input{{Name: c.Fixations, Path: local}}, table.Dialect(c.Dialect), c.request.Notice)
+	file, err := delimited.Open([]delimited.Input{{Name: c.Fixations, Path: local}}, delimited.Dialect(c.Dialect), c.request.Notice)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +76,8 @@ func readFixations(ctx context.Context, c *conversion) (*fixationTable, error) {
 	return r.fixationTable, nil
 }
 
-func (r *tableReader) chooseColumns(header format.Schema, notice func(string)) (table.Options, error) {
-	opts := table.Options{Types: map[string]format.Type{}}
+func (r *tableReader) chooseColumns(header format.Schema, notice func(string)) (delimited.Options, error) {
+	opts := delimited.Options{Types: map[string]format.Type{}}
 	for _, f := range tableColumns {
 		i, err := header.Find(f.Name)
 		switch optional := f.Name == "subject" || f.Name == "index"; {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/internal/walk"
+	"github.com/sheaf/sheaf/convert/internal/walk"
 )
 
 // FuzzFixations checks that whatever is kept of a table is finite and in scanpath order.

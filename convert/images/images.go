@@ -18,10 +18,10 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/csv"
+	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/internal/imageset"
-	"github.com/sheaf/sheaf/internal/walk"
 )
 
 // Defaults of [Options].

@@ -11,10 +11,10 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/internal/imageset"
-	"github.com/sheaf/sheaf/internal/walk"
 )
 
 // A file with one of these extensions is meant as an image, so it is an error

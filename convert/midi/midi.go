@@ -17,10 +17,10 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
+	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/midi"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/walk"
 )
 
 // Options configures a conversion. The zero value works.

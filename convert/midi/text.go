@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format/midi"
-	"github.com/sheaf/sheaf/internal/table"
 )
 
 // chunkBytes is about how much text one task parses.
@@ -22,7 +22,7 @@ const chunkBytes = 1 << 20
 // order numbers the lines and suits compressed files; the tasks do the parsing.
 func textTasks(f fileset.File) iter.Seq[convert.Task] {
 	return func(yield func(convert.Task) bool) {
-		text, err := table.OpenText(f.Path)
+		text, err := delimited.OpenText(f.Path)
 		if err != nil {
 			yield(f.Reject(0, err))
 			return
@@ -44,7 +44,7 @@ func textTasks(f fileset.File) iter.Seq[convert.Task] {
 			if !yield(convert.Task{Bytes: text.Position() - counted, Run: run}) {
 				return
 			}
-			lines, counted = lines+int64(table.CountLines(chunk)), text.Position()
+			lines, counted = lines+int64(delimited.CountLines(chunk)), text.Position()
 		}
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/foreign"
-	"github.com/sheaf/sheaf/internal/walk"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/internal/walk"
+	"github.com/sheaf/sheaf/convert/internal/walk"
 )
 
 // File is one input.

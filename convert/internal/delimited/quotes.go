@@ -1,0 +1,65 @@
+package delimited
+
+import "bytes"
+
+// Programs that write tab or pipe files often quote nothing, so a quote in such
+// a file may be part of the text. The rows that hold quotes vote on it.
+type quoteVotes struct {
+	badQuoted int  // rows that go wrong if quotes enclose fields
+	badPlain  int  // lines that go wrong if they do not
+	suspect   bool // a quote stands within an unquoted field, or two join whole rows
+	quoted    bool // some field looks quoted
+}
+
+const doubtfulQuoteReason = "a quote here may be plain text"
+
+// mayLackQuoting reports whether files with the separator get a vote.
+func mayLackQuoting(sep byte) bool { return sep != ',' && sep != ';' }
+
+// plain reports whether quotes are better read as ordinary characters.
+func (v quoteVotes) plain() bool {
+	return v.badQuoted > v.badPlain || v.badQuoted == v.badPlain && v.suspect
+}
+
+// vote adds the votes of text, which holds whole rows.
+func (f *file) vote(text []byte) {
+	if bytes.IndexByte(text, '"') < 0 {
+		return
+	}
+	var row, line record
+	v := &f.votes
+	for at := 0; at < len(text); at = row.next {
+		syntax{f.sep, true}.split(&row, text, at)
+		v.suspect, v.quoted = v.suspect || row.inner, v.quoted || row.quoted
+		if !row.quoted && row.stray < 0 {
+			continue
+		}
+		if joins := f.joinsRows(&row, text, at); joins || row.stray >= 0 || !f.fits(&row, text) {
+			v.badQuoted++
+			v.suspect = v.suspect || joins
+		}
+		for start := at; start < row.end; start = line.next {
+			if (syntax{sep: f.sep}).split(&line, text, start); !f.fits(&line, text) {
+				v.badPlain++
+			}
+		}
+	}
+}
+
+// joinsRows reports whether the row at text[at] spans lines of which the first
+// and the last are each a whole row, as when two stray quotes happen to pair up.
+func (f *file) joinsRows(r *record, text []byte, at int) bool {
+	if r.breaks == 0 || len(f.header) == 1 {
+		return false
+	}
+	var first, last record
+	syntax{sep: f.sep}.split(&first, text, at)
+	syntax{sep: f.sep}.split(&last, text, afterLastLine(text[:r.end]))
+	return f.fits(&first, text) && f.fits(&last, text)
+}
+
+// fits reports whether a row has a field for each column and nothing more.
+func (f *file) fits(r *record, text []byte) bool {
+	n := len(f.header)
+	return r.fields == n || f.trailing && r.fields > n && r.fields <= maxCells && allBlank(text, r.cells[n:])
+}

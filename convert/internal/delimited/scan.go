@@ -1,0 +1,264 @@
+package delimited
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+// blockCells is the most cells that are split before they are parsed, so that
+// their text is still in the processor's cache.
+const blockCells = 2048
+
+const strayQuote = "a quote opens a field here and does not close it; " +
+	"close it and double any quote within, or pass --quotes none if quotes are plain text"
+
+// scanner splits a chunk into cells, a block of rows at a time.
+type scanner struct {
+	*Chunk
+	size  int      // of the chunk's own text, after which come cells that had to be rewritten
+	marks []uint64 // see findMarks
+	clean bool     // all the text is good UTF-8
+	at    int      // offset of the next row
+	ends  int      // line ends before it
+
+	// odd has, for each first byte, a bit for each length of a first cell (modulo
+	// 64) that may be that of a blank row or a repeated header.
+	odd       [256]uint64
+	sawQuoted bool
+	record    record
+	key       []byte
+
+	cells []span // of the block, width to a row
+	lines []int  // line ends before each row of the block
+	// event, if its kind is set, is the line that ended the block.
+	event event
+}
+
+// event is a line that gives no row.
+type event struct {
+	kind   eventKind
+	ends   int // line ends before it
+	reason string
+}
+
+type eventKind int
+
+const (
+	blankRow eventKind = iota + 1
+	repeatedHeader
+	badRow
+	reorderedHeader
+	doubtfulQuote
+)
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+func newScanner(c *Chunk) *scanner {
+	s := scanners.Get().(*scanner)
+	quote := c.sep
+	if c.quotes {
+		quote = '"'
+	}
+	*s = scanner{
+		Chunk: c, size: len(c.text), clean: c.charset.clean(c.text), sawQuoted: c.votes.quoted,
+		marks: findMarks(s.marks, c.text, c.sep, quote), cells: s.cells, lines: s.lines, record: s.record, key: s.key,
+	}
+	for _, b := range []byte{' ', '\t', '\r', '\n', '"', c.sep, byteOrderMark[0]} {
+		s.odd[b] = ^uint64(0)
+	}
+	for _, name := range c.headerKeys {
+		if name != "" {
+			lengths := bits.RotateLeft64(0b111, len(name)) // Spaces may follow.
+			if c.padded {
+				lengths = ^uint64(0)
+			}
+			s.odd[name[0]] |= lengths
+			s.odd[name[0]^('a'-'A')] |= lengths
+		}
+	}
+	return s
+}
+
+func (s *scanner) release() {
+	s.Chunk = nil
+	scanners.Put(s)
+}
+
+// next splits the next block, which may have no rows. It returns false at the end.
+func (s *scanner) next() bool {
+	if s.at == s.size {
+		return false
+	}
+	rows := max(16, blockCells/s.width)
+	s.cells, s.lines = slices.Grow(s.cells[:0], rows*s.width), slices.Grow(s.lines[:0], rows)
+	s.text, s.event = s.text[:s.size], event{}
+	for {
+		if s.clean {
+			s.usualRows(rows)
+		}
+		if s.at == s.size || len(s.lines) == rows {
+			break
+		}
+		if s.event = s.anyRow(); s.event.kind != 0 {
+			break
+		}
+	}
+	if s.padded {
+		s.trimCells()
+	}
+	return true
+}
+
+// usualRows is the fast path. It adds rows until the block has most of them or
+// one comes that is in any way out of the ordinary.
+func (s *scanner) usualRows(most int) {
+	var (
+		text, marks, sep = s.text[:s.size], s.marks, s.sep
+		width, columns   = s.width, len(s.header)
+		at, n            = s.at, len(s.lines)
+		cells, lines     = s.cells[:most*width], s.lines[:most]
+		word             = at / 64
+		mark             = marks[word] >> (at % 64) << (at % 64)
+	)
+	// nextMark needs no check for the end, because the text ends in a line end.
+	nextMark := func() int {
+		for mark == 0 {
+			word++
+			mark = marks[word]
+		}
+		at := word*64 + bits.TrailingZeros64(mark)
+		mark &= mark - 1
+		return at
+	}
+rows:
+	for ; n < most && at < len(text); n++ {
+		row, from := cells[n*width:][:width], at
+		var b byte
+		for i := range row {
+			to := nextMark()
+			row[i], b = span{uint32(from), uint32(to)}, text[to]
+			if b == '"' && to == from { // Quotes around nothing worse than separators are ordinary.
+				for to = nextMark(); text[to] == sep && sep != noSeparator; {
+					to = nextMark()
+				}
+				if text[to] != '"' || nextMark() != to+1 {
+					break rows
+				}
+				row[i], b, to = span{uint32(from + 1), uint32(to)}, text[to+1], to+1
+				s.sawQuoted = true
+			}
+			if from = to + 1; b != sep && i < width-1 {
+				break rows
+			}
+		}
+		if first := row[0]; !isLineEnd(b) || s.odd[text[first.from]]>>((first.to-first.from)%64)&1 != 0 && !s.surelyData(row) {
+			break
+		}
+		if width > columns && int(row[width-1].to-row[columns].from) >= width-columns {
+			break // A trailing field is not empty.
+		}
+		if b == '\r' && from < len(text) && text[from] == '\n' {
+			from = nextMark() + 1
+		}
+		lines[n], at = s.ends, from
+		s.ends++
+	}
+	s.at, s.cells, s.lines = at, cells[:n*width], lines[:n]
+}
+
+// surelyData reports whether cells are neither blank nor like the header.
+func (s *scanner) surelyData(cells []span) bool {
+	return !allBlank(s.text, cells) && s.likeHeader(cells) == 0
+}
+
+// anyRow adds the next row to the block, or says why not.
+func (s *scanner) anyRow() event {
+	r, text, at, ends := &s.record, s.text[:s.size], s.at, s.ends
+	s.split(r, text, at)
+	s.at, s.ends = r.next, ends+1+r.breaks
+	s.sawQuoted = s.sawQuoted || r.quoted
+	fits := s.fits(r, text)
+	switch {
+	case r.blank(text) && (!s.keepBlank || !fits):
+		return event{blankRow, ends, ""}
+	case s.voting && s.quotes && (r.stray >= 0 || r.inner && s.sawQuoted || s.joinsRows(r, text, at)):
+		return event{doubtfulQuote, ends, ""}
+	case r.stray >= 0 && s.strictQuotes:
+		return event{badRow, ends + CountLines(text[at:r.stray]), strayQuote}
+	case !fits:
+		return event{badRow, ends, s.misfit(r, at, ends)}
+	}
+	cells := r.cells[:len(s.header)]
+	if kind := s.likeHeader(cells); kind != 0 {
+		return event{kind, ends, ""}
+	}
+	if !s.clean {
+		if reason := s.charset.fault(text[at:r.end]); reason != "" {
+			return event{badRow, ends, reason}
+		}
+	}
+	for _, c := range cells {
+		if c.quoted(text) && bytes.IndexByte(text[c.from:c.to], '"') >= 0 {
+			c = s.rewrite(c, appendUnescaped)
+		}
+		if !s.clean && s.charset.is1252() && !isASCII(s.text[c.from:c.to]) {
+			c = s.rewrite(c, append1252)
+		}
+		s.cells = append(s.cells, c)
+	}
+	s.lines = append(s.lines, ends)
+	s.cells = s.cells[:len(s.lines)*s.width]
+	return event{}
+}
+
+// rewrite puts a changed copy of a cell after the text, behind the byte that
+// tells whether it was quoted.
+func (s *scanner) rewrite(c span, appendChanged func(dst, cell []byte) []byte) span {
+	before := byte(' ')
+	if c.quoted(s.text) {
+		before = '"'
+	}
+	from := len(s.text) + 1
+	s.text = appendChanged(append(s.text, before), s.text[c.from:c.to])
+	return span{uint32(from), uint32(len(s.text))}
+}
+
+func (s *scanner) trimCells() {
+	for row := range s.lines {
+		cells := s.cells[row*s.width:][:len(s.header)]
+		for i, c := range cells {
+			if c.quoted(s.text) {
+				continue
+			}
+			for c.from < c.to && isSpace(s.text[c.from]) {
+				c.from++
+			}
+			cells[i] = span{c.from, c.from + uint32(len(trim(s.text[c.from:c.to])))}
+		}
+	}
+}
+
+// misfit explains a row with the wrong number of fields.
+func (s *scanner) misfit(r *record, at, ends int) string {
+	columns := len(s.header)
+	advice := "mend the row, or leave it out with --on-error skip"
+	switch {
+	case r.fields > columns && r.fields <= s.width:
+		advice = "it has a value where the first rows only end in a separator; pass --keep-trailing"
+	case !s.quotes && bytes.IndexByte(s.text[at:r.end], '"') >= 0:
+		advice = "quotes are read as plain text; if they enclose fields, pass --quotes rfc4180"
+	case s.from == 0 && s.line == 0 && ends == 0:
+		advice += "; if the header is not the line above, pass --skip-rows"
+	}
+	return fmt.Sprintf("the row has %s but the %s-separated table has %s; %s",
+		plural(r.fields, "field"), separatorName(s.sep), plural(columns, "column"), advice)
+}
+
+// cell returns a cell of the block.
+func (s *scanner) cell(row, field int) (cell []byte, quoted bool) {
+	c := s.cells[row*s.width+field]
+	return s.text[c.from:c.to], c.quoted(s.text)
+}

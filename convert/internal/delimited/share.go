@@ -1,0 +1,136 @@
+package delimited
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+)
+
+// Span is a run of whole rows, by its offsets in all the files laid end to end.
+type Span struct{ From, To, Total int64 }
+
+// share moves both ends of a range of offsets on to where rows start, and
+// returns the segments between them. Readers whose ranges meet get spans that meet.
+func (r *Reader) share(pick func(total int64) (from, to int64)) ([]*segment, error) {
+	var total int64
+	for i := range r.files {
+		total += r.files[i].size
+	}
+	from, to := int64(0), total
+	if pick != nil {
+		from, to = pick(total)
+	}
+	r.span = Span{Total: total}
+	var segments []*segment
+	for i := range r.files {
+		f := &r.files[i]
+		start, startErr := f.boundary(from, r.rowBytes)
+		end, endErr := f.boundary(to, r.rowBytes)
+		if err := errors.Join(startErr, endErr); err != nil {
+			return nil, f.wrap(err)
+		}
+		if start < end {
+			segments = append(segments, f.segment(start, end))
+		}
+		r.span.From, r.span.To = r.span.From+start, r.span.To+end
+		from, to = from-f.size, to-f.size
+	}
+	return segments, nil
+}
+
+// boundary returns the start of a row at or after the offset, or an end of the
+// file. It never falls as the offset grows.
+//
+// It does not read the file from its start. The first line after the offset
+// either starts a row or lies within a quoted field. Both cases are followed until
+// one is ruled out or they reach the start of the same row, which is then certain.
+func (f *file) boundary(offset int64, rowBytes int) (int64, error) {
+	switch {
+	case offset <= 0:
+		return 0, nil
+	case offset >= f.size || f.packed:
+		return f.size, nil
+	case offset <= f.start:
+		return f.start, nil
+	}
+	disk, err := os.Open(f.Path)
+	if err != nil {
+		return 0, err
+	}
+	defer disk.Close()
+	from := func(offset int64) io.Reader { return io.NewSectionReader(disk, offset, f.size-offset) }
+
+	line, err := lineLength(bufio.NewReader(from(offset)))
+	if offset += line; err != nil || !f.quotes {
+		return offset, err
+	}
+	skip, found, err := findLoneQuote(from(offset), rowBytes)
+	if err != nil || !found {
+		return offset, err
+	}
+	var (
+		r     = from(offset + skip)
+		text  []byte
+		atEOF bool
+	)
+	for size := 4 << 10; size <= 4*max(rowBytes, 4<<10); size *= 2 {
+		if text, atEOF, err = fill(r, text, size); err != nil {
+			return 0, err
+		}
+		if at, known := f.meet(text, atEOF); known && at == 0 {
+			return offset, nil
+		} else if known {
+			return offset + skip + int64(at), nil
+		}
+	}
+	return 0, errors.New("its quotes leave open where the rows start; convert it without --part")
+}
+
+// lineLength reads up to and over the next line end.
+func lineLength(r *bufio.Reader) (n int64, err error) {
+	for {
+		b, err := r.ReadByte()
+		if errors.Is(err, io.EOF) {
+			return n, nil
+		} else if err != nil {
+			return n, err
+		}
+		n++
+		if next, _ := r.Peek(1); b == '\n' || b == '\r' && string(next) != "\n" {
+			return n, nil
+		}
+	}
+}
+
+// findLoneQuote returns the start of the first line that has a quote which is
+// not doubled. Only such a quote can open or close a field of several lines, and
+// a field that is open must close within limit bytes.
+func findLoneQuote(r io.Reader, limit int) (line int64, found bool, err error) {
+	var (
+		buf   []byte
+		atEOF bool
+		odd   bool // an odd number of quotes directly precedes text
+	)
+	for offset := 0; offset <= limit && !atEOF; offset += len(buf) {
+		if buf, atEOF, err = fill(r, buf[:0], 64<<10); err != nil {
+			return 0, false, err
+		}
+		for at := 0; at < len(buf); at++ {
+			gap := bytes.IndexByte(buf[at:], '"')
+			if gap != 0 && odd {
+				return line, true, nil
+			}
+			if gap < 0 {
+				gap = len(buf) - at
+			}
+			if n := afterLastLine(buf[at : at+gap]); n > 0 {
+				line = int64(offset + at + n)
+			}
+			at += gap
+			odd = at < len(buf) && !odd
+		}
+	}
+	return line, odd, nil
+}

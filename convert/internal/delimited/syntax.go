@@ -1,0 +1,182 @@
+package delimited
+
+import (
+	"bytes"
+
+	"github.com/sheaf/sheaf/format"
+)
+
+// syntax says where fields and rows end.
+//
+// A row ends at LF, CR or CRLF. A field is quoted if it starts with a quote and
+// the next quote that is not doubled ends it, spaces on the outside aside. Any
+// other quote is an ordinary character, so a stray one never takes in the rows
+// that follow it. Whether it is also an error is for the caller to say.
+type syntax struct {
+	sep    byte
+	quotes bool
+}
+
+// span is the place of a cell in a text, without its quotes.
+type span struct{ from, to uint32 }
+
+// quoted reports whether the cell stood in quotes. No other cell follows a quote.
+func (c span) quoted(text []byte) bool { return c.from > 0 && text[c.from-1] == '"' }
+
+// record is one row, split into fields.
+type record struct {
+	cells  []span // at most maxCells of them; quotes within are still doubled
+	fields int
+	end    int // offset of the line end
+	next   int // offset of the next row
+	breaks int // line ends within quotes
+	stray  int // offset of the first quote that starts a field but does not close it, or -1
+
+	unclosed bool // the text ended before a stray quote found its mate
+	quoted   bool // some field is quoted
+	inner    bool // some unquoted field has a quote after its start
+}
+
+// maxCells keeps a huge line of separators from taking many times its size.
+const maxCells = 2 * format.MaxColumns
+
+// split reads the row that starts at text[at] into r. It is the plain path, which
+// the scanner takes for every row that is out of the ordinary.
+func (s syntax) split(r *record, text []byte, at int) {
+	*r = record{cells: r.cells[:0], stray: -1}
+	for {
+		from, to, end := s.field(r, text, at)
+		if r.fields++; r.fields <= maxCells {
+			r.cells = append(r.cells, span{uint32(from), uint32(to)})
+		}
+		if end == len(text) || isLineEnd(text[end]) {
+			r.end, r.next = end, skipLineEnd(text, end)
+			return
+		}
+		at = end + 1
+	}
+}
+
+// field returns the bounds of the cell at text[at], and the offset that ends it.
+func (s syntax) field(r *record, text []byte, at int) (from, to, end int) {
+	end = s.skipSpaces(text, at)
+	if s.quotes && end < len(text) && text[end] == '"' {
+		quote, after, ok := s.closeQuote(text, end+1)
+		if ok {
+			r.quoted = true
+			r.breaks += CountLines(text[end:quote])
+			return end + 1, quote, after
+		}
+		r.unclosed = r.unclosed || after == len(text)
+		if r.stray < 0 {
+			r.stray = end
+		}
+	}
+	for ; end < len(text) && !s.endsField(text[end]); end++ {
+		if text[end] == '"' {
+			r.inner = true
+		}
+	}
+	return at, end, end
+}
+
+// closeQuote finds the quote that closes a field, given an offset within it, and
+// the first byte after that which is no space. It reports whether the field ends there.
+func (s syntax) closeQuote(text []byte, at int) (quote, after int, ok bool) {
+	for {
+		i := bytes.IndexByte(text[at:], '"')
+		if i < 0 {
+			return len(text), len(text), false
+		}
+		quote = at + i
+		if quote+1 == len(text) || text[quote+1] != '"' {
+			after = s.skipSpaces(text, quote+1)
+			return quote, after, after == len(text) || s.endsField(text[after])
+		}
+		at = quote + 2
+	}
+}
+
+func (s syntax) endsField(b byte) bool { return b == s.sep || isLineEnd(b) }
+
+func (s syntax) skipSpaces(text []byte, at int) int {
+	for at < len(text) && text[at] == ' ' && s.sep != ' ' {
+		at++
+	}
+	return at
+}
+
+// blank reports whether the row holds nothing but separators and spaces.
+func (r *record) blank(text []byte) bool { return !r.quoted && allBlank(text, r.cells) }
+
+func allBlank(text []byte, cells []span) bool {
+	for _, c := range cells {
+		if len(trim(text[c.from:c.to])) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// appendUnescaped appends a quoted cell with each doubled quote made single.
+func appendUnescaped(dst, cell []byte) []byte {
+	for {
+		i := bytes.IndexByte(cell, '"')
+		if i < 0 {
+			return append(dst, cell...)
+		}
+		dst, cell = append(dst, cell[:i+1]...), cell[i+2:]
+	}
+}
+
+func isLineEnd(b byte) bool { return b == '\n' || b == '\r' }
+
+func hasLineEnd(text []byte) bool {
+	if len(text) == 1 {
+		return isLineEnd(text[0])
+	}
+	return bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0
+}
+
+// skipLineEnd returns the offset after the line end at text[at], if there is one.
+func skipLineEnd(text []byte, at int) int {
+	if at+1 < len(text) && text[at] == '\r' && text[at+1] == '\n' {
+		return at + 2
+	}
+	return min(at+1, len(text))
+}
+
+// afterLastLine returns the offset after the last line end, or 0.
+func afterLastLine(text []byte) int {
+	n := len(text)
+	for n > 0 && !isLineEnd(text[n-1]) {
+		n--
+	}
+	return n
+}
+
+// CountLines counts the line ends in text.
+func CountLines(text []byte) int {
+	n := bytes.Count(text, []byte("\n"))
+	for {
+		i := bytes.IndexByte(text, '\r')
+		if i < 0 {
+			return n
+		}
+		if text = text[i+1:]; len(text) == 0 || text[0] != '\n' {
+			n++
+		}
+	}
+}
+
+func isSpace(b byte) bool { return b == ' ' || b == '\t' }
+
+func trim(cell []byte) []byte {
+	for len(cell) > 0 && isSpace(cell[0]) {
+		cell = cell[1:]
+	}
+	for len(cell) > 0 && isSpace(cell[len(cell)-1]) {
+		cell = cell[:len(cell)-1]
+	}
+	return cell
+}
