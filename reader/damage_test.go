@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
 	"github.com/sheaf/sheaf/internal/storagetest"
 	"github.com/sheaf/sheaf/internal/storagetest/noiseset"
 	"github.com/sheaf/sheaf/reader"

@@ -21,8 +21,8 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/bytesize"
-	"github.com/sheaf/sheaf/internal/checksum"
-	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/foreign/foreigntest"
+	"github.com/sheaf/sheaf/internal/shard/foreign/foreigntest"
 	"github.com/sheaf/sheaf/internal/stage/stagetest"
 	"github.com/sheaf/sheaf/internal/storagetest"
 	"github.com/sheaf/sheaf/reader"
@@ -101,7 +101,7 @@ func TestFoldersFromOtherTools(t *testing.T) {
 		keyed struct{ V, K int32 }
 	)
 	one, two := valuesFile[int32](1), valuesFile[int32](2)
-	arrowFile, err := os.ReadFile("../internal/foreign/testdata/kinds.arrow")
+	arrowFile, err := os.ReadFile("../internal/shard/foreign/testdata/kinds.arrow")
 	check(t, err)
 	for name, c := range map[string]struct {
 		files   files

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/checksum"
-	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/parallel"
 	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
 )
 

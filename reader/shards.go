@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/arrowfile"
-	"github.com/sheaf/sheaf/internal/checksum"
-	"github.com/sheaf/sheaf/internal/parquetfile"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/arrowfile"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
+	"github.com/sheaf/sheaf/internal/shard/parquetfile"
 	"github.com/sheaf/sheaf/storage"
 )
 

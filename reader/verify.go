@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -16,9 +16,9 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 )
 
 // Options configures a conversion. The zero value takes all columns.

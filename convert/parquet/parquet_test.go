@@ -19,8 +19,8 @@ import (
 	"github.com/sheaf/sheaf/convert/parquet"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/converttest"
-	"github.com/sheaf/sheaf/internal/foreign/foreigntest"
 	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/shard/foreign/foreigntest"
 	"github.com/sheaf/sheaf/internal/stage/stagetest"
 	"github.com/sheaf/sheaf/writer"
 )

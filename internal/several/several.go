@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/foreign"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/reader"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/converttest"
-	"github.com/sheaf/sheaf/internal/foreign/foreigntest"
 	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/internal/shard/foreign/foreigntest"
 	"github.com/sheaf/sheaf/reader"
 )
 

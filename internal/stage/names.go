@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/checksum"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
 )
 
 // Names in a dataset's folder.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/sheaf/sheaf/internal/prefetch"
+	"github.com/sheaf/sheaf/internal/shard/prefetch"
 	"github.com/sheaf/sheaf/storage"
 )
 

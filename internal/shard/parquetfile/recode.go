@@ -5,7 +5,7 @@ import (
 
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/sheaf/sheaf/internal/zstd"
+	"github.com/sheaf/sheaf/internal/shard/zstd"
 )
 
 // pageWriter appends pages to a column chunk.

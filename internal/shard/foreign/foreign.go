@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/arrowmeta"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/arrowmeta"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/arrowmeta"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/arrowmeta"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
 	"github.com/sheaf/sheaf/storage"
 )
 

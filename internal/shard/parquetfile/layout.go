@@ -7,7 +7,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/zstd"
+	"github.com/sheaf/sheaf/internal/shard/zstd"
 )
 
 // This file chooses each column chunk's pages, encoding and codec from its

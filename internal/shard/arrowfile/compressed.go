@@ -6,7 +6,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
-	"github.com/sheaf/sheaf/internal/zstd"
+	"github.com/sheaf/sheaf/internal/shard/zstd"
 	"github.com/sheaf/sheaf/storage"
 )
 

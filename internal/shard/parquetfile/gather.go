@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/prefetch"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/prefetch"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/arrowmeta"
 	"github.com/sheaf/sheaf/internal/cache"
+	"github.com/sheaf/sheaf/internal/shard/arrowmeta"
 )
 
 func (f *File) openArrowFile(ctx context.Context, cache *Cache) error {

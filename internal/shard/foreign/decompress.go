@@ -15,7 +15,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/zstd"
+	"github.com/sheaf/sheaf/internal/shard/zstd"
 )
 
 // A codec decompresses src, which is said to hold size bytes, into dst's memory.

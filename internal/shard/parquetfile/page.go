@@ -7,7 +7,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
-	"github.com/sheaf/sheaf/internal/zstd"
+	"github.com/sheaf/sheaf/internal/shard/zstd"
 )
 
 // pageDecoder decodes rows of one data page at a time, reusing its buffers.

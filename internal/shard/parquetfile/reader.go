@@ -10,8 +10,8 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/checksum"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
 )
 
 type reader struct {

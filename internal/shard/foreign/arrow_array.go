@@ -7,8 +7,8 @@ import (
 	"sort"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/arrowmeta"
 	"github.com/sheaf/sheaf/internal/cache"
+	"github.com/sheaf/sheaf/internal/shard/arrowmeta"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/arrowmeta"
+	"github.com/sheaf/sheaf/internal/shard/arrowmeta"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -22,7 +22,7 @@ import (
 	"github.com/sheaf/sheaf/format/arrowconv"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/formattest"
-	"github.com/sheaf/sheaf/internal/parquetfile"
+	"github.com/sheaf/sheaf/internal/shard/parquetfile"
 	"github.com/sheaf/sheaf/storage"
 )
 
