@@ -18,7 +18,7 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/csv"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/merge"
 	"github.com/sheaf/sheaf/reader/sample"

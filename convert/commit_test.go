@@ -11,7 +11,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/stage/stagetest"
+	"github.com/sheaf/sheaf/internal/testutil/stagetest"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/formattest"
-	"github.com/sheaf/sheaf/internal/stage/stagetest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/stagetest"
 	"github.com/sheaf/sheaf/reader"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/stage/stagetest"
+	"github.com/sheaf/sheaf/internal/testutil/stagetest"
 )
 
 // words is a source that uses all that the pipeline offers. Each line of its

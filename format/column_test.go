@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 )
 
 func text(c *format.Column, row int) string { return fmt.Sprintf("%#v", c.Value(row)) }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 // checkImages runs one check of testdata/images.py in a new folder.

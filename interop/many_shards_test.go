@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 // TestTenThousandShards needs no outside tool, but syncs too many files for the quick tests.

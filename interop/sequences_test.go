@@ -19,8 +19,8 @@ import (
 	"github.com/sheaf/sheaf/format"
 	notes "github.com/sheaf/sheaf/format/midi"
 	"github.com/sheaf/sheaf/format/sentencepiece"
-	ct "github.com/sheaf/sheaf/internal/converttest"
-	"github.com/sheaf/sheaf/internal/testenv"
+	ct "github.com/sheaf/sheaf/internal/testutil/converttest"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 	"github.com/sheaf/sheaf/reader/export"
 )
 

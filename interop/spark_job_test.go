@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/stage/stagetest"
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/stagetest"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 // flakySheaf stands in for the binary. Its first attempt at part 1 is killed

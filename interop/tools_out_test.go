@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 	"github.com/sheaf/sheaf/writer"
 )
 

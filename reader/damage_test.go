@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/formattest"
 	"github.com/sheaf/sheaf/internal/shard/checksum"
-	"github.com/sheaf/sheaf/internal/storagetest"
-	"github.com/sheaf/sheaf/internal/storagetest/noiseset"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/noiseset"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/storage"
 	"github.com/sheaf/sheaf/writer"

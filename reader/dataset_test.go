@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/formattest"
-	"github.com/sheaf/sheaf/internal/shard/shardtest"
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/shardtest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/storage"
 	"github.com/sheaf/sheaf/writer"

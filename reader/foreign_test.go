@@ -18,9 +18,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/shard/foreign/foreigntest"
-	"github.com/sheaf/sheaf/internal/stage/stagetest"
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/foreigntest"
+	"github.com/sheaf/sheaf/internal/testutil/stagetest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/storage"
 	_ "github.com/sheaf/sheaf/storage/web"

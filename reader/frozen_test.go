@@ -18,7 +18,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/npy"
 	"github.com/sheaf/sheaf/format/sentencepiece"
-	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/blocks"
 	"github.com/sheaf/sheaf/reader/export"

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 func TestManualWithPython(t *testing.T) { runManual(t, startPython) }

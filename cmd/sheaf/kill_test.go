@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sheaf/sheaf/internal/formattest"
-	"github.com/sheaf/sheaf/internal/stage/stagetest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/stagetest"
 )
 
 // signalAfter runs sheaf, signals it after a delay unless it has ended, and

@@ -15,9 +15,9 @@ import (
 	"github.com/sheaf/sheaf/convert/csv"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/sentencepiece"
-	"github.com/sheaf/sheaf/internal/converttest"
-	"github.com/sheaf/sheaf/internal/formattest"
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/converttest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 func source(opts csv.Options, paths ...string) convert.Source {

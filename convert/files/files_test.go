@@ -13,7 +13,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/files"
-	ct "github.com/sheaf/sheaf/internal/converttest"
+	ct "github.com/sheaf/sheaf/internal/testutil/converttest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/export"
 )

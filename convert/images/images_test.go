@@ -21,7 +21,7 @@ import (
 	"github.com/sheaf/sheaf/convert/images"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 	"github.com/sheaf/sheaf/reader"
 )
 

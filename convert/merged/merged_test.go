@@ -9,7 +9,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert/merged"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/stage/stagetest"
+	"github.com/sheaf/sheaf/internal/testutil/stagetest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/merge"
 	"github.com/sheaf/sheaf/writer"

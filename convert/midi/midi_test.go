@@ -20,8 +20,8 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/midi"
 	"github.com/sheaf/sheaf/format"
-	ct "github.com/sheaf/sheaf/internal/converttest"
-	"github.com/sheaf/sheaf/internal/testenv"
+	ct "github.com/sheaf/sheaf/internal/testutil/converttest"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/export"
 )

@@ -18,10 +18,10 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/parquet"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/converttest"
-	"github.com/sheaf/sheaf/internal/formattest"
-	"github.com/sheaf/sheaf/internal/shard/foreign/foreigntest"
-	"github.com/sheaf/sheaf/internal/stage/stagetest"
+	"github.com/sheaf/sheaf/internal/testutil/converttest"
+	"github.com/sheaf/sheaf/internal/testutil/foreigntest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/stagetest"
 	"github.com/sheaf/sheaf/writer"
 )
 

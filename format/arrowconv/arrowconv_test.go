@@ -15,7 +15,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/arrowconv"
 	"github.com/sheaf/sheaf/internal/cast"
-	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 )
 
 func TestSlicesOfRecordsRoundTrip(t *testing.T) {

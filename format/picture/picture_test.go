@@ -17,7 +17,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 // reference is what Pillow makes of the files in testdata; see make.py there.

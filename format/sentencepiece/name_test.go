@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/format/sentencepiece"
-	"github.com/sheaf/sheaf/internal/converttest"
+	"github.com/sheaf/sheaf/internal/testutil/converttest"
 )
 
 // Manifests hold the name, so it can never change.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/arrowconv"
-	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 )
 
 func check(t testing.TB, err error) {

@@ -8,9 +8,9 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/converttest"
 	"github.com/sheaf/sheaf/internal/several"
-	"github.com/sheaf/sheaf/internal/shard/foreign/foreigntest"
+	"github.com/sheaf/sheaf/internal/testutil/converttest"
+	"github.com/sheaf/sheaf/internal/testutil/foreigntest"
 	"github.com/sheaf/sheaf/reader"
 )
 

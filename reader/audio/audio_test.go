@@ -11,7 +11,7 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/files"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/converttest"
+	"github.com/sheaf/sheaf/internal/testutil/converttest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/audio"
 	"github.com/sheaf/sheaf/writer"

@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/merge"
 	"github.com/sheaf/sheaf/writer"

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 // browser drives headless Chromium through the DevTools protocol, on a pipe.

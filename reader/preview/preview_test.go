@@ -22,9 +22,9 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/images"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/formattest"
 	"github.com/sheaf/sheaf/internal/printable"
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/writer"
 )

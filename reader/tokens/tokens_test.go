@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
-	ct "github.com/sheaf/sheaf/internal/converttest"
+	ct "github.com/sheaf/sheaf/internal/testutil/converttest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/reader/tokens"

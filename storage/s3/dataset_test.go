@@ -3,7 +3,7 @@ package s3
 import (
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/storagetest/noiseset"
+	"github.com/sheaf/sheaf/internal/testutil/noiseset"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/writer"
 )

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sheaf/sheaf/internal/storagetest"
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/storage"
 )
 

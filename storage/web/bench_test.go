@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/storagetest"
-	"github.com/sheaf/sheaf/internal/storagetest/noiseset"
+	"github.com/sheaf/sheaf/internal/testutil/noiseset"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/writer"
 )

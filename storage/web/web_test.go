@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/storage"
 	"github.com/sheaf/sheaf/storage/web"
 )

@@ -16,7 +16,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/emit"
-	"github.com/sheaf/sheaf/internal/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 )
 
 func randomText(rng *rand.Rand, alphabet string, most int) string {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/arrowconv"
-	"github.com/sheaf/sheaf/internal/shard/shardtest"
+	"github.com/sheaf/sheaf/internal/testutil/shardtest"
 )
 
 var shards = shardtest.Format{NewEncoder: NewEncoder, Open: Open, Reference: readWithArrow}

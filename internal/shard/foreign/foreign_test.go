@@ -21,8 +21,8 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/arrowconv"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/formattest"
 	"github.com/sheaf/sheaf/internal/shard/parquetfile"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -13,8 +13,8 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/formattest"
-	"github.com/sheaf/sheaf/internal/shard/shardtest"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
+	"github.com/sheaf/sheaf/internal/testutil/shardtest"
 )
 
 func mixedTable(rows int) *format.Batch {

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/shard/shardtest"
+	"github.com/sheaf/sheaf/internal/testutil/shardtest"
 )
 
 var shards = shardtest.Format{NewEncoder: NewEncoder, Open: Open, Reference: readWithParquetGo}

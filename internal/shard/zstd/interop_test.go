@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 // pyarrow's codec is the reference implementation, which other tools use too.

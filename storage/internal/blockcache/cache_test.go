@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 )
 
 var run = storagetest.Noise(1, 2*BlockSize+5000)

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/storagetest"
-	"github.com/sheaf/sheaf/internal/storagetest/noiseset"
+	"github.com/sheaf/sheaf/internal/testutil/noiseset"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/storage/internal/blockcache"
 	_ "github.com/sheaf/sheaf/storage/web"

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/storage"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/formattest"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/checksum"
+	"github.com/sheaf/sheaf/internal/testutil/formattest"
 	"github.com/sheaf/sheaf/storage"
 )
 

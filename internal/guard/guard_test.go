@@ -1,4 +1,4 @@
-package layers
+package guard
 
 import (
 	"go/ast"
@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sheaf/sheaf/internal/testenv"
+	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
 const module = "github.com/sheaf/sheaf/"

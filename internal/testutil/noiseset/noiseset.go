@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/storagetest"
+	"github.com/sheaf/sheaf/internal/testutil/storagetest"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/writer"

@@ -1,3 +1,0 @@
-// Package layers holds the tests of the module's shape: which way imports run,
-// and what the public packages may show.
-package layers
