@@ -8,10 +8,10 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/several"
-	"github.com/sheaf/sheaf/internal/where"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/merge"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
+	"github.com/sheaf/sheaf/reader/sample/internal/where"
 )
 
 // source is what all epochs of a plan share.
