@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/sheaf/sheaf/bench/workload"
-	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 func init() { suites["images"] = imagesSuite }
@@ -76,7 +76,7 @@ func imagesSuite(s *session) error {
 	if err := errors.Join(oursErr, theirsErr); err != nil {
 		return err
 	}
-	report("Size of "+strconv.Itoa(imageCount)+" images with their centerbias", bytesize.Format(ours),
-		"LMDB "+bytesize.Format(theirs), ratio(float64(theirs)/float64(ours))+" as small")
+	report("Size of "+strconv.Itoa(imageCount)+" images with their centerbias", humanize.Size(ours),
+		"LMDB "+humanize.Size(theirs), ratio(float64(theirs)/float64(ours))+" as small")
 	return nil
 }

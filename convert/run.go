@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/stage"
 )
 
@@ -207,7 +207,7 @@ func (r *run) resume(ctx context.Context) error {
 		return err
 	}
 	if s := j.state; j.entries > 0 && (!s.Finished || !r.isPart()) {
-		r.noticef("resuming an interrupted conversion after %s", printable.Count(s.Rows+int64(s.Taken), "row"))
+		r.noticef("resuming an interrupted conversion after %s", humanize.Count(s.Rows+int64(s.Taken), "row"))
 	}
 	for _, n := range j.state.Notices {
 		r.notice(n.Text)
@@ -252,7 +252,7 @@ func (r *run) convertAndDeliver(ctx context.Context) (*Summary, error) {
 	}
 	j := r.journal
 	if limit := r.job.Limit; limit > j.state.Rows {
-		r.noticef("--limit is %s but the input has only %s", printable.Number(limit), printable.Count(j.state.Rows, "row"))
+		r.noticef("--limit is %s but the input has only %s", humanize.Number(limit), humanize.Count(j.state.Rows, "row"))
 	}
 	done := result{
 		Mode: r.mode, Old: r.folder.OldDigest, Inputs: r.inputs, Settings: r.settings, Part: r.opts.Part, Span: *j.state.Span,

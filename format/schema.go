@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sheaf/sheaf/internal/suggest"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 // Limits on what a dataset holds. Writers refuse what is past them.
@@ -50,7 +50,7 @@ func (s Schema) Find(name string) (int, error) {
 	if len(s) > most {
 		quoted = append(quoted, fmt.Sprintf("and %d more", len(s)-most))
 	}
-	return -1, fmt.Errorf("no column %q%s; the columns are %s", name, suggest.Hint(name, s.Names()), strings.Join(quoted, ", "))
+	return -1, fmt.Errorf("no column %q%s; the columns are %s", name, humanize.Hint(name, s.Names()), strings.Join(quoted, ", "))
 }
 
 func findName(n int, nameOf func(int) string, name string) int {

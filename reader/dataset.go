@@ -21,7 +21,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -86,7 +86,7 @@ type source struct {
 // that another tool wrote, or one such file.
 func Open(ctx context.Context, location string, opts Options) (*Dataset, error) {
 	if opts.Workers < 0 {
-		return nil, fmt.Errorf("%s: Workers cannot be negative", printable.Location(location))
+		return nil, fmt.Errorf("%s: Workers cannot be negative", humanize.Location(location))
 	}
 	store, manifest, err := openManifest(ctx, location, opts.Store)
 	if err != nil {
@@ -94,7 +94,7 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 	}
 	cacheSize := max(cmp.Or(opts.CacheSize, defaultCacheSize), 0)
 	s := &source{
-		location: printable.Location(location), store: store, manifest: manifest, workers: cmp.Or(opts.Workers, defaultWorkers(store)),
+		location: humanize.Location(location), store: store, manifest: manifest, workers: cmp.Or(opts.Workers, defaultWorkers(store)),
 		budget: cache.NewBudget(cacheSize), main: newTable(manifest.Table), sides: map[string]*table{},
 		id: sync.OnceValue(func() string { return fingerprint(manifest) }),
 	}

@@ -10,8 +10,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/bytesize"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/checksum"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
@@ -21,7 +20,7 @@ import (
 // openManifest returns the store and the manifest of a location. The store may
 // be given. Files that have no manifest get one made from their footers.
 func openManifest(ctx context.Context, location string, store storage.Store) (_ storage.Store, m *format.Manifest, err error) {
-	shown := printable.Location(location)
+	shown := humanize.Location(location)
 	if store == nil {
 		file, err := foreign.FindFile(ctx, location)
 		if err != nil {
@@ -139,7 +138,7 @@ func (d *Dataset) SlowReads(ctx context.Context) (why string, err error) {
 	err = d.withShard(ctx, d.table, largest, func(r shard.Reader) error {
 		column, bytes, err := r.(*foreign.Reader).SlowPages(ctx)
 		if column != "" {
-			why = fmt.Sprintf("a row of column %q costs a page of about %s", column, bytesize.Format(bytes))
+			why = fmt.Sprintf("a row of column %q costs a page of about %s", column, humanize.Size(bytes))
 		}
 		return err
 	})

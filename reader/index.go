@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/parallel"
-	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/internal/shard/checksum"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
@@ -45,7 +45,7 @@ type IndexSummary struct {
 // The manifest fixes which files are the dataset. Call Index again to take in
 // files that were added, rewritten or removed on purpose.
 func Index(ctx context.Context, location string, opts IndexOptions) (summary *IndexSummary, err error) {
-	shown := printable.Location(location)
+	shown := humanize.Location(location)
 	if opts.Workers < 0 {
 		return nil, fmt.Errorf("%s: Workers cannot be negative", shown)
 	}

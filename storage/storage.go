@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 // Store is a folder of files that are written once, whole. It is safe for
@@ -104,7 +104,7 @@ func Open(ctx context.Context, location string) (Store, error) {
 	open, ok := openers.Load(strings.ToLower(scheme))
 	if !ok {
 		return nil, fmt.Errorf("%s: no storage for %s:// locations; use a folder, s3:// or http(s)://, "+
-			"and in Go import that subpackage of storage", printable.Location(location), scheme)
+			"and in Go import that subpackage of storage", humanize.Location(location), scheme)
 	}
 	return open.(Opener)(ctx, location)
 }

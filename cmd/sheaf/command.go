@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/suggest"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 // command is one thing that sheaf does. Each registers itself from its own file.
@@ -136,7 +136,7 @@ func (c *command) refuseMember(args []string) error {
 	case len(args) == 0 || strings.HasPrefix(args[0], "-"):
 		return usagef("a %s must follow '%s': one of %s", noun, fullName(c.name), strings.Join(words, ", "))
 	}
-	return usagef("unknown %s %q%s; the %ss are %s", noun, args[0], suggest.Hint(args[0], words), noun, strings.Join(words, ", "))
+	return usagef("unknown %s %q%s; the %ss are %s", noun, args[0], humanize.Hint(args[0], words), noun, strings.Join(words, ", "))
 }
 
 // memberNoun returns what a group calls its members: "command" or "kind".

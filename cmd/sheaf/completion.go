@@ -11,8 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/printable"
-	"github.com/sheaf/sheaf/internal/suggest"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 var (
@@ -45,7 +44,7 @@ func printCompletion(_ context.Context, args []string) error {
 	script, ok := completionScripts[args[0]]
 	if !ok {
 		shells := slices.Sorted(maps.Keys(completionScripts))
-		return usagef("no completion for %q%s; the shells are %s", args[0], suggest.Hint(args[0], shells), strings.Join(shells, ", "))
+		return usagef("no completion for %q%s; the shells are %s", args[0], humanize.Hint(args[0], shells), strings.Join(shells, ", "))
 	}
 	return show(script)
 }
@@ -63,7 +62,7 @@ func complete(ctx context.Context, words []string) error {
 	}
 	var lines strings.Builder
 	for _, t := range candidates(ctx, before, typed) {
-		if strings.HasPrefix(strings.ToLower(t.term), strings.ToLower(typed)) && printable.Line(t.term) == t.term {
+		if strings.HasPrefix(strings.ToLower(t.term), strings.ToLower(typed)) && humanize.Line(t.term) == t.term {
 			fmt.Fprintf(&lines, "%s\t%s\n", t.term, t.text)
 		}
 	}

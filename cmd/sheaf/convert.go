@@ -15,9 +15,8 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/internal/stage"
 )
 
@@ -59,7 +58,7 @@ func registerConverter(c converter) {
 					return err
 				}
 				if i := slices.IndexFunc(inputs, func(in string) bool { return strings.Contains(in, "://") }); i >= 0 {
-					return fmt.Errorf("%s: the inputs of a conversion must be local; copy it first, or pipe it in as -", printable.Location(inputs[i]))
+					return fmt.Errorf("%s: the inputs of a conversion must be local; copy it first, or pipe it in as -", humanize.Location(inputs[i]))
 				}
 				source, err := newSource(inputs)
 				if err != nil {
@@ -161,16 +160,16 @@ func (c *conversion) run(ctx context.Context, source convert.Source) error {
 func printSummary(s *convert.Summary, did, output string, start time.Time) {
 	for _, what := range slices.Sorted(maps.Keys(s.Counts)) {
 		if n := s.Counts[what]; n != 0 {
-			notice("%s: %s", what, printable.Number(n))
+			notice("%s: %s", what, humanize.Number(n))
 		}
 	}
 	if s.Rejects > 0 {
-		notice("skipped %s; see %s/%s", printable.Count(s.Rejects, "bad record"), strings.TrimSuffix(output, "/"), stage.RejectsName)
+		notice("skipped %s; see %s/%s", humanize.Count(s.Rejects, "bad record"), strings.TrimSuffix(output, "/"), stage.RejectsName)
 	}
 	total := ""
 	if s.Manifest != nil && s.Manifest.Rows() != s.Rows {
-		total = "; it now has " + printable.Count(s.Manifest.Rows(), "row")
+		total = "; it now has " + humanize.Count(s.Manifest.Rows(), "row")
 	}
-	notice("%s: %s in %s, %s, in %.1f s%s", did, printable.Count(s.Rows, "row"), printable.Count(s.Shards, "shard"),
-		bytesize.Format(s.Bytes), time.Since(start).Seconds(), total)
+	notice("%s: %s in %s, %s, in %.1f s%s", did, humanize.Count(s.Rows, "row"), humanize.Count(s.Shards, "shard"),
+		humanize.Size(s.Bytes), time.Since(start).Seconds(), total)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -106,7 +106,7 @@ func setupExport(flags *pflag.FlagSet) action {
 // Spark would take it for a shard.
 func refuseOutputInside(location, out string) error {
 	if strings.Contains(out, "://") {
-		return fmt.Errorf("%s: the output must be a local path", printable.Location(out))
+		return fmt.Errorf("%s: the output must be a local path", humanize.Location(out))
 	}
 	dataset, err := os.Stat(location)
 	if err != nil || out == "-" {

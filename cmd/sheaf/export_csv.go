@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/internal/exportdir"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/export"
 )
@@ -54,7 +54,7 @@ func setupExportCSV(flags *pflag.FlagSet) exportFunc {
 			return zipped.Close()
 		})
 		if err == nil {
-			notice("wrote %s to %s", printable.Count(ds.Len(), "row"), out)
+			notice("wrote %s to %s", humanize.Count(ds.Len(), "row"), out)
 		}
 		return err
 	}

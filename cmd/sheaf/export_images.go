@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/imageset"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/export"
 )
@@ -28,7 +28,7 @@ func setupExportImages(flags *pflag.FlagSet) exportFunc {
 		}
 		err := export.Images(ctx, ds, out, opts)
 		if err == nil {
-			notice("wrote %s to %s", printable.Count(ds.Len(), "image"), out)
+			notice("wrote %s to %s", humanize.Count(ds.Len(), "image"), out)
 		}
 		return err
 	}

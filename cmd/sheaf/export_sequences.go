@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/internal/exportdir"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/export"
 )
@@ -60,7 +60,7 @@ func setupExportMIDI(flags *pflag.FlagSet) exportFunc {
 		}
 		err := exportdir.Write(out, func(w io.Writer) error { return export.MIDIText(ctx, ds, w) })
 		if err == nil {
-			notice("wrote %s to %s", printable.Count(ds.Len(), "piece"), out)
+			notice("wrote %s to %s", humanize.Count(ds.Len(), "piece"), out)
 		}
 		return err
 	}

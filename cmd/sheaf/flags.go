@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/bytesize"
-	"github.com/sheaf/sheaf/internal/suggest"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 func newFlagSet() *pflag.FlagSet {
@@ -34,11 +33,11 @@ func (v sizeValue[T]) String() string {
 	if *v.p == 0 {
 		return ""
 	}
-	return strings.ReplaceAll(bytesize.Format(int64(*v.p)), " ", "")
+	return strings.ReplaceAll(humanize.Size(int64(*v.p)), " ", "")
 }
 
 func (v sizeValue[T]) Set(s string) error {
-	n, err := bytesize.Parse(s)
+	n, err := humanize.ParseSize(s)
 	*v.p = T(n)
 	return err
 }
@@ -85,7 +84,7 @@ func (v choiceValue[T]) Set(s string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%q is not one of %s%s", s, strings.Join(v.choices, ", "), suggest.Hint(s, v.choices))
+	return fmt.Errorf("%q is not one of %s%s", s, strings.Join(v.choices, ", "), humanize.Hint(s, v.choices))
 }
 
 const headingKey = "heading"
@@ -152,7 +151,7 @@ func explainFlagError(flags *pflag.FlagSet, err error) error {
 		if letters := unknown.GetSpecifiedShortnames(); letters != "" {
 			typed = "-" + letters
 		}
-		return usagef("unknown flag %s%s", typed, suggest.Hint(typed, flagNames(flags)))
+		return usagef("unknown flag %s%s", typed, humanize.Hint(typed, flagNames(flags)))
 	case errors.As(err, &bare):
 		return usagef("--%s needs a value", bare.GetFlag().Name)
 	case errors.As(err, &invalid) && strings.HasPrefix(invalid.Unwrap().Error(), "must be"):

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -73,5 +73,5 @@ func rowRange(ds *reader.Dataset) string {
 	if ds.Len() == 0 {
 		return "the dataset has no rows"
 	}
-	return fmt.Sprintf("the dataset has %s, numbered 0 to %d", printable.Count(ds.Len(), "row"), ds.Len()-1)
+	return fmt.Sprintf("the dataset has %s, numbered 0 to %d", humanize.Count(ds.Len(), "row"), ds.Len()-1)
 }

@@ -6,8 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/bytesize"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -45,7 +44,7 @@ func index(ctx context.Context, args []string) error {
 	for _, c := range m.Unsupported {
 		notice("column %q %s and cannot be read; choose the others with --columns", c.Name, c.Reason)
 	}
-	notice("indexed %s: %s in %s, %s", args[0], printable.Count(m.Rows(), "row"), printable.Count(len(m.Shards), "file"), bytesize.Format(m.Bytes()))
+	notice("indexed %s: %s in %s, %s", args[0], humanize.Count(m.Rows(), "row"), humanize.Count(len(m.Shards), "file"), humanize.Size(m.Bytes()))
 	return nil
 }
 
@@ -56,6 +55,6 @@ func noticeFiles(what string, names []string) {
 		shown = append(names[:most:most], "...")
 	}
 	if len(names) > 0 {
-		notice("%s %s since the last index: %s", printable.Count(len(names), "file"), what, strings.Join(shown, ", "))
+		notice("%s %s since the last index: %s", humanize.Count(len(names), "file"), what, strings.Join(shown, ", "))
 	}
 }

@@ -15,8 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/bytesize"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader/audio"
 )
 
@@ -71,7 +70,7 @@ func describeTable(t format.Table) tableDescription {
 
 // String returns the size of the table in words.
 func (t tableDescription) String() string {
-	return fmt.Sprintf("%s in %s, %s", printable.Count(t.Rows, "row"), printable.Count(t.Shards, "shard"), bytesize.Format(t.Bytes))
+	return fmt.Sprintf("%s in %s, %s", humanize.Count(t.Rows, "row"), humanize.Count(t.Shards, "shard"), humanize.Size(t.Bytes))
 }
 
 func info(ctx context.Context, location string, asJSON bool) error {
@@ -135,16 +134,16 @@ func (d description) text(location string) string {
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	entry := func(label, value string) {
 		if value != "" {
-			fmt.Fprintf(w, "  %s\t%s\n", printable.Line(label), printable.Line(value))
+			fmt.Fprintf(w, "  %s\t%s\n", humanize.Line(label), humanize.Line(value))
 		}
 	}
-	fmt.Fprintln(w, printable.Line(location))
+	fmt.Fprintln(w, humanize.Line(location))
 	entry("kind", d.Kind)
 	entry("format", string(d.Format))
 	entry("profile", string(d.Profile))
-	entry("rows", printable.Number(d.Rows))
-	entry("size", bytesize.Format(d.Bytes))
-	entry("shards", printable.Number(d.Shards))
+	entry("rows", humanize.Number(d.Rows))
+	entry("size", humanize.Size(d.Bytes))
+	entry("shards", humanize.Number(d.Shards))
 	entry("sorted by", d.SortKey)
 	if d.Seconds != nil {
 		entry("duration", clockTime(*d.Seconds)+" (hours:minutes:seconds)")
@@ -172,7 +171,7 @@ func (d description) text(location string) string {
 	}
 	if d.SlowReads != "" {
 		fmt.Fprintf(w, "\nRandom reads are slow: %s.\nRepack it with: sheaf convert parquet %s -o NEW\n",
-			printable.Line(d.SlowReads), printable.Line(printable.ShellWord(location)))
+			humanize.Line(d.SlowReads), humanize.Line(humanize.ShellWord(location)))
 	}
 	w.Flush()
 	return text.String()

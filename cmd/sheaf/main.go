@@ -24,7 +24,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 const (
@@ -83,7 +83,7 @@ func usagef(format string, args ...any) error {
 
 // notice prints a line on standard error, with control characters made harmless.
 func notice(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "sheaf:", printable.Text(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, "sheaf:", humanize.Text(fmt.Sprintf(format, args...)))
 }
 
 // errOutputClosed means that the reader of standard output has seen enough.

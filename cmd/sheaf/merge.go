@@ -8,7 +8,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert/merged"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/stage"
 	"github.com/sheaf/sheaf/reader/merge"
 	"github.com/sheaf/sheaf/writer"
@@ -77,7 +77,7 @@ func setupMerge(flags *pflag.FlagSet) action {
 		if err := merged.Write(ctx, run, location, store); err != nil {
 			return err
 		}
-		notice("wrote %s: %s", location, printable.Count(run.Len(), "row"))
+		notice("wrote %s: %s", location, humanize.Count(run.Len(), "row"))
 		return nil
 	}
 }

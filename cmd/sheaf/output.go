@@ -8,7 +8,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/emit"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 // rowOutput holds the flags of the commands that print rows.
@@ -56,7 +56,7 @@ func textOutput() io.Writer {
 type terminalOutput struct{}
 
 func (terminalOutput) Write(p []byte) (int, error) {
-	if err := show(printable.Text(string(p))); err != nil {
+	if err := show(humanize.Text(string(p))); err != nil {
 		return 0, err
 	}
 	return len(p), nil

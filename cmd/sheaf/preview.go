@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/bytesize"
 	"github.com/sheaf/sheaf/internal/exportdir"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader/preview"
 )
 
@@ -70,7 +70,7 @@ func savePage(path string, page []byte) error {
 		return err
 	})
 	if err == nil {
-		notice("wrote %s, %s; open it in a browser", path, bytesize.Format(int64(len(page))))
+		notice("wrote %s, %s; open it in a browser", path, humanize.Size(int64(len(page))))
 	}
 	return err
 }

@@ -9,8 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/internal/bytesize"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 const redrawEvery = 100 * time.Millisecond
@@ -66,9 +65,9 @@ func (b *progressBar) clear() {
 
 // progressLine fits p into width columns. The rate is that of gained in elapsed.
 func progressLine(p convert.Progress, gained int64, elapsed time.Duration, width int) string {
-	amount := bytesize.Format
+	amount := humanize.Size
 	if p.Phase == convert.Merging {
-		amount = func(n int64) string { return printable.Count(n, "row") }
+		amount = func(n int64) string { return humanize.Count(n, "row") }
 	}
 	share := float64(p.Done) / float64(max(p.Total, 1))
 	rate := float64(gained) / max(elapsed.Seconds(), 1e-3)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -55,7 +55,7 @@ func tabulate[B any](plan *sample.Plan[B], req viewRequest, columns []viewColumn
 	var views []*reader.Dataset
 	if len(stored) > 0 {
 		var err error
-		if views, err = several.Select(req.datasets, stored...); err != nil {
+		if views, err = kinds.SelectEach(req.datasets, stored...); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/images"
 	"github.com/sheaf/sheaf/reader/sample"
@@ -67,7 +67,7 @@ func noticeRotations(ctx context.Context, ds *reader.Dataset) {
 		}
 	}
 	if turned > 0 {
-		notice("%s: images with an EXIF rotation that is not applied (see --orient): %s", ds.Location(), printable.Number(turned))
+		notice("%s: images with an EXIF rotation that is not applied (see --orient): %s", ds.Location(), humanize.Number(turned))
 	}
 }
 

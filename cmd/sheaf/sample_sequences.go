@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader/blocks"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/reader/tokens"
@@ -80,7 +80,7 @@ func setupSampleTokens(flags *pflag.FlagSet) viewFunc {
 
 		// tabulate reads the other columns. If there are no ids, New says how to get them.
 		datasets := req.datasets
-		if ids, err := several.Select(datasets, made[0]); err == nil {
+		if ids, err := kinds.SelectEach(datasets, made[0]); err == nil {
 			datasets = ids
 		}
 		plan, err := tokens.New(ctx, datasets, req.opts, opts)

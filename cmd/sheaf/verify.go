@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 func init() {
@@ -44,7 +44,7 @@ func verify(ctx context.Context, args []string) error {
 	}
 	checked := []string{describeTable(m.Table).String()}
 	for _, name := range slices.Sorted(maps.Keys(m.Side)) {
-		checked = append(checked, fmt.Sprintf("side table %s, %s", printable.Line(name), describeTable(m.Side[name])))
+		checked = append(checked, fmt.Sprintf("side table %s, %s", humanize.Line(name), describeTable(m.Side[name])))
 	}
-	return show(fmt.Sprintf("%s: ok: %s\n", printable.Line(ds.Location()), strings.Join(checked, "; ")))
+	return show(fmt.Sprintf("%s: ok: %s\n", humanize.Line(ds.Location()), strings.Join(checked, "; ")))
 }

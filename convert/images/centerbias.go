@@ -21,8 +21,8 @@ import (
 	"github.com/sheaf/sheaf/format/npy"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/cast"
-	"github.com/sheaf/sheaf/internal/imageset"
-	"github.com/sheaf/sheaf/internal/suggest"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 )
 
 // Values of [Options.Centerbias] that are not paths.
@@ -101,7 +101,7 @@ func openCenterbias(ctx context.Context, c *conversion) (*centerbias, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("--centerbias %s: no such file or folder%s; give uniform, fit, fit-loo, a .npy file or a folder of them",
-			c.Centerbias, suggest.Hint(c.Centerbias, []string{Uniform, Fit, FitLOO}))
+			c.Centerbias, humanize.Hint(c.Centerbias, []string{Uniform, Fit, FitLOO}))
 	case err != nil:
 		return nil, err
 	case info.IsDir():

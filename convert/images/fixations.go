@@ -6,7 +6,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 )
 
 // fixation is a row of the fixation table.

@@ -13,8 +13,8 @@ import (
 	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/imageset"
-	"github.com/sheaf/sheaf/internal/suggest"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 )
 
 // tableReader fills a fixationTable.
@@ -165,7 +165,7 @@ func (r *tableReader) hint(name string) string {
 	for _, f := range r.files {
 		names = append(names, f.Name, imageset.Stem(f.Name))
 	}
-	return suggest.Hint(name, names)
+	return humanize.Hint(name, names)
 }
 
 func (r *tableReader) subjectID(cell []byte) int32 {

@@ -14,7 +14,7 @@ import (
 	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
-	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 )
 
 // A file with one of these extensions is meant as an image, so it is an error

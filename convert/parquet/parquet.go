@@ -16,8 +16,8 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/printable"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 )
 
@@ -47,7 +47,7 @@ func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, er
 	for _, path := range s.paths {
 		in, err := findInput(ctx, req, path)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", printable.Location(path), err)
+			return nil, fmt.Errorf("%s: %w", humanize.Location(path), err)
 		}
 		inputs, main.files = append(inputs, in), append(main.files, in.files...)
 	}
@@ -105,7 +105,7 @@ func (s source) recordUnits(job *convert.Job, schema format.Schema, units map[st
 			own := in.manifest.Options[foreign.UnitOption(f.Name)]
 			if unit = cmp.Or(unit, own); own != "" && own != unit {
 				return fmt.Errorf("%s: column %q is in %s, but in %s in another input; write them in one unit, or leave it out with --columns",
-					printable.Location(s.paths[j]), f.Name, own, unit)
+					humanize.Location(s.paths[j]), f.Name, own, unit)
 			}
 		}
 		if unit != "" {

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -124,7 +124,7 @@ func newFolder(ctx context.Context, store storage.Store, location, dir string) (
 			}
 		}
 	}
-	return &Folder{Store: store, Location: printable.Location(location), Dir: dir}, nil
+	return &Folder{Store: store, Location: humanize.Location(location), Dir: dir}, nil
 }
 
 // Close releases the lock. It is safe to call again.

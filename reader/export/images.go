@@ -9,7 +9,7 @@ import (
 	"github.com/sheaf/sheaf/format/npy"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/exportdir"
-	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/imageset"
+	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/internal/parallel"
-	"github.com/sheaf/sheaf/internal/several"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -30,7 +30,7 @@ type view struct {
 }
 
 func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*view, error) {
-	if err := cmp.Or(opts.Validate(plan), several.Match(datasets)); err != nil {
+	if err := cmp.Or(opts.Validate(plan), kinds.Match(datasets)); err != nil {
 		return nil, err
 	}
 	first := datasets[0]
@@ -63,7 +63,7 @@ func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Option
 		return nil, noFixations(first, "--mask")
 	}
 	var err error
-	v.datasets, err = several.Select(datasets, columns.Names()...)
+	v.datasets, err = kinds.SelectEach(datasets, columns.Names()...)
 	return v, err
 }
 

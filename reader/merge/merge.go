@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -42,7 +42,7 @@ type Run struct {
 
 // New merges datasets that have one schema. It reads no rows.
 func New(datasets []*reader.Dataset, opts Options) (*Run, error) {
-	if err := several.Match(datasets); err != nil {
+	if err := kinds.Match(datasets); err != nil {
 		return nil, err
 	}
 	first := datasets[0]
@@ -51,7 +51,7 @@ func New(datasets []*reader.Dataset, opts Options) (*Run, error) {
 			return nil, fmt.Errorf("%s has no sort key; name the column to merge by with --by", first.Location())
 		}
 	}
-	views, err := several.Select(datasets, append(first.Schema().Names(), opts.By)...)
+	views, err := kinds.SelectEach(datasets, append(first.Schema().Names(), opts.By)...)
 	if err != nil {
 		return nil, err
 	}

@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/printable"
 )
 
 // histogram is a row of upright bars over a labelled axis.
@@ -50,7 +49,7 @@ func newHistogram(values []float64, whole bool, label func(float64) string, noun
 		if whole {
 			to--
 		}
-		return span(label(from), label(min(to, high))) + ": " + printable.Count(int(counts[i]), noun)
+		return span(label(from), label(min(to, high))) + ": " + humanize.Count(int(counts[i]), noun)
 	})}
 }
 
@@ -80,7 +79,7 @@ type share struct {
 }
 
 func newShare(label string, rows, total int) share {
-	return share{label, printable.Number(rows), percent(rows, total), math.Ceil(100 * float64(rows) / float64(total))}
+	return share{label, humanize.Number(rows), percent(rows, total), math.Ceil(100 * float64(rows) / float64(total))}
 }
 
 // buckets shows how the sampled rows would group into batches.
@@ -137,7 +136,7 @@ func shapeBuckets(heights, widths []float64) *buckets {
 	if len(counts) == 0 {
 		return nil
 	}
-	about := printable.Count(len(counts), "shape") + ", as height × width."
+	about := humanize.Count(len(counts), "shape") + ", as height × width."
 	if len(counts) > shapesShown {
 		about += fmt.Sprintf(" These are the commonest %d.", shapesShown)
 	}
@@ -188,12 +187,12 @@ func chartShards(shards []format.Shard) shardChart {
 	for i, s := range shards {
 		sizes[i] = float64(s.Bytes)
 	}
-	size := func(v float64) string { return bytesize.Format(int64(v)) }
-	chart := shardChart{About: printable.Count(len(shards), "shard") + " of " + span(size(slices.Min(sizes)), size(slices.Max(sizes))) + "."}
+	size := func(v float64) string { return humanize.Size(int64(v)) }
+	chart := shardChart{About: humanize.Count(len(shards), "shard") + " of " + span(size(slices.Min(sizes)), size(slices.Max(sizes))) + "."}
 	if len(shards) <= shardsNamed {
 		for i, s := range shards {
 			width := math.Ceil(100 * sizes[i] / max(1, slices.Max(sizes)))
-			chart.Shares = append(chart.Shares, share{s.Name, printable.Count(s.Rows, "row"), size(sizes[i]), width})
+			chart.Shares = append(chart.Shares, share{s.Name, humanize.Count(s.Rows, "row"), size(sizes[i]), width})
 		}
 		return chart
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format/picture"
-	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 // imageFigure is a picture and what lies on top of it, all in the coordinates of
@@ -60,7 +60,7 @@ func drawImage(data []byte, turn bool) (figure, error) {
 		err = jpeg.Encode(&file, thumbnail, &jpeg.Options{Quality: 82})
 		img.Source = dataURL("image/jpeg", file.Bytes())
 	}
-	caption := fmt.Sprintf("%s, %d × %d, %s", strings.ToUpper(header.Format), img.Height, img.Width, bytesize.Format(int64(len(data))))
+	caption := fmt.Sprintf("%s, %d × %d, %s", strings.ToUpper(header.Format), img.Height, img.Width, humanize.Size(int64(len(data))))
 	return figure{Image: img, Caption: caption}, err
 }
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
-	"github.com/sheaf/sheaf/internal/imageset"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -38,7 +38,7 @@ func (o *overlays) add(ctx context.Context, f *figure, number int64, b *format.B
 	if x, y, lengths := column(b, imageset.X), column(b, imageset.Y), column(b, imageset.Scanpaths); x != nil && y != nil && lengths != nil {
 		xs, ys, paths := format.List[float64](x, 0), format.List[float64](y, 0), format.List[int32](lengths, 0)
 		f.Image.addScanpaths(xs, ys, paths)
-		f.Caption += "\n" + printable.Count(len(xs), "fixation") + " in " + printable.Count(len(paths), "scanpath")
+		f.Caption += "\n" + humanize.Count(len(xs), "fixation") + " in " + humanize.Count(len(paths), "scanpath")
 		if len(paths) > len(f.Image.Scanpaths) {
 			f.Caption += fmt.Sprintf(", %d of them traced", len(f.Image.Scanpaths))
 		}

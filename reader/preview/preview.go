@@ -17,8 +17,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/bytesize"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -54,10 +53,10 @@ type Options struct {
 // nothing unless all of that part could be read.
 func Write(ctx context.Context, ds *reader.Dataset, w io.Writer, opts Options) error {
 	if opts.Rows < 0 || opts.Rows > maxRows {
-		return fmt.Errorf("a preview draws 1 to %s, not %d", printable.Count(maxRows, "row"), opts.Rows)
+		return fmt.Errorf("a preview draws 1 to %s, not %d", humanize.Count(maxRows, "row"), opts.Rows)
 	}
 	if opts.Sample < 0 || opts.Sample > maxSample {
-		return fmt.Errorf("a preview samples 1 to %s, not %d", printable.Count(maxSample, "row"), opts.Sample)
+		return fmt.Errorf("a preview samples 1 to %s, not %d", humanize.Count(maxSample, "row"), opts.Sample)
 	}
 	p, err := newPage(ctx, ds, opts)
 	if err != nil {
@@ -79,7 +78,7 @@ var (
 
 	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 		"style": func() template.CSS { return pageCSS },
-		"line":  printable.Line,
+		"line":  humanize.Line,
 	}).Parse(pageHTML))
 )
 
@@ -110,8 +109,8 @@ func newPage(ctx context.Context, ds *reader.Dataset, opts Options) (_ *page, er
 		Title: cmp.Or(opts.Title, "Dataset"),
 		Tags:  slices.DeleteFunc([]string{m.Kind, string(m.Format), string(m.Profile)}, func(s string) bool { return s == "" }),
 		Totals: []fact{
-			{"rows", printable.Number(ds.Len())}, {"columns", printable.Number(len(schema))},
-			{"shards", printable.Number(len(m.Shards))}, {"size", bytesize.Format(size)},
+			{"rows", humanize.Number(ds.Len())}, {"columns", humanize.Number(len(schema))},
+			{"shards", humanize.Number(len(m.Shards))}, {"size", humanize.Size(size)},
 		},
 		Shards:   chartShards(m.Shards),
 		Settings: settings(m),
@@ -144,7 +143,7 @@ func settings(m *format.Manifest) []fact {
 	var facts []fact
 	for _, name := range slices.Sorted(maps.Keys(m.Side)) {
 		side := m.Side[name]
-		facts = append(facts, fact{"side table " + name, printable.Count(side.Rows(), "row") + ", " + bytesize.Format(side.Bytes())})
+		facts = append(facts, fact{"side table " + name, humanize.Count(side.Rows(), "row") + ", " + humanize.Size(side.Bytes())})
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Options)) {
 		facts = append(facts, fact{name, excerpt([]byte(m.Options[name]), cellRunes)})

@@ -22,7 +22,7 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/images"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/testutil/formattest"
 	"github.com/sheaf/sheaf/internal/testutil/testenv"
 	"github.com/sheaf/sheaf/reader"
@@ -264,7 +264,7 @@ func FuzzDrawBytes(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		drawn := drawBytes(data, true)
-		if drawn.Image == nil && drawn.Sound == nil && (drawn.Bytes == nil || printable.Text(drawn.Bytes.Text) != drawn.Bytes.Text) {
+		if drawn.Image == nil && drawn.Sound == nil && (drawn.Bytes == nil || humanize.Text(drawn.Bytes.Text) != drawn.Bytes.Text) {
 			t.Errorf("%q is drawn as %+v", data, drawn)
 		}
 	})

@@ -6,8 +6,8 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/midi"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/printable"
 )
 
 // pianoRoll is a piece of music with ticks across and pitches upward.
@@ -45,9 +45,9 @@ func drawPiece(b *format.Batch) (figure, []string) {
 	}
 	total := len(notes)
 	notes = notes[:min(total, maxRollNotes)]
-	caption := printable.Count(total, "note")
+	caption := humanize.Count(total, "note")
 	if total > len(notes) {
-		caption += "; the first " + printable.Number(len(notes)) + " are drawn"
+		caption += "; the first " + humanize.Number(len(notes)) + " are drawn"
 	}
 	return figure{Roll: newRoll(notes), Caption: caption}, kinds.NotesSchema.Names()
 }

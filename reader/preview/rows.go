@@ -13,10 +13,9 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/format/wav"
-	"github.com/sheaf/sheaf/internal/bytesize"
 	"github.com/sheaf/sheaf/internal/emit"
-	"github.com/sheaf/sheaf/internal/imageset"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -65,9 +64,9 @@ const (
 
 func drawRows(ctx context.Context, ds *reader.Dataset, count int) (g gallery, err error) {
 	numbers := spaced(ds.Len(), count)
-	g.About = fmt.Sprintf("%d of %s, evenly spaced.", len(numbers), printable.Count(ds.Len(), "row"))
+	g.About = fmt.Sprintf("%d of %s, evenly spaced.", len(numbers), humanize.Count(ds.Len(), "row"))
 	if int64(len(numbers)) == ds.Len() {
-		g.About = printable.Count(ds.Len(), "row") + " in all."
+		g.About = humanize.Count(ds.Len(), "row") + " in all."
 	}
 	if names := ds.Schema().Names(); slices.Contains(ds.Schema(), imageset.Image) && slices.Contains(ds.Schema(), imageset.Pixels) {
 		// The pixels only repeat the image.
@@ -157,7 +156,7 @@ func cellText(c *format.Column, i int) string {
 		elements = append(elements, cellText(c.Elems, j))
 	}
 	if more := to - from - listElements; more > 0 {
-		elements = append(elements, "… "+printable.Number(more)+" more")
+		elements = append(elements, "… "+humanize.Number(more)+" more")
 	}
 	return "[" + strings.Join(elements, ", ") + "]"
 }
@@ -169,7 +168,7 @@ func excerpt(text []byte, runes int) string {
 		_, size := utf8.DecodeRune(text[end:])
 		end += size
 	}
-	shown := printable.Text(strings.ReplaceAll(string(text[:end]), "\r\n", "\n"))
+	shown := humanize.Text(strings.ReplaceAll(string(text[:end]), "\r\n", "\n"))
 	if end < len(text) {
 		shown += "…"
 	}
@@ -191,7 +190,7 @@ func drawBytes(data []byte, turn bool) figure {
 	if f.Image != nil || f.Sound != nil {
 		return f
 	}
-	f.Caption = bytesize.Format(int64(len(data)))
+	f.Caption = humanize.Size(int64(len(data)))
 	if err != nil {
 		f.Caption += "; not drawn: " + err.Error()
 	}

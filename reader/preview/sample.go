@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -71,7 +71,7 @@ func (s sample) String() string {
 		return "From all rows."
 	}
 	return fmt.Sprintf("From a sample of %s of the %s: %s of neighbours, one from a random place in each equal stretch (seed %d).",
-		printable.Number(len(s.rows)), printable.Count(s.total, "row"), printable.Count(s.runs, "run"), s.seed)
+		humanize.Number(len(s.rows)), humanize.Count(s.total, "row"), humanize.Count(s.runs, "run"), s.seed)
 }
 
 // thinned returns n of the sample's rows, evenly spaced.

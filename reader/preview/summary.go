@@ -10,9 +10,8 @@ import (
 	"time"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/bytesize"
 	"github.com/sheaf/sheaf/internal/emit"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 // summary describes the sampled values of a column.
@@ -29,7 +28,7 @@ type summary struct {
 func summarize(c *format.Column, sampled int) summary {
 	s := summary{Field: c.Field, measures: measures(c)}
 	if c.Len() < sampled {
-		s.Note = "from " + printable.Count(c.Len(), "row") + ", as its values are large"
+		s.Note = "from " + humanize.Count(c.Len(), "row") + ", as its values are large"
 	}
 	present := rowsWhere(c, func(i int) bool { return !c.IsNull(i) })
 	switch t := c.Type; {
@@ -37,7 +36,7 @@ func summarize(c *format.Column, sampled int) summary {
 	case t.IsList():
 		s.describeLists(c.Elems)
 	case t == format.Binary:
-		s.describeLengths("size", func(v float64) string { return bytesize.Format(int64(v)) })
+		s.describeLengths("size", func(v float64) string { return humanize.Size(int64(v)) })
 	case t == format.String || t == format.Bool || t.IsInt() && len(countLabels(c, present)) <= commonestShown:
 		s.describeLabels(c, present)
 	default:
@@ -176,7 +175,7 @@ func (s *summary) describeLabels(c *format.Column, present []int) {
 	} else {
 		s.describeLengths("bytes", formatCount)
 	}
-	s.add("distinct", printable.Number(len(counts)))
+	s.add("distinct", humanize.Number(len(counts)))
 	if empty := counts[""]; empty > 0 {
 		s.add("empty", percent(empty, c.Len()))
 	}
@@ -216,7 +215,7 @@ func formatNumber(v float64) string {
 	return strconv.FormatFloat(v, 'g', 6, 64)
 }
 
-func formatCount(v float64) string { return printable.Number(int64(v)) }
+func formatCount(v float64) string { return humanize.Number(int64(v)) }
 
 // percent never rounds a part to none or to all.
 func percent(part, whole int) string {

@@ -15,7 +15,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -83,7 +83,7 @@ type View[B any] struct {
 
 // NewView returns a plan over the items of a view. The datasets have one schema.
 func NewView[B any, P Loadable[B]](ctx context.Context, datasets []*reader.Dataset, opts Options, view View[B]) (*Plan[B], error) {
-	if err := several.Match(datasets); err != nil {
+	if err := kinds.Match(datasets); err != nil {
 		return nil, err
 	}
 	if err := opts.Validate(len(datasets)); err != nil {

@@ -7,7 +7,7 @@ import (
 	"math/big"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/merge"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
@@ -158,7 +158,7 @@ func (s *source) choose(ctx context.Context) ([]order.Set, error) {
 // scan passes some columns of all datasets to visit, with the number that each
 // batch's first row has in its dataset.
 func (s *source) scan(ctx context.Context, columns []string, visit func(dataset int, first int64, b *format.Batch) error) error {
-	views, err := several.Select(s.datasets, columns...)
+	views, err := kinds.SelectEach(s.datasets, columns...)
 	if err != nil {
 		return err
 	}
@@ -179,7 +179,7 @@ func (s *source) scan(ctx context.Context, columns []string, visit func(dataset 
 
 // merge replaces s.rows with one list in merged order.
 func (s *source) merge(ctx context.Context, sets []order.Set) error {
-	keys, err := several.Select(s.datasets, s.opts.MergeBy)
+	keys, err := kinds.SelectEach(s.datasets, s.opts.MergeBy)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
-	"github.com/sheaf/sheaf/internal/several"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -74,7 +73,7 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 			return nil, err
 		}
 	}
-	if err := several.Match(v.ids); err != nil {
+	if err := kinds.Match(v.ids); err != nil {
 		return nil, err
 	}
 	if plan.MaxTokens > 0 && plan.Length == "" {

@@ -25,7 +25,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/storage"
 	"github.com/sheaf/sheaf/storage/internal/fetch"
 )
@@ -64,7 +64,7 @@ func Open(ctx context.Context, location string, opts Options) (storage.Store, er
 	scheme, rest, _ := strings.Cut(location, "://")
 	bucket, folder, _ := strings.Cut(strings.TrimRight(rest, "/"), "/")
 	if !strings.EqualFold(scheme, "s3") || bucket == "" || folder != "" && fetch.CheckName(folder) != nil {
-		return nil, fmt.Errorf("%s: write the location as s3://BUCKET/FOLDER", printable.Location(location))
+		return nil, fmt.Errorf("%s: write the location as s3://BUCKET/FOLDER", humanize.Location(location))
 	}
 	s := &store{bucket: bucket, partSize: 8 << 20, copySize: 1 << 30, leaseTime: 30 * time.Second}
 	if folder != "" {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 // column is one column of a Reader.
@@ -192,7 +192,7 @@ func (c *column) settle(h hints) error {
 	r := reading{typ: c.typ, mark: '.', order: c.order}
 	if !r.appendAny(c.fill, fill) {
 		return fmt.Errorf("--fill: column %q is %s, and %s is not %s; give another value, or pass --types %s",
-			c.name, c.typ, excerpt(*c.fillText), describeType(c.typ), printable.ShellWord(c.name+"=string"))
+			c.name, c.typ, excerpt(*c.fillText), describeType(c.typ), humanize.ShellWord(c.name+"=string"))
 	}
 	return nil
 }

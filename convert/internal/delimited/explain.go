@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/printable"
+	"github.com/sheaf/sheaf/internal/humanize"
 )
 
 // ambiguous forms have two readings, between which other cells may decide.
@@ -113,7 +113,7 @@ func (c *column) whyText() (form, string) {
 
 // complain says why a cell is not a value of the column's type, and what to do.
 func (c *column) complain(cell []byte, forms form) string {
-	why, advice := "is not "+describeType(c.typ), "keep it as text with --types "+printable.ShellWord(c.name+"=string")
+	why, advice := "is not "+describeType(c.typ), "keep it as text with --types "+humanize.ShellWord(c.name+"=string")
 	if c.given != 0 && !c.named {
 		advice = fmt.Sprintf("--append cannot change the type from %s, so convert all the inputs together with --overwrite", c.typ)
 	}
@@ -124,7 +124,7 @@ func (c *column) complain(cell []byte, forms form) string {
 			}
 			why = d.why
 			if d.advice == "--types" {
-				advice = "read it as a number with --types " + printable.ShellWord(c.name+"="+c.typ.String())
+				advice = "read it as a number with --types " + humanize.ShellWord(c.name+"="+c.typ.String())
 			} else if d.advice != "" {
 				advice = "settle it with " + d.advice
 			}

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/parallel"
-	"github.com/sheaf/sheaf/internal/printable"
 )
 
 // evidence is what a survey has seen of one column.
@@ -240,7 +240,7 @@ func (r *Reader) confirmShare(ctx context.Context) (err error) {
 		}
 		if c.typ != old.typ {
 			types = append(types, c.name+"="+c.typ.String())
-			flags["--types"] = printable.ShellWord(strings.Join(types, ","))
+			flags["--types"] = humanize.ShellWord(strings.Join(types, ","))
 		}
 		if c.mark == ',' || c.grouped {
 			flags["--decimal"] = string(c.mark)

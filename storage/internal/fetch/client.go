@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/bytesize"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/storage"
 	"github.com/sheaf/sheaf/storage/internal/blockcache"
 )
@@ -79,7 +79,7 @@ func openCache(opts storage.RemoteOptions) (*blockcache.Cache, error) {
 	size := cmp.Or(opts.CacheSize, defaultCacheSize)
 	if text := os.Getenv("SHEAF_CACHE_SIZE"); text != "" && opts.CacheSize == 0 {
 		var err error
-		if size, err = bytesize.Parse(text); err != nil {
+		if size, err = humanize.ParseSize(text); err != nil {
 			return nil, fmt.Errorf("SHEAF_CACHE_SIZE: %w", err)
 		}
 	}

@@ -1,4 +1,4 @@
-package several_test
+package kinds_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/several"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/testutil/converttest"
 	"github.com/sheaf/sheaf/internal/testutil/foreigntest"
 	"github.com/sheaf/sheaf/reader"
@@ -24,10 +24,10 @@ func TestDurationsMustShareTheirUnit(t *testing.T) {
 		return ds
 	}
 	datasets := []*reader.Dataset{open(format.Parquet, arrow.Second), open(format.Arrow, arrow.Second)}
-	if err := several.Match(datasets); err != nil {
+	if err := kinds.Match(datasets); err != nil {
 		t.Error(err)
 	}
-	got := fmt.Sprint(several.Match(append(datasets, open(format.Parquet, arrow.Nanosecond))))
+	got := fmt.Sprint(kinds.Match(append(datasets, open(format.Parquet, arrow.Nanosecond))))
 	if !strings.Contains(got, `column "V" is in seconds in `) || !strings.Contains(got, " and in nanoseconds in ") {
 		t.Error(got)
 	}

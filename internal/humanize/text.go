@@ -1,5 +1,6 @@
-// Package printable makes a dataset's text safe to show to people.
-package printable
+// Package humanize prints values for people and reads what they type: sizes,
+// counts, text that is safe for a terminal, and suggestions for mistyped words.
+package humanize
 
 import (
 	"fmt"

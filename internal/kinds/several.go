@@ -1,5 +1,4 @@
-// Package several holds what is needed to read several datasets as one.
-package several
+package kinds
 
 import (
 	"errors"
@@ -7,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/reader"
 )
@@ -23,7 +21,7 @@ func Match(datasets []*reader.Dataset) error {
 		if !ds.Schema().Equal(first.Schema()) {
 			return fmt.Errorf("the schemas do not match: %s", difference(first, ds))
 		}
-		if slices.Contains(ds.Schema(), kinds.InputIDs) && kinds.OtherTokenizers(first.Manifest(), ds.Manifest()) {
+		if slices.Contains(ds.Schema(), InputIDs) && OtherTokenizers(first.Manifest(), ds.Manifest()) {
 			return fmt.Errorf("%s and %s have the ids of different tokenizers; convert them with one --tokenizer and --preset",
 				first.Location(), ds.Location())
 		}
@@ -62,9 +60,9 @@ func difference(a, b *reader.Dataset) string {
 		a.Location(), a.Schema(), b.Location(), b.Schema())
 }
 
-// Select returns views of the same stored columns of each dataset. A column may
+// SelectEach returns views of the same stored columns of each dataset. A column may
 // be named twice, and is then in the views once.
-func Select(datasets []*reader.Dataset, columns ...string) ([]*reader.Dataset, error) {
+func SelectEach(datasets []*reader.Dataset, columns ...string) ([]*reader.Dataset, error) {
 	views := make([]*reader.Dataset, len(datasets))
 	for i, ds := range datasets {
 		var names []string

@@ -1,5 +1,4 @@
-// Package suggest finds the word that a mistyped one was meant to be.
-package suggest
+package humanize
 
 import (
 	"fmt"
