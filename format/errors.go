@@ -15,3 +15,18 @@ var (
 	// cannot represent exactly.
 	ErrUnsupported = errors.New("not supported")
 )
+
+// OptionError is an error that an option causes or can mend. Find it with
+// [errors.As].
+type OptionError struct {
+	// Option is the name of the field in the call's options, as in "BatchSize".
+	// If the message names several, it is the first.
+	Option string
+	Err    error
+}
+
+// Error returns the message of Err, which names the option.
+func (e *OptionError) Error() string { return e.Err.Error() }
+
+// Unwrap returns Err.
+func (e *OptionError) Unwrap() error { return e.Err }

@@ -25,6 +25,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 const (
@@ -41,6 +42,7 @@ const gracePeriod = 2 * time.Second
 var version string
 
 func main() {
+	option.AsFlags = true
 	// Without this the runtime ends the process when its output is closed.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
