@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/convert/internal/walk"
+	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/npy"
 	"github.com/sheaf/sheaf/internal/cache"
@@ -128,8 +128,8 @@ func (b *centerbias) useTemplate(file string) error {
 	return nil
 }
 
-func (b *centerbias) useFolder(dir string, images []walk.File) error {
-	listing, err := walk.Files([]string{dir}, walk.Options{Keep: func(name string) bool { return strings.EqualFold(path.Ext(name), ".npy") }})
+func (b *centerbias) useFolder(dir string, images []fileset.Entry) error {
+	listing, err := fileset.Files([]string{dir}, fileset.Options{Keep: func(name string) bool { return strings.EqualFold(path.Ext(name), ".npy") }})
 	if err != nil {
 		return err
 	}

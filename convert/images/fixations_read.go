@@ -11,7 +11,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/delimited"
-	"github.com/sheaf/sheaf/convert/internal/walk"
+	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
@@ -20,7 +20,7 @@ import (
 // tableReader fills a fixationTable.
 type tableReader struct {
 	*fixationTable
-	files      []walk.File
+	files      []fileset.Entry
 	names      *nameIndex
 	skipErrors bool
 

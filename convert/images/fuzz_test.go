@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/convert/internal/walk"
+	"github.com/sheaf/sheaf/convert/internal/fileset"
 )
 
 // FuzzFixations checks that whatever is kept of a table is finite and in scanpath order.
@@ -17,7 +17,7 @@ func FuzzFixations(f *testing.F) {
 	f.Add("Y;X;Image\n1,5;NA;a\n")
 	c := &conversion{
 		Options: Options{Fixations: filepath.Join(f.TempDir(), "f.csv")},
-		files:   []walk.File{{Name: "a.png"}, {Name: "x/b.png"}, {Name: "y/b.png"}},
+		files:   []fileset.Entry{{Name: "a.png"}, {Name: "x/b.png"}, {Name: "y/b.png"}},
 		request: convert.Request{SkipErrors: true, Workers: 1, Notice: func(string) {}, Local: filepath.Abs},
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/csv"
-	"github.com/sheaf/sheaf/convert/internal/walk"
+	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
@@ -92,7 +92,7 @@ type source struct {
 type conversion struct {
 	Options
 	request convert.Request
-	files   []walk.File
+	files   []fileset.Entry
 	table   *fixationTable // nil without fixations
 	maps    *centerbias    // nil without a centerbias
 	scratch sync.Pool      // of *[]byte, for pixels that are decoded only to check them
@@ -233,7 +233,7 @@ type imageFile struct {
 
 func (img *imageFile) unturned() bool { return img.orientation != img.turn }
 
-func (c *conversion) load(f walk.File) (*imageFile, error) {
+func (c *conversion) load(f fileset.Entry) (*imageFile, error) {
 	if !utf8.ValidString(f.Name) {
 		return nil, errors.New("the file's name is not UTF-8; rename it")
 	}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/convert/internal/walk"
+	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
@@ -22,12 +22,12 @@ import (
 var extensions = strings.Fields(".jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp .heic .heif .avif .jxl .jp2 .ppm .pgm")
 
 // listImages returns the images among the inputs, in bytewise order of their names.
-func listImages(inputs []string, req convert.Request) ([]walk.File, error) {
-	listing, err := walk.Files(inputs, walk.Options{Exclude: req.Location})
+func listImages(inputs []string, req convert.Request) ([]fileset.Entry, error) {
+	listing, err := fileset.Files(inputs, fileset.Options{Exclude: req.Location})
 	if err != nil {
 		return nil, err
 	}
-	files := slices.DeleteFunc(listing.Files, func(f walk.File) bool {
+	files := slices.DeleteFunc(listing.Files, func(f fileset.Entry) bool {
 		if slices.Contains(extensions, strings.ToLower(path.Ext(f.Name))) || slices.Contains(inputs, f.Path) || startsAsImage(f.Path) {
 			return false
 		}
@@ -40,7 +40,7 @@ func listImages(inputs []string, req convert.Request) ([]walk.File, error) {
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%s: no JPEG, PNG, GIF, BMP, TIFF or WebP images found", strings.Join(inputs, ", "))
 	}
-	slices.SortFunc(files, walk.ByName)
+	slices.SortFunc(files, fileset.ByName)
 	return files, nil
 }
 
@@ -64,7 +64,7 @@ func readFile(file string) (data []byte, err error) {
 	if err == nil {
 		data, err = os.ReadFile(file)
 	}
-	return data, walk.WithoutPath(err)
+	return data, fileset.WithoutPath(err)
 }
 
 // canonical spells a name as all systems would: macOS splits accents from their
@@ -80,7 +80,7 @@ type nameIndex [4]map[string]match
 // match is the first image that has a key, and the second or noImage.
 type match struct{ image, other int }
 
-func newNameIndex(files []walk.File) *nameIndex {
+func newNameIndex(files []fileset.Entry) *nameIndex {
 	index := new(nameIndex)
 	for level := range index {
 		index[level] = map[string]match{}

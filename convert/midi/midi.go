@@ -17,7 +17,6 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
-	"github.com/sheaf/sheaf/convert/internal/walk"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/midi"
 	"github.com/sheaf/sheaf/internal/kinds"
@@ -62,12 +61,12 @@ func (s source) Open(_ context.Context, req convert.Request) (*convert.Job, erro
 }
 
 func (s source) list(req convert.Request) ([]fileset.File, error) {
-	songs, err := walk.Files(s.inputs, walk.Options{Keep: isSongName})
+	songs, err := fileset.Files(s.inputs, fileset.Options{Keep: isSongName})
 	if err != nil {
 		return nil, err
 	}
 	keep := isTextName
-	if slices.ContainsFunc(songs.Files, func(f walk.File) bool { return !slices.Contains(s.inputs, f.Path) }) {
+	if slices.ContainsFunc(songs.Files, func(f fileset.Entry) bool { return !slices.Contains(s.inputs, f.Path) }) {
 		keep = isSongName // A .txt beside songs is their licence or lyrics.
 	}
 	files, err := fileset.List(req, s.inputs, keep, "MIDI files")

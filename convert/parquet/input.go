@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/convert/internal/walk"
+	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
@@ -59,11 +59,11 @@ func findInput(ctx context.Context, req convert.Request, path string) (*input, e
 func findFile(req convert.Request, path string) (*input, error) {
 	local, err := req.Local(path)
 	if err != nil {
-		return nil, walk.WithoutPath(err)
+		return nil, fileset.WithoutPath(err)
 	}
 	info, err := os.Stat(local)
 	if err != nil {
-		return nil, walk.WithoutPath(err)
+		return nil, fileset.WithoutPath(err)
 	}
 	e := foreign.NewEntry(storage.Dir(filepath.Dir(local)), storage.Entry{Name: filepath.Base(local), Size: info.Size()})
 	e.Label = path

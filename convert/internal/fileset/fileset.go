@@ -14,20 +14,19 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/convert/internal/walk"
 )
 
 // File is one input.
 type File struct {
-	walk.File
+	Entry
 	Shown string // what messages call it
 	Err   error  // why it cannot be converted, without its path
 }
 
-// List returns the files that [walk.Files] finds, and tells the user of those
+// List returns the files that [Files] finds, and tells the user of those
 // left out. keep and kept are as there. An input may also be "-" or a pipe.
 func List(req convert.Request, inputs []string, keep func(name string) bool, kept string) ([]File, error) {
-	listing, err := walk.Files(inputs, walk.Options{Keep: keep, Exclude: req.Location})
+	listing, err := Files(inputs, Options{Keep: keep, Exclude: req.Location})
 	if err != nil {
 		return nil, err
 	}
@@ -55,12 +54,12 @@ func List(req convert.Request, inputs []string, keep func(name string) bool, kep
 
 // Stat describes the file at path, which rows will call name.
 func Stat(path, name string) File {
-	f := File{File: walk.File{Path: path, Name: name}, Shown: path}
+	f := File{Entry: Entry{Path: path, Name: name}, Shown: path}
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		f.Err = errors.New("no such file")
 	case err != nil:
-		f.Err = walk.WithoutPath(err)
+		f.Err = WithoutPath(err)
 	case !info.Mode().IsRegular():
 		f.Err = errors.New("not a regular file")
 	case !utf8.ValidString(name):
@@ -74,7 +73,7 @@ func Stat(path, name string) File {
 func readable(path string) error {
 	f, err := os.Open(path)
 	if err != nil {
-		return walk.WithoutPath(err)
+		return WithoutPath(err)
 	}
 	return f.Close()
 }

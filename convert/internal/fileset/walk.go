@@ -1,6 +1,4 @@
-// Package walk turns the files and folders that a user names into a list of
-// named files, in an order that is the same on every machine.
-package walk
+package fileset
 
 import (
 	"fmt"
@@ -12,8 +10,8 @@ import (
 	"strings"
 )
 
-// File is one input file.
-type File struct {
+// Entry is one input file.
+type Entry struct {
 	Path string // where to open it
 	Name string // what a dataset calls it: slash-separated, relative and unique
 	Size int64
@@ -23,7 +21,7 @@ type File struct {
 }
 
 // ByName orders files bytewise by name.
-func ByName(a, b File) int { return strings.Compare(a.Name, b.Name) }
+func ByName(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
 
 // Options narrows a walk. It applies to what folders hold: a file that the user
 // named is always taken.
@@ -36,7 +34,7 @@ type Options struct {
 
 // Listing is the result of a walk.
 type Listing struct {
-	Files  []File
+	Files  []Entry
 	Litter []string // paths left out by [IsLitter], or because they are no regular files
 	Others []string // paths that Options.Keep refused
 }
@@ -55,7 +53,7 @@ func Files(inputs []string, opts Options) (*Listing, error) {
 	}
 	for _, input := range inputs {
 		if input == "-" {
-			w.Files = append(w.Files, File{Path: input, Name: "stdin", Stream: true})
+			w.Files = append(w.Files, Entry{Path: input, Name: "stdin", Stream: true})
 			continue
 		}
 		info, err := os.Stat(input)
@@ -63,7 +61,7 @@ func Files(inputs []string, opts Options) (*Listing, error) {
 			return nil, err
 		}
 		if !info.IsDir() {
-			w.Files = append(w.Files, File{Path: input, Name: filepath.Base(input), Size: info.Size(), Stream: !info.Mode().IsRegular()})
+			w.Files = append(w.Files, Entry{Path: input, Name: filepath.Base(input), Size: info.Size(), Stream: !info.Mode().IsRegular()})
 			continue
 		}
 		first := len(w.Files)
@@ -128,7 +126,7 @@ func (w *walker) folder(dir, prefix string, self fs.FileInfo) error {
 	defer func() { w.closed = w.closed[:len(w.closed)-1] }()
 
 	for _, entry := range entries {
-		file := File{Path: filepath.Join(dir, entry.Name()), Name: path.Join(prefix, entry.Name())}
+		file := Entry{Path: filepath.Join(dir, entry.Name()), Name: path.Join(prefix, entry.Name())}
 		info, err := os.Stat(file.Path)
 		switch {
 		case IsLitter(entry.Name()), err == nil && !info.IsDir() && !info.Mode().IsRegular():
@@ -153,7 +151,7 @@ func (w *walker) folder(dir, prefix string, self fs.FileInfo) error {
 }
 
 // repeated returns a file whose name an earlier one has, or nil.
-func repeated(files []File) *File {
+func repeated(files []Entry) *Entry {
 	seen := make(map[string]bool, len(files))
 	for i, f := range files {
 		if seen[f.Name] {
@@ -165,7 +163,7 @@ func repeated(files []File) *File {
 }
 
 // lengthenNames names each file from the deepest folder that holds them all.
-func lengthenNames(files []File) error {
+func lengthenNames(files []Entry) error {
 	var shared string // ends in a slash, or is empty
 	for i := range files {
 		abs, err := filepath.Abs(files[i].Path)
