@@ -47,7 +47,8 @@ func (d *Dataset) outOfRange(subject string) error {
 	if d.Len() == 0 {
 		return fmt.Errorf("%s: %s out of range: the dataset has no rows", d.location, subject)
 	}
-	return fmt.Errorf("%s: %s out of range: the dataset has %d rows, numbered 0 to %d", d.location, subject, d.Len(), d.Len()-1)
+	return fmt.Errorf("%s: %s out of range: the dataset has %d rows, numbered 0 to %d",
+		d.location, subject, d.Len(), d.Len()-1)
 }
 
 // take is the working memory of one Take. Rows are read in ascending order, so

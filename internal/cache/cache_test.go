@@ -31,7 +31,8 @@ func TestTheOldestValuesMakeRoom(t *testing.T) {
 func TestAFailedLoadIsNotKept(t *testing.T) {
 	var s Slot[int]
 	failure := errors.New("failure")
-	if _, err := s.Load(NewBudget(1<<10), func() (*int, int, error) { return new(int), 8, failure }); !errors.Is(err, failure) || s.Get() != nil {
+	fail := func() (*int, int, error) { return new(int), 8, failure }
+	if _, err := s.Load(NewBudget(1<<10), fail); !errors.Is(err, failure) || s.Get() != nil {
 		t.Errorf("got %v and kept %v", err, s.Get())
 	}
 }

@@ -18,7 +18,7 @@ import (
 type Reader interface {
 	// Gather appends the given rows to dst. They ascend, and may repeat.
 	Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error
-	// Slice appends rows from up to to to dst.
+	// Slice appends rows [from, to) to dst.
 	Slice(ctx context.Context, dst *format.Column, column int, from, to int64) error
 	// Groups returns the first row of each row group or record batch, then the
 	// number of rows. A scan is cheapest if it slices at these rows.
@@ -85,6 +85,13 @@ func Footprint(c *format.Column) int {
 		return 0
 	}
 	return cap(c.Nulls) + cap(c.Data) + 8*cap(c.Offsets) + Footprint(c.Elems)
+}
+
+// Unknownf returns an error that wraps [format.ErrVersion], for a part of one of
+// Sheaf's own shards that matches its checksum but that no known release writes.
+func Unknownf(what string, args ...any) error {
+	return fmt.Errorf("%w: it has %s, which this release cannot read; upgrade Sheaf",
+		format.ErrVersion, fmt.Sprintf(what, args...))
 }
 
 // Corruptf returns an error that wraps [format.ErrCorrupt].

@@ -2,8 +2,11 @@ package arrowfile
 
 import (
 	"bytes"
+	"errors"
 	"testing"
 
+	"github.com/apache/arrow/go/v15/arrow"
+	arrays "github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 
 	"github.com/sheaf/sheaf/format"
@@ -45,5 +48,35 @@ func TestBytesIgnoreWhatNullRowsHold(t *testing.T) {
 	}
 	if !bytes.Equal(write(0), write(7)) {
 		t.Error("the value under a null reached the file")
+	}
+}
+
+func TestWhatANewerReleaseMayWriteIsErrVersion(t *testing.T) {
+	rows := format.NewBatch(format.Schema{{Name: "n", Type: format.Int64}})
+	format.Append(&rows.Columns[0], make([]int64, 100)...)
+	plain, err := arrowconv.ToRecord(rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	coded := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int64, ValueType: arrow.PrimitiveTypes.Int64}
+	dictionary := arrays.NewRecord(arrow.NewSchema([]arrow.Field{{Name: "n", Type: coded}}, nil),
+		[]arrow.Array{arrays.NewDictionaryArray(coded, plain.Column(0), plain.Column(0))}, 100)
+	for name, c := range map[string]struct {
+		record  arrow.Record
+		options []ipc.Option
+	}{"codec": {plain, []ipc.Option{ipc.WithLZ4()}}, "dictionary": {dictionary, nil}} {
+		var file bytes.Buffer
+		a, err := (&encoder{options: append(c.options, ipc.WithSchema(c.record.Schema()))}).Begin(&file)
+		if err == nil {
+			err = errors.Join(a.Add(&group{record: c.record}), a.Finish())
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, err := range shards.ReadErrors(t, file.Bytes(), rows.Schema()) {
+			if !errors.Is(err, format.ErrVersion) || errors.Is(err, format.ErrCorrupt) {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
 	}
 }

@@ -92,7 +92,7 @@ func appendBuffer(dst, data []byte) ([]byte, error) {
 	return zstd.Decompress(dst, data[8:], size)
 }
 
-// memory is a source of decompressed buffers.
+// memory is a bufferSource of decompressed buffers.
 type memory []byte
 
 func (m *memory) Append(_ context.Context, dst []byte, ranges []storage.Range) ([]byte, error) {

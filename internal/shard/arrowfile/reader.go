@@ -43,6 +43,9 @@ func Open(ctx context.Context, f *checksum.File, schema format.Schema, budget *c
 	if len(footer.Fields) != len(schema) {
 		return nil, errColumns
 	}
+	if len(footer.Dictionaries) > 0 {
+		return nil, shard.Unknownf("dictionary-encoded columns")
+	}
 	r := &reader{file: f, budget: budget, groups: []int64{0}}
 	for i, field := range schema {
 		if footer.Fields[i].Name != field.Name {
@@ -59,13 +62,19 @@ func Open(ctx context.Context, f *checksum.File, schema format.Schema, budget *c
 		if i == 0 {
 			r.compressed = b.Codec == arrowmeta.Zstd
 		}
-		if b.Rows <= 0 || b.Codec == arrowmeta.LZ4Frame || r.compressed != (b.Codec == arrowmeta.Zstd) {
-			return nil, shard.Corruptf("record batch %d is empty or has an unexpected codec", i)
+		if b.Codec != arrowmeta.Uncompressed && b.Codec != arrowmeta.Zstd {
+			return nil, shard.Unknownf("a codec other than zstd in record batch %d", i)
+		}
+		if b.Rows <= 0 || r.compressed != (b.Codec == arrowmeta.Zstd) {
+			return nil, shard.Corruptf("record batch %d is empty or has another codec than the first", i)
 		}
 		for column, field := range schema {
 			if a := &r.arrays[column][i]; !a.take(b, field.Type) || a.rows != b.Rows {
 				return nil, errColumns
 			}
+		}
+		if len(b.Nodes)+len(b.Buffers)+len(b.Variadic) > 0 {
+			return nil, shard.Unknownf("another layout of arrays in record batch %d", i)
 		}
 		r.groups = append(r.groups, r.groups[i]+b.Rows)
 	}

@@ -18,25 +18,25 @@ type span struct {
 	from, to int64
 }
 
-// source holds the buffers of arrays.
-type source interface {
+// bufferSource holds the buffers of arrays: a file, or memory once they are decompressed.
+type bufferSource interface {
 	// Append appends the bytes of each range to dst.
 	Append(ctx context.Context, dst []byte, ranges []storage.Range) ([]byte, error)
 }
 
 // scratch is the working memory of one call.
 type scratch struct {
-	spans  []span
-	ranges []storage.Range
-	bytes  []byte
-	outrun bool // A range did not lie within its buffer.
+	spans   []span
+	ranges  []storage.Range
+	bytes   []byte
+	overrun bool // A range did not lie within its buffer.
 
 	unpacked memory
 }
 
 // read appends the rows of s.spans to dst. It fetches one kind of buffer for
 // all the spans before the next kind, so that the cache misses overlap.
-func (s *scratch) read(ctx context.Context, src source, dst *format.Column) (err error) {
+func (s *scratch) read(ctx context.Context, src bufferSource, dst *format.Column) (err error) {
 	if err := s.readNulls(ctx, src, dst); err != nil {
 		return err
 	}
@@ -62,21 +62,21 @@ func (s *scratch) read(ctx context.Context, src source, dst *format.Column) (err
 	return err
 }
 
-// want adds bytes from up to to of a buffer to the next fetch.
+// want adds bytes [from, to) of a buffer to the next fetch.
 func (s *scratch) want(buffer storage.Range, from, to int64) {
-	s.outrun = s.outrun || to > buffer.Len
+	s.overrun = s.overrun || to > buffer.Len
 	s.ranges = append(s.ranges, storage.Range{Off: buffer.Off + from, Len: to - from})
 }
 
-func (s *scratch) fetch(ctx context.Context, src source, dst []byte) ([]byte, error) {
-	ranges, outrun := s.ranges, s.outrun
-	if s.ranges, s.outrun = s.ranges[:0], false; outrun {
+func (s *scratch) fetch(ctx context.Context, src bufferSource, dst []byte) ([]byte, error) {
+	ranges, overrun := s.ranges, s.overrun
+	if s.ranges, s.overrun = s.ranges[:0], false; overrun {
 		return dst, shard.Corruptf("a buffer is too short for its array")
 	}
 	return src.Append(ctx, dst, ranges)
 }
 
-func (s *scratch) readValues(ctx context.Context, src source, dst *format.Column, width int64) (err error) {
+func (s *scratch) readValues(ctx context.Context, src bufferSource, dst *format.Column, width int64) (err error) {
 	s.ranges = slices.Grow(s.ranges, len(s.spans))[:len(s.spans)]
 	ranges, room := s.ranges, int64(0)
 	for i := range s.spans {
@@ -84,12 +84,12 @@ func (s *scratch) readValues(ctx context.Context, src source, dst *format.Column
 		ranges[i].Off, ranges[i].Len = p.array.values.Off+p.from*width, (p.to-p.from)*width
 		room |= p.array.values.Len - p.to*width
 	}
-	s.outrun = room < 0
+	s.overrun = room < 0
 	dst.Data, err = s.fetch(ctx, src, dst.Data)
 	return err
 }
 
-func (s *scratch) readBools(ctx context.Context, src source, dst *format.Column) (err error) {
+func (s *scratch) readBools(ctx context.Context, src bufferSource, dst *format.Column) (err error) {
 	for _, p := range s.spans {
 		s.want(p.array.values, p.from/8, (p.to+7)/8)
 	}
@@ -103,7 +103,7 @@ func (s *scratch) readBools(ctx context.Context, src source, dst *format.Column)
 	return nil
 }
 
-func (s *scratch) readNulls(ctx context.Context, src source, dst *format.Column) (err error) {
+func (s *scratch) readNulls(ctx context.Context, src bufferSource, dst *format.Column) (err error) {
 	for i := range s.spans {
 		if p := &s.spans[i]; p.array.validity.Len > 0 {
 			s.want(p.array.validity, p.from/8, (p.to+7)/8)
@@ -144,7 +144,7 @@ func appendBits(dst, bitmap []byte, p span, flip byte) (_, rest []byte) {
 
 // readOffsets appends the offsets of the spans' rows to dst, and turns each span
 // into that of the rows' bytes or elements.
-func (s *scratch) readOffsets(ctx context.Context, src source, dst *format.Column) (err error) {
+func (s *scratch) readOffsets(ctx context.Context, src bufferSource, dst *format.Column) (err error) {
 	s.spans = slices.DeleteFunc(s.spans, func(p span) bool { return p.from == p.to })
 	for _, p := range s.spans {
 		s.want(p.array.offsets, 4*p.from, 4*(p.to+1))

@@ -81,7 +81,8 @@ func TestOnlyRangesThatTouchADamagedBlockFail(t *testing.T) {
 					bad := off/testBlock <= flipped/testBlock && flipped/testBlock <= (end-1)/testBlock
 					if bad != errors.Is(err, format.ErrCorrupt) || bad != errors.Is(appendErr, format.ErrCorrupt) ||
 						!bad && (!bytes.Equal(borrowed, data[off:end]) || !bytes.Equal(copied, borrowed)) {
-						t.Fatalf("mapped %t, byte %d flipped, range %d to %d: %v, %v", mapped, flipped, off, end, err, appendErr)
+						t.Fatalf("mapped %t, byte %d flipped, range %d to %d: %v, %v",
+							mapped, flipped, off, end, err, appendErr)
 					}
 				}
 			}
@@ -95,7 +96,8 @@ func TestOnlyRangesThatTouchADamagedBlockFail(t *testing.T) {
 func TestRangesOutsideTheFile(t *testing.T) {
 	data := randomData(20)
 	f := open(t, data, tableOf(data), true)
-	for _, r := range []storage.Range{{Off: -1, Len: 2}, {Off: 19, Len: 2}, {Off: 5, Len: -1}, {Off: 1 << 62, Len: 1 << 62}} {
+	outside := []storage.Range{{Off: -1, Len: 2}, {Off: 19, Len: 2}, {Off: 5, Len: -1}, {Off: 1 << 62, Len: 1 << 62}}
+	for _, r := range outside {
 		if _, err := f.Append(t.Context(), nil, []storage.Range{r}); !errors.Is(err, format.ErrCorrupt) {
 			t.Errorf("Append of %+v: %v", r, err)
 		}

@@ -29,8 +29,8 @@ type File struct {
 
 	checked   []atomic.Uint32 // a bit for each block of the mapping
 	unchecked atomic.Int64    // the number of those bits that are clear
-	slow      atomic.Bool     // The last reads that were expected were slow.
-	cold      atomic.Int32    // the calls of Expect that will still ask the disk first
+	slow      atomic.Bool     // whether the reads after the last call of Expect were slow
+	cold      atomic.Int32    // how many more calls of Expect will prefetch from the disk
 }
 
 // Open checks reads of src against table, or not at all if table is nil. The
@@ -150,7 +150,8 @@ func (f *File) checkMapped(off, n int64) error {
 func (f *File) checkBlock(block int64, data []byte) error {
 	data = data[:min(int64(len(data)), 1<<f.shift)]
 	if crc32.Checksum(data, castagnoli) != binary.LittleEndian.Uint32(f.sums[4*block:]) {
-		return fmt.Errorf("%w: the %d bytes at offset %d do not match their checksum", format.ErrCorrupt, len(data), block<<f.shift)
+		return fmt.Errorf("%w: the %d bytes at offset %d do not match their checksum",
+			format.ErrCorrupt, len(data), block<<f.shift)
 	}
 	return nil
 }

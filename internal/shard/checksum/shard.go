@@ -34,7 +34,8 @@ func OpenShard(ctx context.Context, store storage.Store, entry *format.Shard, fr
 		return nil, err
 	}
 	if src.Size() != entry.Bytes {
-		return nil, fmt.Errorf("%w: it has %d bytes but the manifest says %d", format.ErrCorrupt, src.Size(), entry.Bytes)
+		return nil, fmt.Errorf("%w: it has %d bytes but the manifest says %d",
+			format.ErrCorrupt, src.Size(), entry.Bytes)
 	}
 	table := entry.Sums // The manifest's own checksum covers it.
 	if table == nil && entry.Checksum != "" {
@@ -63,7 +64,8 @@ func (s *Shard) open(ctx context.Context, store storage.Store, name, what string
 // smallTable is the size up to which a table is read, to save a mapping.
 const smallTable = 4 << 10
 
-func (s *Shard) readTable(ctx context.Context, store storage.Store, entry *format.Shard, fresh bool) (table []byte, err error) {
+func (s *Shard) readTable(ctx context.Context, store storage.Store, entry *format.Shard, fresh bool) ([]byte, error) {
+	var table []byte
 	name := Name(entry.Name)
 	f, err := s.open(ctx, store, name, name)
 	if err != nil {

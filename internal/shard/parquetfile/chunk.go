@@ -62,7 +62,7 @@ func (e *chunkEncoder) encode(dst []byte, c *format.Column, chunk *encodedChunk)
 	return dst, nil
 }
 
-// encodePage puts the levels and values of rows from up to to in e.body. It
+// encodePage puts the levels and values of rows [from, to) in e.body. It
 // returns the number of levels, and of those that have no value.
 func (e *chunkEncoder) encodePage(from, to int) (levels, nulls int, err error) {
 	c := e.column

@@ -183,7 +183,7 @@ func (r *reader) openPage(ctx context.Context, s *scratch, p *spot, t format.Typ
 	return s.open(data, rows, p.chunk, t, p.index.dictionary)
 }
 
-// readDecoded appends the rows from p up to to of a page that is kept decoded.
+// readDecoded appends rows [p.row, to) of a page that is kept decoded.
 func (r *reader) readDecoded(ctx context.Context, s *scratch, dst *format.Column, p *spot, to int) error {
 	page, err := p.index.decoded[p.page].Load(r.budget, func() (*format.Column, int, error) {
 		if err := r.openPage(ctx, s, p, dst.Type); err != nil {

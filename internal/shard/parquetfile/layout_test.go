@@ -58,7 +58,7 @@ func TestProfiles(t *testing.T) {
 				t.Fatal(err)
 			}
 			pageBytes := int(c.MetaData.TotalUncompressedSize) / index.NumPages()
-			if small := pageBytes <= 9<<10; profile != format.Compact && !small || profile == format.Compact && index.NumPages() > 2 {
+			if profile != format.Compact && pageBytes > 9<<10 || profile == format.Compact && index.NumPages() > 2 {
 				t.Errorf("%s: column %d has %d pages of %d bytes", profile, i, index.NumPages(), pageBytes)
 			}
 		}
@@ -119,7 +119,8 @@ func TestBoundsAreExactOrAbsent(t *testing.T) {
 			kind, compare := chunk.Type().Kind(), chunk.Type().Compare
 			if compare(kind.Value(stats.MinValue), slices.MinFunc(values, compare)) != 0 ||
 				compare(kind.Value(stats.MaxValue), slices.MaxFunc(values, compare)) != 0 {
-				t.Errorf("seed %d, %s: bounds %x and %x for %v", seed, field.Type, stats.MinValue, stats.MaxValue, values)
+				t.Errorf("seed %d, %s: bounds %x and %x for %v",
+					seed, field.Type, stats.MinValue, stats.MaxValue, values)
 			}
 		}
 	}
@@ -171,7 +172,8 @@ func TestAColumnHasOneCodecInAShard(t *testing.T) {
 		if diff := formattest.Diff(want, readWithParquetGo(t, file, want.Schema())); diff != "" {
 			t.Errorf("%s: %s", profile, diff)
 		}
-		if c := openWithParquetGo(t, file).Metadata().RowGroups[1].Columns; c[0].MetaData.Codec != meta.Zstd || c[1].MetaData.Codec != meta.Uncompressed {
+		c := openWithParquetGo(t, file).Metadata().RowGroups[1].Columns
+		if c[0].MetaData.Codec != meta.Zstd || c[1].MetaData.Codec != meta.Uncompressed {
 			t.Errorf("%s: the second group has the codecs %v and %v", profile, c[0].MetaData.Codec, c[1].MetaData.Codec)
 		}
 	}

@@ -20,7 +20,7 @@ const (
 	presentElement
 )
 
-// appendValidity encodes the definition levels of rows from up to to of a
+// appendValidity encodes the definition levels of rows [from, to) of a
 // column that is no list: one run if none is null, and otherwise one bit-packed
 // group, which a reader can use as a bitmap without decoding it.
 func appendValidity(dst []byte, c *format.Column, from, to int) []byte {
@@ -88,7 +88,7 @@ func (v validity) rank(row int) int {
 	return n
 }
 
-// nextNull returns the first null among rows from up to to, or else to.
+// nextNull returns the first null among rows [from, to), or else to.
 func (v validity) nextNull(from, to int) int {
 	for v != nil && from < to {
 		if nulls := ^v[from/8] >> (from % 8); nulls != 0 {
@@ -102,7 +102,7 @@ func (v validity) nextNull(from, to int) int {
 // listLevels holds a level of each kind for each element, empty list and null list.
 type listLevels struct{ repetition, definition []byte }
 
-// set computes the levels of rows from up to to of a list column.
+// set computes the levels of rows [from, to) of a list column.
 func (l *listLevels) set(c *format.Column, from, to int) {
 	rep, def := l.repetition[:0], l.definition[:0]
 	for row := from; row < to; row++ {

@@ -83,7 +83,7 @@ func (d *pageDecoder) open(page []byte, rows int, c *chunk, t format.Type, dicti
 	return err
 }
 
-// decode appends rows from up to to of the page to dst.
+// decode appends rows [from, to) of the page to dst.
 func (d *pageDecoder) decode(dst *format.Column, from, to int) error {
 	if dst.Type.IsList() {
 		return d.decodeLists(dst, from, to)

@@ -13,7 +13,7 @@ import (
 
 var le = binary.LittleEndian
 
-// appendPlain encodes the values of rows from up to to of a column that is no
+// appendPlain encodes the values of rows [from, to) of a column that is no
 // list, leaving out the nulls.
 func appendPlain(dst []byte, c *format.Column, from, to int) []byte {
 	if c.Type == format.Bool {
@@ -38,7 +38,7 @@ func appendPlain(dst []byte, c *format.Column, from, to int) []byte {
 	return dst
 }
 
-// nextNull returns the first null among rows from up to to, or else to.
+// nextNull returns the first null among rows [from, to), or else to.
 func nextNull(c *format.Column, from, to int) int {
 	if len(c.Nulls) > 0 {
 		if i := slices.Index(c.Nulls[from:to], true); i >= 0 {

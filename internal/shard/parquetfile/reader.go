@@ -94,8 +94,16 @@ func readFooter(ctx context.Context, f *checksum.File) (*meta.FileMetaData, erro
 
 func (c *chunk) init(from *meta.ColumnChunk, t format.Type, rows int64) error {
 	m := &from.MetaData
-	if m.TotalCompressedSize < 0 || m.TotalCompressedSize > math.MaxUint32 || m.Codec != meta.Uncompressed && m.Codec != meta.Zstd {
-		return shard.Corruptf("a column chunk has %d bytes and the codec %v", m.TotalCompressedSize, m.Codec)
+	if m.TotalCompressedSize < 0 || m.TotalCompressedSize > math.MaxUint32 {
+		return shard.Corruptf("a column chunk has %d bytes", m.TotalCompressedSize)
+	}
+	if m.Codec != meta.Uncompressed && m.Codec != meta.Zstd {
+		return shard.Unknownf("the codec %d (%v)", m.Codec, m.Codec)
+	}
+	for _, e := range m.Encoding {
+		if e != meta.Plain && e != meta.RLE && e != meta.RLEDictionary {
+			return unknownEncoding(e)
+		}
 	}
 	_, stored := physical(t)
 	c.start, c.end = m.DataPageOffset, pageStart{uint32(m.TotalCompressedSize), uint32(rows)}
@@ -147,6 +155,14 @@ func (r *reader) loadIndex(ctx context.Context, c *chunk, f format.Field, s *scr
 			return nil, 0, err
 		}
 		if x.dictionary, err = s.decodeDictionary(data, c, f); err != nil {
+			return nil, 0, err
+		}
+	}
+	if c.direct && !c.hasNulls { // Gather will read no header, so the first stands for all.
+		if data, err = r.file.Bytes(ctx, c.start, int64(min(maxHeaderSize, c.end.offset)), &s.buf); err != nil {
+			return nil, 0, err
+		}
+		if _, _, err := cutHeader(data); err != nil {
 			return nil, 0, err
 		}
 	}

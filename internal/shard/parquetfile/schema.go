@@ -50,7 +50,9 @@ func schemaElements(schema format.Schema) []meta.SchemaElement {
 				Name: f.Name, RepetitionType: thrift.New(meta.Optional), NumChildren: thrift.New[int32](1),
 				ConvertedType: thrift.New(deprecated.List), LogicalType: meta.LogicalType{Value: &meta.ListType{}},
 			},
-			meta.SchemaElement{Name: "list", RepetitionType: thrift.New(meta.Repeated), NumChildren: thrift.New[int32](1)},
+			meta.SchemaElement{
+				Name: "list", RepetitionType: thrift.New(meta.Repeated), NumChildren: thrift.New[int32](1),
+			},
 			leaf("element", f.Type.Elem()))
 	}
 	return elements

@@ -27,7 +27,7 @@ func (r *reader) Slice(ctx context.Context, dst *format.Column, column int, from
 	return nil
 }
 
-// sliceChunk appends rows from up to to of a chunk, whose pages it reads in one go.
+// sliceChunk appends rows [from, to) of a chunk, whose pages it reads in one go.
 func (r *reader) sliceChunk(ctx context.Context, s *scratch, dst *format.Column, c *chunk, from, to uint32) error {
 	x, err := r.index(ctx, c, dst.Field, s)
 	if err != nil {

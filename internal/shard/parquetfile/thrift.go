@@ -68,7 +68,7 @@ func cutHeader(page []byte) (h pageHeader, rest []byte, err error) {
 	} else {
 		copy(padded[:], page)
 	}
-	at, bad := 0, uint64(0)
+	at, bad, levels := 0, uint64(0), uint32(rleLevels)
 	// field reads a tag and a varint of up to five bytes from one word, with no branch.
 	field := func() int {
 		word := le.Uint64(head[min(at, maxHeaderSize):])
@@ -80,7 +80,10 @@ func cutHeader(page []byte) (h pageHeader, rest []byte, err error) {
 	}
 	expect := func(b byte) { at, bad = at+1, bad|uint64(head[min(at, maxHeaderSize)]^b) }
 
-	h.dictionary = field() == int(meta.DictionaryPage)
+	kind := meta.PageType(field())
+	if h.dictionary = kind == meta.DictionaryPage; bad == 0 && !h.dictionary && kind != meta.DataPage {
+		return h, nil, shard.Unknownf("a page of type %d", kind)
+	}
 	h.uncompressed, h.compressed = field(), field()
 	field() // The CRC is for other readers; block checksums cover more.
 	if h.dictionary {
@@ -89,15 +92,27 @@ func cutHeader(page []byte) (h pageHeader, rest []byte, err error) {
 	} else {
 		expect(nextStruct)
 		h.values, h.encoding = field(), meta.Encoding(field())
-		at += 4 // the encodings of the levels
+		levels = le.Uint32(head[min(at, maxHeaderSize):])
+		at += 4
 	}
 	expect(stop)
 	expect(stop)
 	if bad != 0 || at > min(len(page), maxHeaderSize) {
 		return h, nil, shard.Corruptf("a page header is malformed")
 	}
+	if levels != rleLevels {
+		return h, nil, shard.Unknownf("levels that are not run-length encoded")
+	}
+	if h.encoding != meta.Plain && (h.dictionary || h.encoding != meta.RLEDictionary) {
+		return h, nil, unknownEncoding(h.encoding)
+	}
 	return h, page[at:], nil
 }
+
+// rleLevels is the two fields of a data page's header that give its levels' encodings.
+const rleLevels = (nextI32 | uint32(meta.RLE)<<9) * 0x10001
+
+func unknownEncoding(e meta.Encoding) error { return shard.Unknownf("the page encoding %d (%v)", e, e) }
 
 // pageStart locates a data page within its column chunk.
 type pageStart struct{ offset, row uint32 }

@@ -12,7 +12,8 @@ import (
 
 var decoders = sync.Pool{New: func() any {
 	// The options are constants, so this cannot fail.
-	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(false))
+	d, _ := zstd.NewReader(nil,
+		zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderLowmem(false))
 	return d
 }}
 

@@ -20,7 +20,7 @@ type fseTable struct {
 }
 
 type fseCode struct {
-	bits  uint32 // added to a state, gives above bit 16 how many bits it sheds
+	bits  uint32 // added to a state, gives above bit 16 how many bits it emits
 	first uint32 // added to what is left of the state, gives the place in next
 }
 
@@ -33,7 +33,7 @@ func (t *fseTable) build(dst []byte, counts *[maxCodes]uint32, total, maxLog int
 			used, end = used+1, code+1
 		}
 	}
-	if used == 1 { // One state, which sheds no bits.
+	if used == 1 { // One state, which emits no bits.
 		t.log, t.next[0], t.codes[end-1].bits, t.codes[end-1].first = 0, 0, 0, 0
 		return append(dst, byte(end-1)), typeRLE
 	}
@@ -45,7 +45,8 @@ func (t *fseTable) build(dst []byte, counts *[maxCodes]uint32, total, maxLog int
 	return appendShares(dst, shares, t.log), typeCompressed
 }
 
-// apportion shares out states in proportion to counts, with at least one for each
+// apportion normalizes counts: it divides the states in proportion to them,
+// with at least one for each
 // code that occurs.
 func apportion(shares []int, counts []uint32, total, states int) {
 	left, scale := states, states<<20/total
@@ -62,7 +63,7 @@ func apportion(shares []int, counts []uint32, total, states int) {
 	}
 }
 
-// spread deals the states to the codes in the order that the format fixes.
+// spread assigns the states to the codes in the order that the format fixes.
 func (t *fseTable) spread(shares []int) {
 	var (
 		owners [maxStates]uint8
@@ -124,7 +125,7 @@ func (t *fseTable) firstState(code uint8) uint32 {
 	return uint32(t.next[(most<<16-c.bits)>>most+c.first])
 }
 
-// encode sheds the low bits of state into w and returns the next state.
+// encode emits the low bits of state into w and returns the next state.
 func (t *fseTable) encode(w bitWriter, state uint32, code uint8) (bitWriter, uint32) {
 	c := t.codes[code%maxCodes]
 	n := uint(state+c.bits) >> 16 & 31

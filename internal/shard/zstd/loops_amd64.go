@@ -23,7 +23,9 @@ func encodeSequences(dst []byte, w *bitWriter, states *[streams]uint32, t *[stre
 }
 
 //go:noescape
-func findSequencesBMI(m *matcher, src []byte, from int, literalCodes, matchCodes *[128]lengthCode) (literals, count, pending int)
+func findSequencesBMI(
+	m *matcher, src []byte, from int, literalCodes, matchCodes *[128]lengthCode,
+) (literals, count, pending int)
 
 //go:noescape
 func encodeSequencesBMI(dst []byte, w *bitWriter, states *[streams]uint32, t *[streams]fseTable, sequences []sequence)

@@ -67,11 +67,11 @@ func findSequencesPortable(m *matcher, src []byte, from int) (literals, count, p
 		there := (*[head + 16]byte)(src[earlier-head:])
 		diff := word ^ le.Uint64(there[head:])
 		if uint32(diff) != 0 {
-			at += 1 + (at-pending)>>5 // Hurry through bytes that do not repeat.
+			at += 1 + (at-pending)>>5 // Take longer steps through bytes that do not repeat.
 			continue
 		}
 
-		// Short matches are measured without a branch, which would be a coin toss.
+		// Short matches are measured without a branch, which would be mispredicted.
 		first := bits.TrailingZeros64(diff)
 		length := (first + bits.TrailingZeros64(le.Uint64(here[head+8:])^le.Uint64(there[head+8:]))&-(first>>6)) >> 3
 		if length == 16 {

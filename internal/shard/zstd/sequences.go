@@ -50,7 +50,8 @@ func (s *sequence) set(run, length, offset int) {
 	literal, match := codeOf(&literalCodes, run), codeOf(&matchCodes, length-3)
 	offsetBits := uint8(bits.Len32(uint32(offset)|1) - 1)
 	s.codes = [streams]uint8{literal.code, offsetBits, match.code}
-	s.extra = uint64(literal.extra) | (uint64(match.extra)|(uint64(offset)^1<<(offsetBits&63))<<(match.bits&63))<<(literal.bits&63)
+	offsetExtra := uint64(offset) ^ 1<<(offsetBits&63)
+	s.extra = uint64(literal.extra) | (uint64(match.extra)|offsetExtra<<(match.bits&63))<<(literal.bits&63)
 	s.extraBits = literal.bits + match.bits + offsetBits
 }
 
@@ -109,7 +110,9 @@ func appendBitstream(dst []byte, t *[streams]fseTable, sequences []sequence) []b
 }
 
 // encodeSequencesPortable carries on from a flushed writer and the states, and updates both.
-func encodeSequencesPortable(dst []byte, writer *bitWriter, states *[streams]uint32, t *[streams]fseTable, sequences []sequence) {
+func encodeSequencesPortable(
+	dst []byte, writer *bitWriter, states *[streams]uint32, t *[streams]fseTable, sequences []sequence,
+) {
 	w, literal, offset, match := *writer, states[literalLengths], states[offsets], states[matchLengths]
 	for i := len(sequences) - 1; i >= 0; i-- {
 		s := &sequences[i]

@@ -129,6 +129,18 @@ func (f Format) Fuzz(fuzz *testing.F) {
 	})
 }
 
+// ReadErrors returns what each way of reading a shard's first value fails with.
+func (f Format) ReadErrors(t *testing.T, file []byte, schema format.Schema) []error {
+	r, err := f.OpenBytes(file, schema, true, 1<<20)
+	if err != nil {
+		return []error{err}
+	}
+	return []error{
+		r.Gather(t.Context(), format.NewColumn(schema[0]), 0, []int64{0}),
+		r.Slice(t.Context(), format.NewColumn(schema[0]), 0, 0, 1),
+	}
+}
+
 // OpenBytes opens a shard without checksums, as a mapped file or as a remote one.
 func (f Format) OpenBytes(file []byte, schema format.Schema, mapped bool, budget int64) (shard.Reader, error) {
 	var src storage.File = memoryFile(file)
