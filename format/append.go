@@ -7,7 +7,11 @@ import (
 )
 
 // Append adds one row for each value to a fixed-width column whose Go type is T.
+// It panics if T is another type.
 func Append[T Fixed](c *Column, values ...T) {
+	if c == nil || !holds[T](c.Type) {
+		panic(mismatch(c, *new(T)))
+	}
 	c.Data = append(c.Data, cast.Slice[byte](values)...)
 	c.present(len(values))
 }
@@ -44,7 +48,7 @@ func (c *Column) AppendNull() {
 	}
 }
 
-// AppendRange adds rows from up to to of src, which must have c's type.
+// AppendRange adds rows [from, to) of src, which must have c's type.
 func (c *Column) AppendRange(src *Column, from, to int) {
 	if from == to {
 		return

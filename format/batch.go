@@ -49,7 +49,17 @@ func (b *Batch) Schema() Schema {
 	return schema
 }
 
-// Column returns the column that [Schema.Find] would, or nil if there is none.
+// Find returns the column that [Schema.Find] would. If there is none, the error
+// lists the columns.
+func (b *Batch) Find(name string) (*Column, error) {
+	if c := b.Column(name); c != nil {
+		return c, nil
+	}
+	_, err := b.Schema().Find(name)
+	return nil, err
+}
+
+// Column is like Find, but returns nil if there is no such column.
 func (b *Batch) Column(name string) *Column {
 	if i := findName(len(b.Columns), func(i int) string { return b.Columns[i].Name }, name); i >= 0 {
 		return &b.Columns[i]
@@ -66,7 +76,7 @@ func (b *Batch) Size(from, to int) int {
 	return size
 }
 
-// AppendRange adds rows from up to to of src, which must have b's schema.
+// AppendRange adds rows [from, to) of src, which must have b's schema.
 func (b *Batch) AppendRange(src *Batch, from, to int) {
 	for i := range b.Columns {
 		b.Columns[i].AppendRange(&src.Columns[i], from, to)

@@ -63,7 +63,7 @@ func TestValidateRefuses(t *testing.T) {
 	ragged.AddColumn(format.Field{Name: "d", Type: format.Int8})
 	for want, b := range map[string]*format.Batch{
 		`"d" has 0 rows`:       ragged,
-		"not a whole number":   column(format.Int64, func(c *format.Column) { format.Append(c, int32(1)) }),
+		"not a whole number":   column(format.Int64, func(c *format.Column) { c.Data = append(c.Data, 1, 0, 0, 0) }),
 		"no bool":              column(format.Bool, func(c *format.Column) { format.Append(c, int8(2)) }),
 		"10.00 has too many":   column(format.Decimal(3, 2), func(c *format.Column) { format.Append(c, format.Int128Of(-999), format.Int128Of(1000)) }),
 		"-10.00 has too many":  column(format.Decimal(3, 2), func(c *format.Column) { format.Append(c, format.Int128Of(999), format.Int128Of(-1000)) }),
