@@ -1,17 +1,14 @@
 package format
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"math"
 	"strings"
 )
 
-// Version is the format version that this release writes. It reads that one
-// and all before it.
+// Version is the highest format version that this release reads and writes. A
+// dataset gets the lowest version that it needs.
 const Version = 1
 
 // ManifestName is the name of the manifest in a dataset's folder.
@@ -90,6 +87,8 @@ type Shard struct {
 type Run struct {
 	Digest string `json:"digest"` // of the inputs' sizes and contents
 	Rows   int64  `json:"rows"`
+	// Limited says that a limit on the rows ended the run, so the inputs may hold more.
+	Limited bool `json:"limited,omitempty"`
 }
 
 // Rows returns the number of rows in all shards.
@@ -106,59 +105,6 @@ func (t Table) Bytes() (n int64) {
 		n += t.Shards[i].Bytes
 	}
 	return n
-}
-
-// A manifest file ends with a member that holds the SHA-256 of all before it.
-const (
-	sealFormat = ",\n  \"sha256\": \"%x\"\n}\n"
-	sealSize   = len(sealFormat) - len("%x") + 2*sha256.Size
-)
-
-func seal(body []byte) []byte { return fmt.Appendf(nil, sealFormat, sha256.Sum256(body)) }
-
-// Encode returns the bytes of the manifest file.
-func (m *Manifest) Encode() ([]byte, error) {
-	if err := m.validate(); err != nil {
-		return nil, fmt.Errorf("%s: %w", ManifestName, err)
-	}
-	data, err := json.MarshalIndent(m, "", "  ")
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", ManifestName, err)
-	}
-	body := bytes.TrimSuffix(data, []byte("\n}"))
-	return append(body, seal(body)...), nil
-}
-
-// DecodeManifest reads and checks the bytes of a manifest file. Its error wraps
-// [ErrVersion] or [ErrCorrupt].
-func DecodeManifest(data []byte) (*Manifest, error) {
-	corrupt := func(why any) error {
-		return fmt.Errorf("%s: %w: %v; restore the file from a copy, or convert the source again with --overwrite", ManifestName, ErrCorrupt, why)
-	}
-	m := new(Manifest)
-	err := json.Unmarshal(data, m)
-	if err != nil { // A later version may have changed the shape of any other member.
-		var head struct {
-			Version int `json:"format_version"`
-		}
-		if json.Unmarshal(data, &head) == nil {
-			m.Version = head.Version
-		}
-	}
-	if m.Version > Version {
-		return nil, fmt.Errorf("%s: %w: the dataset has version %d and this release reads up to %d; install a newer Sheaf",
-			ManifestName, ErrVersion, m.Version, Version)
-	}
-	if err != nil {
-		return nil, corrupt(err)
-	}
-	if body := data[:max(0, len(data)-sealSize)]; !bytes.Equal(data[len(body):], seal(body)) {
-		return nil, corrupt("it does not match its checksum")
-	}
-	if err := m.validate(); err != nil {
-		return nil, corrupt(err)
-	}
-	return m, nil
 }
 
 func (m *Manifest) validate() error {

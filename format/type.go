@@ -5,6 +5,7 @@
 package format
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -130,6 +131,8 @@ func (t Type) String() string {
 	return baseTypes[t].name
 }
 
+var errUnknownType = errors.New("unknown type")
+
 // ParseType reads a name such as "int64", "decimal(9,2)" or "list<float32>",
 // in any letter case.
 func ParseType(name string) (Type, error) {
@@ -139,8 +142,9 @@ func ParseType(name string) (Type, error) {
 		t = ListOf(parseScalar(inner[:len(inner)-1]))
 	}
 	if !t.Valid() {
-		return 0, fmt.Errorf("unknown type %q; the types are bool, int8, int16, int32, int64, float32, float64, "+
-			"decimal(P,S) with P up to %d, string, binary, date, timestamp, timestamp_utc and list<T>", name, MaxPrecision)
+		return 0, fmt.Errorf("%w %q; the types are bool, int8, int16, int32, int64, float32, float64, "+
+			"decimal(P,S) with P up to %d, string, binary, date, timestamp, timestamp_utc and list<T>",
+			errUnknownType, name, MaxPrecision)
 	}
 	return t, nil
 }
