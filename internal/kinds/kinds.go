@@ -1,5 +1,5 @@
-// Package kinds holds what the converters of sequences, their exporters and
-// their views must agree on: the columns of each kind of dataset.
+// Package kinds holds what converters, exporters and views must agree on: the
+// columns and options of each kind of dataset.
 package kinds
 
 import (
@@ -9,7 +9,6 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/midi"
-	"github.com/sheaf/sheaf/reader"
 )
 
 // Values of [format.Manifest.Kind].
@@ -40,9 +39,19 @@ var (
 
 var shorts = format.ListOf(format.Int16)
 
+// Dataset is what this package needs of a *reader.Dataset, which is D. The reader
+// lies above this package, so it is not imported.
+type Dataset[D any] interface {
+	comparable
+	Select(columns ...string) (D, error)
+	Schema() format.Schema
+	Manifest() *format.Manifest
+	Location() string
+}
+
 // Select returns a view of the given columns of ds. It goes by the columns and
 // not by the manifest's kind, so a dataset that another tool has filtered still works.
-func Select(ds *reader.Dataset, kind string, columns format.Schema) (*reader.Dataset, error) {
+func Select[D Dataset[D]](ds D, kind string, columns format.Schema) (D, error) {
 	view, err := ds.Select(columns.Names()...)
 	for i := 0; err == nil && i < len(columns); i++ {
 		if got := view.Schema()[i]; got.Type != columns[i].Type {
@@ -50,13 +59,16 @@ func Select(ds *reader.Dataset, kind string, columns format.Schema) (*reader.Dat
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; it is not a dataset that 'sheaf convert %s' makes", err, kind)
+		return *new(D), fmt.Errorf("%w; it is not a dataset that 'sheaf convert %s' makes", err, kind)
 	}
 	return view, nil
 }
 
-// TokenizerOption is the manifest's option for the name of what made [InputIDs].
-const TokenizerOption = "tokenizer"
+// The manifest's options that say how [InputIDs] was made.
+const (
+	TokenizeOption  = "tokenize"  // the column of text, in lower case
+	TokenizerOption = "tokenizer" // the tokenizer's name
+)
 
 // OtherTokenizers reports whether both manifests name a tokenizer, and not the same one.
 func OtherTokenizers(a, b *format.Manifest) bool {
@@ -77,10 +89,10 @@ func ChunkSize(m *format.Manifest) int64 {
 }
 
 // ErrChunkOrder means that the rows of a raw dataset do not make whole files.
-var ErrChunkOrder = errors.New("the chunks of a file are missing or out of order; convert the files again, without --sort-by")
+var ErrChunkOrder = errors.New("the chunks of a file are missing or out of order; convert the files again, unsorted")
 
 // AtRow says which row an error is about.
-func AtRow(ds *reader.Dataset, row int64, err error) error {
+func AtRow[D Dataset[D]](ds D, row int64, err error) error {
 	return fmt.Errorf("%s: row %d: %w", ds.Location(), row, err)
 }
 

@@ -6,23 +6,24 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
-	"github.com/sheaf/sheaf/reader"
 )
 
 // Match checks that there are datasets and that they have one schema, one
 // unit for each duration and, if they read token ids, one tokenizer.
-func Match(datasets []*reader.Dataset) error {
-	if len(datasets) == 0 || slices.Contains(datasets, nil) {
+func Match[D Dataset[D]](datasets []D) error {
+	if len(datasets) == 0 || slices.Contains(datasets, *new(D)) {
 		return errors.New("a dataset is missing: pass one or more from reader.Open")
 	}
 	first := datasets[0]
 	for _, ds := range datasets[1:] {
 		if !ds.Schema().Equal(first.Schema()) {
-			return fmt.Errorf("the schemas do not match: %s", difference(first, ds))
+			return fmt.Errorf("the schemas do not match: %w", difference(first, ds))
 		}
 		if slices.Contains(ds.Schema(), InputIDs) && OtherTokenizers(first.Manifest(), ds.Manifest()) {
-			return fmt.Errorf("%s and %s have the ids of different tokenizers; convert them with one --tokenizer and --preset",
+			return option.Errorf("%s and %s have the ids of different tokenizers; "+
+				"convert them with one {Tokenizer} and {TokenizerName|preset}",
 				first.Location(), ds.Location())
 		}
 	}
@@ -34,36 +35,36 @@ func Match(datasets []*reader.Dataset) error {
 	return nil
 }
 
-func matchUnits(datasets []*reader.Dataset, column string) error {
+func matchUnits[D Dataset[D]](datasets []D, column string) error {
 	var unit, location string
 	for _, ds := range datasets {
 		switch other := ds.Manifest().Options[foreign.UnitOption(column)]; {
 		case unit == "":
 			unit, location = other, ds.Location()
 		case other != "" && other != unit:
-			return fmt.Errorf("column %q is in %s in %s and in %s in %s; write them in one unit, or leave it out with --columns",
-				column, unit, location, other, ds.Location())
+			return option.Errorf("column %q is in %s in %s and in %s in %s; "+
+				"write them in one unit, or leave it out with {Columns}", column, unit, location, other, ds.Location())
 		}
 	}
 	return nil
 }
 
-func difference(a, b *reader.Dataset) string {
+func difference[D Dataset[D]](a, b D) error {
 	for _, f := range a.Schema() {
 		i := slices.IndexFunc(b.Schema(), func(g format.Field) bool { return g.Name == f.Name })
 		if i >= 0 && b.Schema()[i].Type != f.Type {
-			return fmt.Sprintf("column %q is %s in %s and %s in %s; convert one again with --types",
+			return option.Errorf("column %q is %s in %s and %s in %s; convert one again with {Types}",
 				f.Name, f.Type, a.Location(), b.Schema()[i].Type, b.Location())
 		}
 	}
-	return fmt.Sprintf("%s has (%s) and %s has (%s); name the columns that they share with --columns",
+	return option.Errorf("%s has (%s) and %s has (%s); name the columns that they share with {Columns}",
 		a.Location(), a.Schema(), b.Location(), b.Schema())
 }
 
 // SelectEach returns views of the same stored columns of each dataset. A column may
 // be named twice, and is then in the views once.
-func SelectEach(datasets []*reader.Dataset, columns ...string) ([]*reader.Dataset, error) {
-	views := make([]*reader.Dataset, len(datasets))
+func SelectEach[D Dataset[D]](datasets []D, columns ...string) ([]D, error) {
+	views := make([]D, len(datasets))
 	for i, ds := range datasets {
 		var names []string
 		stored := ds.Manifest().Schema
