@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/stage"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -89,9 +90,9 @@ func readParts(ctx context.Context, folder *stage.Folder) ([]*result, error) {
 		case errors.Is(err, fs.ErrNotExist):
 			missing = append(missing, part.String())
 		case err != nil:
-			return nil, fmt.Errorf("%w; run --part %s again", err, part)
+			return nil, option.Errorf("%w; run {Part %s} again", err, part)
 		case parts[i].Part != part || parts[i].Draft == nil:
-			return nil, fmt.Errorf("the folder of part %s holds the work of another; run --part %s again", part, part)
+			return nil, option.Errorf("the folder of part %s holds the work of another; run {Part %s} again", part, part)
 		}
 	}
 	const most = 20
@@ -116,16 +117,16 @@ func checkParts(ctx context.Context, folder *stage.Folder, parts []*result) erro
 			return fmt.Errorf("the dataset has changed since part %s was converted; run the part again", p.Part)
 		}
 		if p.Span.From != end {
-			return fmt.Errorf("part %s starts at %d but what comes before it ends at %d, so rows would be lost or doubled; "+
-				"give each part whole files, or convert without --part", p.Part, p.Span.From, end)
+			return option.Errorf("part %s starts at %d but what comes before it ends at %d, so rows would be lost or doubled; "+
+				"give each part whole files, or convert without {Part}", p.Part, p.Span.From, end)
 		}
 		end = p.Span.To
 		if err := p.checkFiles(ctx, folder); err != nil {
-			return fmt.Errorf("%w; run --part %s again", err, p.Part)
+			return option.Errorf("%w; run {Part %s} again", err, p.Part)
 		}
 	}
 	if last := parts[len(parts)-1]; end != last.Span.Total {
-		return fmt.Errorf("the last part ends at %d but the input ends at %d; run --part %s again", end, last.Span.Total, last.Part)
+		return option.Errorf("the last part ends at %d but the input ends at %d; run {Part %s} again", end, last.Span.Total, last.Part)
 	}
 	return nil
 }
@@ -140,7 +141,7 @@ func (r *result) agreesWith(first *result) error {
 	tables := stage.Tables(r.Draft)
 	for name, t := range stage.Tables(first.Draft) {
 		if !t.Schema.Equal(tables[name].Schema) {
-			return fmt.Errorf("the schemas differ: %s; run every part again with --types to fix the column's type",
+			return option.Errorf("the schemas differ: %s; run every part again with {Types} to fix the column's type",
 				stage.SchemaDifference(t.Schema, tables[name].Schema, "part "+first.Part.String(), "part "+r.Part.String()))
 		}
 	}

@@ -106,7 +106,7 @@ func TestCommitRefusals(t *testing.T) {
 		{"parts of 2 and parts of 3", wordsOf(t, text), wordsOf(t, text), part(1, 3)},
 		{"different inputs", wordsOf(t, text), wordsOf(t, strings.Replace(text, "w0", "w9", 1)), part(1, 2)},
 		{"different options", wordsOf(t, text), wordsOf(t, text), otherSize},
-		{`"number" is int64 in part 0/2 and float64 in part 1/2; run every part again with --types`, wordsOf(t, text+"2.5 x"), wordsOf(t, text+"2.5 x"), part(1, 2)},
+		{`"number" is int64 in part 0/2 and float64 in part 1/2; run every part again with Types`, wordsOf(t, text+"2.5 x"), wordsOf(t, text+"2.5 x"), part(1, 2)},
 		{"starts at 6 but what comes before it ends at 5", spanning(convert.Span{To: 5, Total: 9}), spanning(convert.Span{From: 6, To: 9, Total: 9}), part(1, 2)},
 		{"ends at 8 but the input ends at 9", spanning(convert.Span{To: 5, Total: 9}), spanning(convert.Span{From: 5, To: 8, Total: 9}), part(1, 2)},
 	} {
@@ -126,7 +126,7 @@ func TestPartWithALostShardIsRunAgain(t *testing.T) {
 	if err := os.Remove(filepath.Join(dir, "_staging", "part-00000-of-00001", "part-00000001.parquet")); err != nil {
 		t.Fatal(err)
 	}
-	wantCommitRefusal(t, dir, "run --part 0/1 again")
+	wantCommitRefusal(t, dir, "run Part=0/1 again")
 	run(t, source, dir, part(0, 1))
 	commit(t, dir)
 	stagetest.WantRows(t, dir, rowsOf(text, format.Int64))
@@ -138,7 +138,7 @@ func TestOptionsThatNeedTheWholeInput(t *testing.T) {
 	wantRefusal(t, source, t.TempDir(), sorting, "sheaf merge")
 	wantRefusal(t, source, t.TempDir(), part(2, 2), "parts count from 0/2 to 1/2")
 	source.edit = func(job *convert.Job, _ convert.Request) { job.Limit = 1 }
-	wantRefusal(t, source, t.TempDir(), part(0, 2), "--limit")
+	wantRefusal(t, source, t.TempDir(), part(0, 2), "Limit")
 }
 
 func TestWhoMayWriteAtOnce(t *testing.T) {

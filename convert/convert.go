@@ -11,10 +11,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/stage"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -45,6 +45,9 @@ type Options struct {
 	Append bool
 	// Overwrite replaces the dataset that is there, if any, once the new one is whole.
 	Overwrite bool
+	// Force converts again although the dataset already holds these inputs. With
+	// Append their rows are added once more; otherwise they are replaced.
+	Force bool
 	// SkipErrors leaves bad pieces of input out and lists them in _rejects.jsonl.
 	SkipErrors bool
 	// Part converts one share of the input, and leaves publishing to [Commit].
@@ -131,14 +134,15 @@ func (r *run) resolve() (err error) {
 		return err
 	}
 	if o.Memory = cmp.Or(o.Memory, DefaultMemory); o.Memory < 0 {
-		return fmt.Errorf("the memory for sorting is %d and cannot be negative", o.Memory)
+		return option.Errorf("{Memory} is %d and cannot be negative", o.Memory)
 	}
 	if o.Part == (Part{}) {
 		return nil
 	}
 	if o.SortBy != "" {
-		return errors.New("--sort-by needs the whole input, so it cannot go with --part; commit the parts unsorted, " +
-			"then run `sheaf convert parquet DIR -o SORTED --sort-by COL`, or sort shares of the input into datasets of their own and `sheaf merge` them")
+		return option.Errorf("{SortBy} needs the whole input, so it cannot go with {Part}; " +
+			"commit the parts unsorted, then run `sheaf convert parquet DIR -o SORTED --sort-by COL`, " +
+			"or sort shares of the input into datasets of their own and `sheaf merge` them")
 	}
 	return o.Part.validate()
 }

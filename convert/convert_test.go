@@ -131,7 +131,7 @@ func TestLimit(t *testing.T) {
 	source := wordsOf(t, text)
 	source.edit = func(job *convert.Job, _ convert.Request) { job.Limit = 7 }
 	_, notices := run(t, source, t.TempDir(), small())
-	wantText(t, notices, "--limit is 7 but the input has only 6 rows")
+	wantText(t, notices, "Limit is 7 but the input has only 6 rows")
 }
 
 func TestRestartFromStandardInput(t *testing.T) {
@@ -212,7 +212,7 @@ func TestRepeatChangesNothing(t *testing.T) {
 
 	const shard = "part-00000000.parquet"
 	stagetest.Put(t, dir, map[string]string{shard: "cut"})
-	wantRefusal(t, wordsOf(t, text), dir, small(), "missing or cut; convert again with --overwrite")
+	wantRefusal(t, wordsOf(t, text), dir, small(), "missing or cut; convert again with Overwrite")
 	stagetest.Put(t, dir, map[string]string{shard: strings.Replace(before[shard], "PAR1", "PAR2", 1)})
 	run(t, wordsOf(t, text), dir, overwriting)
 	stagetest.WantRows(t, dir, rowsOf(text, format.Int64))

@@ -3,14 +3,12 @@ package convert
 import (
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math/bits"
 	"os"
 	"runtime/debug"
-	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -52,9 +50,6 @@ type inputDigest struct {
 func runDigest(d inputDigest, settings string) string {
 	return fmt.Sprintf("%s-%016x%016x-%s", d.Outline, d.Content.Hi, d.Content.Lo, settings)
 }
-
-// inputsOf returns a run's digest without its settings.
-func inputsOf(run string) string { return run[:strings.LastIndex(run, "-")+1] }
 
 // piece is a stretch of an input file.
 type piece struct {
@@ -167,15 +162,6 @@ func (r *run) hashPiece(_ context.Context, p piece) (piece, error) {
 	return p, err
 }
 
-// hashJSON returns a short digest of values.
-func hashJSON(values ...any) (string, error) {
-	data, err := json.Marshal(values)
-	if err != nil {
-		return "", fmt.Errorf("recording the source's settings: %w", err)
-	}
-	return fmt.Sprintf("%016x", xxh3.Hash(data)), nil
-}
-
 // release names the version of Sheaf in this program. Another release may cut
 // the input into other tasks, so it cannot continue this one's work.
 func release() string {
@@ -184,7 +170,7 @@ func release() string {
 		return ""
 	}
 	for _, module := range append(info.Deps, &info.Main) {
-		if strings.HasSuffix(module.Path, "/sheaf") {
+		if module.Path == modulePath {
 			return module.Version
 		}
 	}

@@ -1,8 +1,9 @@
 package convert
 
 import (
-	"fmt"
 	"sync"
+
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // reporter passes notices and progress to the caller, one at a time.
@@ -26,7 +27,7 @@ func (r *reporter) notice(text string) {
 	}
 }
 
-func (r *reporter) noticef(format string, args ...any) { r.notice(fmt.Sprintf(format, args...)) }
+func (r *reporter) noticef(format string, args ...any) { r.notice(option.Sprintf(format, args...)) }
 
 func (r *reporter) progress(phase Phase, done, total int64) {
 	r.mu.Lock()

@@ -20,6 +20,7 @@ type result struct {
 
 	Draft       *format.Manifest `json:"draft"`              // with the staged shards
 	SortKey     string           `json:"sort_key,omitempty"` // see Job
+	Limited     bool             `json:"-"`                  // see format.Run; a part has no limit
 	RejectFiles []rejectFile     `json:"reject_files,omitempty"`
 	Rejects     int64            `json:"rejects,omitempty"`
 	Counts      map[string]int64 `json:"counts,omitempty"`
@@ -42,7 +43,7 @@ func (r *result) publish(ctx context.Context, folder *stage.Folder, notice func(
 			return nil, err
 		}
 	}
-	r.Draft.Runs = []format.Run{{Digest: runDigest(r.Inputs, r.Settings), Rows: r.Draft.Rows()}}
+	r.Draft.Runs = []format.Run{{Digest: runDigest(r.Inputs, r.Settings), Rows: r.Draft.Rows(), Limited: r.Limited}}
 	m, err := folder.Publish(ctx, r.Draft, rejectNames(r.RejectFiles), r.Mode)
 	if err != nil {
 		return nil, err

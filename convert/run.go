@@ -4,13 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
-	"slices"
-	"strings"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/stage"
 )
 
@@ -50,7 +48,7 @@ func (r *run) do(ctx context.Context) (*Summary, error) {
 	} else if done {
 		return &Summary{NothingToDo: true, Manifest: r.folder.Old}, nil
 	}
-	if refusal != nil {
+	if refusal != nil && r.mode == stage.Create {
 		return nil, r.explainClash(refusal)
 	}
 	if err := r.resume(ctx); err != nil {
@@ -80,7 +78,8 @@ func (r *run) open(ctx context.Context, restarted bool) error {
 	}
 	r.job = job
 	if job.Limit > 0 && r.isPart() {
-		return errors.New("--limit counts rows from the start of the input, so it cannot go with --part; leave out one of the two")
+		return option.Errorf("{Limit} counts rows from the start of the input, so it cannot go with {Part}; " +
+			"leave out one of the two")
 	}
 	options := job.Options
 	if options == nil {
@@ -104,19 +103,17 @@ func (r *run) closeJob() error {
 
 // identify works out the digests by which a run knows an earlier one as its own.
 func (r *run) identify(ctx context.Context) (err error) {
-	m := r.draft
-	r.settings, err = hashJSON(m.Kind, m.Format, m.Profile, m.SortKey, m.Options, r.sizes.ShardSize, r.opts.SkipErrors, r.job.Limit, r.job.Settings)
-	if err != nil {
+	if r.settings, err = r.hashSettings(r.job.Limit); err != nil {
 		return err
 	}
 	if r.inputs, err = r.digestInputs(ctx, r.opts.Part); err != nil {
 		return err
 	}
-	id := identity{Inputs: inputsOf(runDigest(r.inputs, "")), Settings: r.settings, Release: release()}
+	id := identity{Inputs: runDigest(r.inputs, ""), Settings: r.settings, Release: release()}
 	if r.isPart() {
 		id.Inputs += r.inputs.times
 	}
-	if len(r.job.Inputs) == 0 {
+	if len(r.job.Inputs) == 0 || r.job.unidentified {
 		id.Inputs = rand.Text() // Nothing shows that an earlier run had the same rows.
 	}
 	if r.mode == stage.Append {
@@ -126,77 +123,15 @@ func (r *run) identify(ctx context.Context) (err error) {
 	return nil
 }
 
-// alreadyDone reports whether the dataset is what the run would make of it.
-func (r *run) alreadyDone(ctx context.Context) (_ bool, err error) {
-	old, whole := r.folder.Old, r.inputs
-	// Without inputs, nothing tells one run from another.
-	if old == nil || len(r.job.Inputs) == 0 || !slices.ContainsFunc(old.Runs, r.mayRepeat) {
-		return false, nil
-	}
-	if r.isPart() {
-		if whole, err = r.digestInputs(ctx, Part{}); err != nil {
-			return false, err
-		}
-	}
-	folder, mode, digest := r.folder, r.mode, runDigest(whole, r.settings)
-	repeats := slices.ContainsFunc(old.Runs, func(run format.Run) bool {
-		return run.Digest == digest || mode == stage.Append && inputsOf(run.Digest) == inputsOf(digest)
-	})
-	if !repeats || mode == stage.Overwrite && len(old.Runs) > 1 {
-		return false, nil
-	}
-	if mode == stage.Overwrite { // It may be meant to mend the dataset.
-		return isSound(ctx, folder)
-	}
-	for _, t := range stage.Tables(old) {
-		for _, s := range t.Shards {
-			if !folder.HeldShard(s) {
-				return false, fmt.Errorf("%s: %s: %w: the shard is missing or cut; convert again with --overwrite",
-					folder.Location, s.Name, format.ErrCorrupt)
-			}
-		}
-	}
-	return true, nil
-}
-
-// explainClash says how the dataset that is in the way differs from the run's.
-func (r *run) explainClash(refusal error) error {
-	old := r.folder.Old
-	switch {
-	case len(old.Runs) == 0 || len(r.job.Inputs) == 0:
-		return refusal
-	case slices.ContainsFunc(old.Runs, r.mayRepeat):
-		return &stage.ExistsError{Location: r.folder.Location, Origin: "from these inputs with other options"}
-	}
-	return &stage.ExistsError{Location: r.folder.Location, Origin: "from other inputs, or before these changed"}
-}
-
-// mayRepeat reports whether a run's inputs have the outline of this one's.
-func (r *run) mayRepeat(run format.Run) bool { return strings.HasPrefix(run.Digest, r.inputs.Outline) }
-
-// isSound reports whether the dataset holds its first run's rows alone, undamaged.
-func isSound(ctx context.Context, folder *stage.Folder) (bool, error) {
-	if folder.Old.Rows() != folder.Old.Runs[0].Rows {
-		return false, nil
-	}
-	for _, t := range stage.Tables(folder.Old) {
-		for _, s := range t.Shards {
-			if err := folder.Verify(ctx, s); errors.Is(err, format.ErrCorrupt) || errors.Is(err, fs.ErrNotExist) {
-				return false, nil
-			} else if err != nil {
-				return false, err
-			}
-		}
-	}
-	return true, nil
-}
-
 // resume takes over what is of use in the staged work, and removes the rest.
 func (r *run) resume(ctx context.Context) error {
 	j := r.journal
 	stopped, err := j.load(ctx)
 	if err != nil {
 		return err
+	}
+	if r.opts.Force && j.state.Finished {
+		return r.forget(ctx)
 	}
 	if stopped != "" && j.entries == 0 {
 		r.noticef("%s; starting from the beginning", stopped)
@@ -252,11 +187,13 @@ func (r *run) convertAndDeliver(ctx context.Context) (*Summary, error) {
 	}
 	j := r.journal
 	if limit := r.job.Limit; limit > j.state.Rows {
-		r.noticef("--limit is %s but the input has only %s", humanize.Number(limit), humanize.Count(j.state.Rows, "row"))
+		r.noticef("{Limit} is %s but the input has only %s",
+			humanize.Number(limit), humanize.Count(j.state.Rows, "row"))
 	}
 	done := result{
-		Mode: r.mode, Old: r.folder.OldDigest, Inputs: r.inputs, Settings: r.settings, Part: r.opts.Part, Span: *j.state.Span,
-		Draft: r.draft, SortKey: r.job.SortKey, RejectFiles: j.work.RejectFiles, Rejects: j.state.Rejects, Counts: j.state.Counts,
+		Mode: r.mode, Old: r.folder.OldDigest, Inputs: r.inputs, Settings: r.settings, Part: r.opts.Part,
+		Span: *j.state.Span, Draft: r.draft, SortKey: r.job.SortKey, Limited: r.job.Limit > 0 && j.state.Rows >= r.job.Limit,
+		RejectFiles: j.work.RejectFiles, Rejects: j.state.Rejects, Counts: j.state.Counts,
 	}
 	if r.isPart() {
 		return done.summary(), stage.WriteRecord(ctx, r.folder.Store, partName(r.folder.Dir), done)

@@ -78,6 +78,9 @@ type Job struct {
 
 	// Close, if set, is called when no task is running and none will.
 	Close func() error
+
+	// unidentified says that the rows depend on something that no digest covers.
+	unidentified bool
 }
 
 // Input is a file that a conversion reads.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -10,7 +9,6 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/csv"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/format/sentencepiece"
 )
 
 func init() {
@@ -38,45 +36,23 @@ func setupConvertCSV(flags *pflag.FlagSet) func([]string) (convert.Source, error
 		func(value string) error { return parseFill(opts.Fill, value) })
 	flags.Int64Var(&opts.Limit, "limit", 0, "convert only the first `N` rows")
 	heading(flags, "Rows and columns")
-	flags.StringVar(&opts.Tokenize, "tokenize", "", "add input_ids and num_tokens for the text of the column `NAME`")
-	model := flags.String("tokenizer", "", "the SentencePiece unigram model, a `FILE`")
-	var preset string
-	choiceVar(flags, &preset, "preset", "", "a convention for the ids (default SentencePiece's own)", "iupac")
-	heading(flags, "Tokens")
+	loadTokenizer := tokenizeFlags(flags)
 	dialectFlags(flags, &opts.Dialect)
 
 	return func(inputs []string) (convert.Source, error) {
-		switch {
-		case flags.Changed("limit") && opts.Limit < 1:
+		if flags.Changed("limit") && opts.Limit < 1 {
 			return nil, usagef("--limit must be at least 1")
-		case (*model == "") != (opts.Tokenize == ""), preset != "" && *model == "":
-			return nil, usagef("tokenizing needs both --tokenize NAME and --tokenizer FILE")
-		case *model != "":
-			if err := loadTokenizer(&opts, *model, preset); err != nil {
-				return nil, err
-			}
 		}
+		tokens, err := loadTokenizer()
+		if err != nil {
+			return nil, err
+		}
+		opts.Tokenize, opts.Tokenizer, opts.TokenizerName = tokens.Column, tokens.Tokenizer, tokens.TokenizerName
 		if err := opts.Validate(); err != nil {
 			return nil, usagef("%w", err)
 		}
 		return csv.New(inputs, opts), nil
 	}
-}
-
-func loadTokenizer(opts *csv.Options, path, preset string) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return fmt.Errorf("--tokenizer: %w", err)
-	}
-	model, err := sentencepiece.Parse(data)
-	if err == nil {
-		model, err = model.Preset(preset)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	opts.Tokenizer, opts.TokenizerName = model, model.Name()
-	return nil
 }
 
 // parseTypes reads a list such as "string,id=int32,price=decimal(9,2)". Names and

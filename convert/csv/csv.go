@@ -13,20 +13,30 @@ import (
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/delimited"
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // New returns a source of the rows of the given files, in order. Their columns
 // are matched by name. "-" is standard input.
-func New(inputs []string, opts Options) convert.Source { return &source{inputs, opts} }
+func New(inputs []string, opts Options) convert.Source { return &csvSource{paths: inputs, opts: opts} }
 
-type source struct {
+type csvSource struct {
 	paths []string
 	opts  Options
+	text  string // the column that is being tokenized, if any
 }
 
-func (s *source) Open(ctx context.Context, req convert.Request) (*convert.Job, error) {
+func (s *csvSource) Open(ctx context.Context, req convert.Request) (*convert.Job, error) {
 	if err := s.opts.Validate(); err != nil {
 		return nil, err
+	}
+	if s.opts.Tokenizer != nil {
+		return s.openTokenized(ctx, req)
+	} else if s.text == "" && req.Base != nil && req.Base.Options[kinds.TokenizeOption] != "" {
+		return nil, option.Errorf("the dataset has tokens; append " +
+			"with the {Tokenize}, {Tokenizer} and {TokenizerName|preset} that made it")
 	}
 	job := &convert.Job{Kind: "csv", Settings: s.opts, Limit: s.opts.Limit}
 	inputs := make([]delimited.Input, len(s.paths))
@@ -57,55 +67,39 @@ func (s *source) Open(ctx context.Context, req convert.Request) (*convert.Job, e
 	if req.Base != nil {
 		opts.Base = req.Base.Schema
 	}
-	c := new(conversion)
-	if s.opts.Tokenizer != nil {
-		if c.tokens, err = newTokens(s.opts, t.Header(), &opts); err != nil {
-			return nil, err
+	if s.text != "" {
+		i, err := t.Header().Find(s.text)
+		if err != nil {
+			return nil, option.Errorf("{Tokenize}: %w", err)
 		}
-		job.Options = c.tokens.manifestOptions
-	} else if req.Base != nil && req.Base.Options[tokenizeOption] != "" {
-		return nil, errors.New("the dataset has tokens; append with the --tokenize, --tokenizer and --preset that made it")
+		opts.Types[t.Header()[i].Name] = format.String
 	}
-	if c.Reader, err = t.Reader(ctx, opts); err != nil {
+	rows, err := t.Reader(ctx, opts)
+	if err != nil {
 		return nil, err
 	}
-	if job.Schema = c.Schema(); c.tokens != nil {
-		if job.Schema, err = c.tokens.extend(job.Schema); err != nil {
-			return nil, err
-		}
-	}
-	span := convert.Span(c.Span())
-	job.Tasks, job.Bytes, job.Span = c.tasks(), span.To-span.From, &span
+	span := convert.Span(rows.Span())
+	job.Schema, job.Tasks, job.Bytes, job.Span = rows.Schema(), tasks(rows), span.To-span.From, &span
 	return job, nil
 }
 
-// conversion is one pass over the rows.
-type conversion struct {
-	*delimited.Reader
-	tokens *tokens // or nil
-}
-
-func (c *conversion) tasks() iter.Seq2[convert.Task, error] {
+// tasks yields a task for each chunk of the rows.
+func tasks(rows *delimited.Reader) iter.Seq2[convert.Task, error] {
 	return func(yield func(convert.Task, error) bool) {
-		for chunk, err := range c.Chunks() {
+		for chunk, err := range rows.Chunks() {
 			if err != nil {
 				// As a task, the failure waits its turn and may lie beyond the limit.
 				yield(convert.Task{Run: func(context.Context, *convert.Output) error { return askRestart(err) }}, nil)
 				return
 			}
-			run := func(_ context.Context, out *convert.Output) error { return askRestart(c.parse(chunk, out)) }
+			run := func(_ context.Context, out *convert.Output) error {
+				return askRestart(rows.Parse(chunk, out.Rows, out))
+			}
 			if !yield(convert.Task{Bytes: chunk.Bytes, Run: run}, nil) {
 				return
 			}
 		}
 	}
-}
-
-func (c *conversion) parse(chunk *delimited.Chunk, out *convert.Output) error {
-	if c.tokens == nil {
-		return c.Parse(chunk, out.Rows, out)
-	}
-	return c.tokens.add(out.Rows, func() error { return c.Parse(chunk, out.Rows, out) })
 }
 
 func askRestart(err error) error {

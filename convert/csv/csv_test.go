@@ -146,10 +146,10 @@ func TestTokenize(t *testing.T) {
 		_, err := convert.Run(t.Context(), source(opts, third), dir, appending)
 		wantError(t, err, "tokenizer")
 		_, err = convert.Run(t.Context(), source(csv.Options{}, third), dir, appending)
-		wantError(t, err, "--tokenize")
+		wantError(t, err, "Tokenize")
 	}
 	opts := csv.Options{Tokenize: "a", Tokenizer: byteTokenizer{}}
-	wantError(t, converttest.Fails(t, source(opts, first)), `--tokenize: no column "a"`)
+	wantError(t, converttest.Fails(t, source(opts, first)), `Tokenize: no column "a"`)
 	wantError(t, converttest.Fails(t, source(opts, converttest.File(t, "a.csv", "a,Num_Tokens\n"))), "has already")
 }
 

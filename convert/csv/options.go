@@ -6,6 +6,7 @@ import (
 
 	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // Options says what to take from a table. The zero value takes everything and
@@ -29,8 +30,7 @@ type Options struct {
 	// columns input_ids and num_tokens. It need not be among Columns.
 	Tokenize  string
 	Tokenizer Tokenizer `json:"-"`
-	// TokenizerName tells this tokenizer from others. It is stored in the manifest,
-	// so that an append or a resumed run cannot mix the ids of two.
+	// TokenizerName tells this tokenizer from others; see [convert.TokenizeOptions].
 	TokenizerName string
 }
 
@@ -77,9 +77,9 @@ func (d Dialect) Validate() error { return (*delimited.Dialect)(&d).Validate() }
 func (o Options) Validate() error {
 	switch {
 	case o.Limit < 0:
-		return fmt.Errorf("--limit cannot be %d; it is a number of rows", o.Limit)
+		return option.Errorf("{Limit} cannot be %d; it is a number of rows", o.Limit)
 	case (o.Tokenize == "") != (o.Tokenizer == nil):
-		return errors.New("--tokenize COL and --tokenizer MODEL go together")
+		return option.Errorf("{Tokenize|tokenize COL} and {Tokenizer|tokenizer MODEL} go together")
 	case o.DefaultType != 0 && !o.DefaultType.Valid():
 		return errors.New("the default type is not valid")
 	}

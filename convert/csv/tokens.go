@@ -1,110 +1,43 @@
 package csv
 
 import (
-	"errors"
-	"fmt"
+	"context"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/sheaf/sheaf/convert/internal/delimited"
+	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
-// Tokenizer turns text into ids. The models of package format/sentencepiece are one kind.
+// Tokenizer turns text into ids, as a [convert.Tokenizer] does.
 type Tokenizer interface {
 	// Encode appends the ids of text to dst. It is called from several goroutines at once.
 	Encode(dst []int32, text string) []int32
 }
 
-// tokenizeOption is the manifest's key for the name of the tokenized column.
-const tokenizeOption = "tokenize"
-
-var tokenColumns = format.Schema{kinds.InputIDs, kinds.NumTokens}
-
-// tokens adds the token columns to the rows of a table.
-type tokens struct {
-	tokenizer       Tokenizer
-	manifestOptions map[string]string
-	name            string    // of the text column
-	column          int       // its place among those that are read
-	hidden          bool      // it is read last, and not kept
-	spare           sync.Pool // of *format.Column, for hidden text
-}
-
-// newTokens changes read so that it yields the column to tokenize, as text.
-func newTokens(opts Options, header format.Schema, read *delimited.Options) (*tokens, error) {
-	i, err := header.Find(opts.Tokenize)
-	if err != nil {
-		return nil, fmt.Errorf("--tokenize: %w", err)
-	}
-	t := &tokens{tokenizer: opts.Tokenizer, name: header[i].Name}
-	t.manifestOptions = map[string]string{tokenizeOption: strings.ToLower(t.name), kinds.TokenizerOption: opts.TokenizerName}
-	t.spare.New = func() any { return new(format.Column) }
-	isText := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), t.name) }
-
-	for name, given := range read.Types {
+// openTokenized opens the table under [convert.Tokenize]. The column to tokenize
+// is read as text, whatever it looks like and even if it is not to be kept.
+func (s *csvSource) openTokenized(ctx context.Context, req convert.Request) (*convert.Job, error) {
+	plain, column := s.opts, s.opts.Tokenize
+	plain.Tokenize, plain.Tokenizer, plain.Types = "", nil, map[string]format.Type{}
+	isText := func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), column) }
+	for name, given := range s.opts.Types {
 		if isText(name) && given != format.String {
-			return nil, fmt.Errorf("--tokenize needs text, but --types makes column %q %s", t.name, given)
+			return nil, option.Errorf("{Tokenize} needs text, but {Types} makes column %q %s", column, given)
 		}
 	}
-	read.Types = map[string]format.Type{t.name: format.String}
-	maps.Copy(read.Types, opts.Types)
-	if t.hidden = len(read.Columns) > 0 && !slices.ContainsFunc(read.Columns, isText); t.hidden {
-		read.Columns = append(slices.Clone(read.Columns), t.name)
+	maps.Copy(plain.Types, s.opts.Types)
+	drop := len(plain.Columns) > 0 && !slices.ContainsFunc(plain.Columns, isText)
+	if drop {
+		plain.Columns = append(slices.Clone(plain.Columns), column)
 	}
-	if read.Base != nil {
-		kept := max(0, len(read.Base)-len(tokenColumns))
-		if !read.Base[kept:].Equal(tokenColumns) {
-			return nil, errors.New("the dataset has no tokens, and --append cannot add columns; leave out --tokenize, or convert all the inputs with --overwrite")
-		}
-		if read.Base = slices.Clone(read.Base[:kept]); t.hidden {
-			read.Base = append(read.Base, header[i])
-		}
+	job, err := convert.Tokenize(&csvSource{s.paths, plain, column}, convert.TokenizeOptions{
+		Column: column, Tokenizer: s.opts.Tokenizer, TokenizerName: s.opts.TokenizerName, DropText: drop,
+	}).Open(ctx, req)
+	if err == nil {
+		job.Settings = s.opts
 	}
-	return t, nil
-}
-
-// extend returns the schema of the dataset, given the one that is read.
-func (t *tokens) extend(read format.Schema) (format.Schema, error) {
-	var err error
-	if t.column, err = read.Find(t.name); err != nil {
-		return nil, err
-	}
-	if t.hidden {
-		read = read[:t.column]
-	}
-	for _, f := range tokenColumns {
-		if _, err := read.Find(f.Name); err == nil {
-			return nil, fmt.Errorf("--tokenize adds a column %q, which the table has already; leave that out with --columns", f.Name)
-		}
-	}
-	return slices.Concat(read, tokenColumns), nil
-}
-
-// add calls parse to fill the other columns of rows, then tokenizes the rows
-// that it made, also if it failed after them.
-func (t *tokens) add(rows *format.Batch, parse func() error) (err error) {
-	text, added := &rows.Columns[t.column], rows.Columns[len(rows.Columns)-len(tokenColumns):]
-	if t.hidden { // The text borrows the place of the ids.
-		text = t.spare.Get().(*format.Column)
-		defer t.spare.Put(text)
-		text.Reset(format.Field{Type: format.String})
-		added[0], *text = *text, added[0]
-		err = parse()
-		added[0], *text = *text, added[0]
-	} else {
-		err = parse()
-	}
-	// The tokenizer may keep the strings that it is given, so they are cut from a copy.
-	all := string(text.Data)
-	var ids []int32
-	for i := range text.Len() {
-		ids = t.tokenizer.Encode(ids[:0], all[text.Offsets[i]:text.Offsets[i+1]])
-		format.AppendList(&added[0], ids)
-		format.Append(&added[1], int32(len(ids)))
-	}
-	return err
+	return job, err
 }

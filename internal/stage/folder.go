@@ -18,6 +18,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -38,7 +39,7 @@ const (
 func ModeOf(appending, overwriting bool) (Mode, error) {
 	switch {
 	case appending && overwriting:
-		return "", errors.New("--append and --overwrite exclude each other; choose one")
+		return "", option.Errorf("{Append} and {Overwrite} exclude each other; choose one")
 	case appending:
 		return Append, nil
 	case overwriting:
@@ -58,6 +59,7 @@ type Folder struct {
 	// OldDigest identifies the manifest file, and is empty if there is none.
 	OldDigest string
 
+	oldFile   []byte          // the manifest file
 	damage    error           // why the manifest file cannot be read
 	files     []storage.Entry // the folder as it was when locked
 	unlock    func() error
@@ -220,7 +222,7 @@ func (f *Folder) inspect(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	f.OldDigest = digest(data)
+	f.oldFile, f.OldDigest = data, digest(data)
 	if f.Old, err = format.DecodeManifest(data); err != nil {
 		f.damage = fmt.Errorf("%s: %w", f.Location, err)
 	}

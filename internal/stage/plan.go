@@ -9,7 +9,11 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 )
+
+// firstVersion is the format version of a dataset that needs no later one.
+const firstVersion = 1
 
 // Base returns the dataset that a writer in that mode adds to, or nil.
 func (f *Folder) Base(mode Mode) *format.Manifest {
@@ -25,7 +29,7 @@ func (f *Folder) Allows(mode Mode) error {
 	case f.damage != nil && (mode != Overwrite || errors.Is(f.damage, format.ErrVersion)):
 		return f.damage
 	case f.Old != nil && mode == Create:
-		return &ExistsError{Location: f.Location}
+		return f.InTheWay("")
 	case f.Old != nil && mode == Append && IsAdopted(f.Old):
 		return fmt.Errorf("%s holds files that another tool wrote, so it cannot be appended to; "+
 			"repack it with `sheaf convert parquet` and append to the result", f.Location)
@@ -36,27 +40,22 @@ func (f *Folder) Allows(mode Mode) error {
 	return nil
 }
 
-// ExistsError means that a dataset is in the way.
-type ExistsError struct {
-	Location string
-	Origin   string // what it was converted from, if that is of interest
+// InTheWay returns the error for a dataset that a writer may not change. It wraps
+// [fs.ErrExist]. The origin, if any, continues the words "holds a dataset".
+func (f *Folder) InTheWay(origin string) error {
+	return existsError{option.Errorf("%s already holds a dataset%s; "+
+		"pass {Overwrite} to replace it or {Append} to add to it, or choose another folder", f.Location, origin)}
 }
 
-func (e *ExistsError) Error() string {
-	text := e.Location + " already holds a dataset"
-	if e.Origin != "" {
-		text += ", converted " + e.Origin
-	}
-	return text + "; pass --overwrite to replace it or --append to add to it, or choose another folder"
-}
+type existsError struct{ error }
 
-func (e *ExistsError) Unwrap() error { return fs.ErrExist }
+func (e existsError) Unwrap() []error { return []error{e.error, fs.ErrExist} }
 
 // Draft completes and checks the description of the rows about to be written.
 // The result has no shards. What m leaves empty comes from the dataset being
 // appended to, which the rest must match, or else from the defaults.
 func (f *Folder) Draft(m format.Manifest, side map[string]format.Schema, mode Mode) (*format.Manifest, error) {
-	m.Version, m.Schema, m.Options = format.Version, slices.Clone(m.Schema), maps.Clone(m.Options)
+	m.Version, m.Schema, m.Options = firstVersion, slices.Clone(m.Schema), maps.Clone(m.Options)
 	m.Side = map[string]format.Table{}
 	for name, schema := range side {
 		m.Side[name] = format.Table{Schema: slices.Clone(schema)}
@@ -72,18 +71,18 @@ func (f *Folder) Draft(m format.Manifest, side map[string]format.Schema, mode Mo
 
 func inherit(m, base *format.Manifest) error {
 	m.Kind, m.Format, m.Profile = cmp.Or(m.Kind, base.Kind), cmp.Or(m.Format, base.Format), cmp.Or(m.Profile, base.Profile)
-	if m.Options == nil {
+	if m.Version = base.Version; m.Options == nil {
 		m.Options = base.Options
 	}
 	switch {
 	case m.Kind != base.Kind:
 		return fmt.Errorf("its kind is %s, not %s; write to another folder", base.Kind, m.Kind)
 	case m.Format != base.Format:
-		return fmt.Errorf("its format is %s, not %s; leave out --format", base.Format, m.Format)
+		return option.Errorf("its format is %s, not %s; leave out {Format}", base.Format, m.Format)
 	case m.Profile != base.Profile:
-		return fmt.Errorf("its profile is %s, not %s; leave out --profile", base.Profile, m.Profile)
+		return option.Errorf("its profile is %s, not %s; leave out {Profile}", base.Profile, m.Profile)
 	case !m.Schema.Equal(base.Schema):
-		return fmt.Errorf("%s; an append cannot change the schema, so convert all the inputs together with --overwrite",
+		return option.Errorf("%s; an append cannot change the schema, so convert all the inputs together with {Overwrite}",
 			SchemaDifference(base.Schema, m.Schema, "the dataset", "the new rows"))
 	}
 	for _, options := range []map[string]string{base.Options, m.Options} {

@@ -37,7 +37,12 @@ func (f *Folder) Publish(ctx context.Context, draft *format.Manifest, rejects []
 	if err != nil {
 		return nil, err
 	}
-	data, err := m.Encode()
+	var data []byte
+	if f.Base(mode) != nil {
+		data, err = m.EncodeAppended(f.oldFile)
+	} else {
+		data, err = m.Encode()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,13 +3,14 @@ package s3
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 const (
@@ -83,7 +84,7 @@ func (s *store) abort(ctx context.Context, name string, id *string) {
 // returns the failure of any earlier part.
 func (m *multipart) add(send func(ctx context.Context, number *int32) (etag *string, err error)) error {
 	if len(m.parts) == maxParts {
-		return fmt.Errorf("the file needs more than %d parts; use a smaller --shard-size", maxParts)
+		return option.Errorf("the file needs more than %d parts; use a smaller {ShardSize}", maxParts)
 	}
 	part := &types.CompletedPart{PartNumber: aws.Int32(int32(len(m.parts) + 1))}
 	m.parts = append(m.parts, part)

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/format/sentencepiece"
+)
+
+// tokenizeFlags defines the flags of a converter that can tokenize. It returns what
+// loads the tokenizer; the options' Tokenizer is nil if none was asked for.
+func tokenizeFlags(flags *pflag.FlagSet) func() (convert.TokenizeOptions, error) {
+	column := flags.String("tokenize", "", "add input_ids and num_tokens for the text of the column `NAME`")
+	path := flags.String("tokenizer", "", "the SentencePiece unigram model, a `FILE`")
+	var preset string
+	choiceVar(flags, &preset, "preset", "", "a convention for the ids (default SentencePiece's own)", "iupac")
+	heading(flags, "Tokens")
+
+	return func() (none convert.TokenizeOptions, _ error) {
+		if *path == "" && *column == "" && preset == "" {
+			return none, nil
+		} else if *path == "" || *column == "" {
+			return none, usagef("tokenizing needs both --tokenize NAME and --tokenizer FILE")
+		}
+		data, err := os.ReadFile(*path)
+		if err != nil {
+			return none, fmt.Errorf("--tokenizer: %w", err)
+		}
+		model, err := sentencepiece.Parse(data)
+		if err == nil {
+			model, err = model.Preset(preset)
+		}
+		if err != nil {
+			return none, fmt.Errorf("%s: %w", *path, err)
+		}
+		return convert.TokenizeOptions{Column: *column, Tokenizer: model, TokenizerName: model.Name()}, nil
+	}
+}
