@@ -86,6 +86,7 @@ func convertFlags(flags *pflag.FlagSet) *conversion {
 	flags.StringVar(&c.SortBy, "sort-by", "", "sort the rows by the column `COL`, stably, with NaN and then nulls last")
 	flags.BoolVar(&c.Append, "append", false, "add to the dataset in DIR")
 	flags.BoolVar(&c.Overwrite, "overwrite", false, "replace the dataset in DIR once the new one is whole")
+	flags.BoolVar(&c.Force, "force", false, "convert again although there is nothing to do")
 	heading(flags, "Output")
 	choiceVar(flags, &c.onError, "on-error", "fail", "on bad input, stop, or leave it out and list it in DIR/"+stage.RejectsName, "fail", "skip")
 	flags.IntVar(&c.Workers, "workers", 0, "parse and encode on `N` cores (default all)")
@@ -143,7 +144,7 @@ func (c *conversion) run(ctx context.Context, source convert.Source) error {
 	case summary.NothingToDo && summary.Manifest == nil:
 		notice("nothing to do: part %s of %s is already converted", c.Part, c.output)
 	case summary.NothingToDo:
-		notice("nothing to do: %s already holds these inputs", c.output)
+		notice("nothing to do: %s already holds these inputs (--force converts them again)", c.output)
 	case summary.Manifest == nil:
 		printSummary(summary, "staged part "+c.Part.String()+" of "+c.output, c.output, start)
 		notice("when all %d parts are staged, publish them with 'sheaf commit %s'", c.Part.Count, c.output)

@@ -1,53 +1,45 @@
 package main
 
 import (
-	"fmt"
+	"io"
 	"os"
-	"strings"
 	"time"
 
-	"golang.org/x/term"
+	"github.com/schollz/progressbar/v3"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/internal/humanize"
 )
 
-const redrawEvery = 100 * time.Millisecond
-
-// progressBar keeps one line of a terminal up to date. It moves only by carriage
-// return, which every terminal knows. Elsewhere it draws nothing.
+// progressBar shows how far the phase of a conversion is.
 type progressBar struct {
-	enabled bool
-	first   convert.Progress // of the phase; a resumed one does not start at 0
-	began   time.Time
-	last    convert.Progress
-	drawnAt time.Time
-	drawn   int // columns
+	terminal io.Writer                // nil to draw nothing
+	bar      *progressbar.ProgressBar // nil until the first phase
+	start    convert.Progress         // A resumed phase shows the work that it had left.
+	done     int64
 }
 
 func newProgressBar() *progressBar {
-	return &progressBar{enabled: isTerminal(os.Stderr)}
+	if !isTerminal(os.Stderr) {
+		return new(progressBar)
+	}
+	return &progressBar{terminal: os.Stderr}
 }
 
 func (b *progressBar) update(p convert.Progress) {
-	if !b.enabled {
+	if b.terminal == nil {
 		return
 	}
-	now := time.Now()
-	if p.Phase != b.last.Phase || p.Done < b.last.Done {
-		b.first, b.began = p, now
+	if p.Phase != b.start.Phase || p.Done < b.done {
+		b.clear()
+		b.start, b.bar = p, progressbar.NewOptions64(max(p.Total-p.Done, 1),
+			progressbar.OptionSetWriter(b.terminal), progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionSetDescription(string(p.Phase)), progressbar.OptionSetWidth(20),
+			progressbar.OptionShowBytes(p.Phase != convert.Merging), progressbar.OptionUseIECUnits(true),
+			progressbar.OptionClearOnFinish())
 	}
-	b.last = p
-	if now.Sub(b.drawnAt) < redrawEvery || p.Done == b.first.Done {
-		return
+	if b.done = p.Done; p.Done > b.start.Done {
+		_ = b.bar.Set64(p.Done - b.start.Done) // A bar that cannot be drawn is no reason to stop.
 	}
-	width, _, err := term.GetSize(int(os.Stderr.Fd()))
-	if err != nil || width < 2 {
-		width = 80
-	}
-	line := progressLine(p, p.Done-b.first.Done, now.Sub(b.began), width-1)
-	fmt.Fprintf(os.Stderr, "\r%-*s", min(b.drawn, width-1), line)
-	b.drawnAt, b.drawn = now, len(line)
 }
 
 // notice prints a line above the bar.
@@ -57,28 +49,7 @@ func (b *progressBar) notice(text string) {
 }
 
 func (b *progressBar) clear() {
-	if b.drawn > 0 {
-		fmt.Fprintf(os.Stderr, "\r%*s\r", b.drawn, "")
-		b.drawn = 0
+	if b.bar != nil {
+		_ = b.bar.Clear()
 	}
-}
-
-// progressLine fits p into width columns. The rate is that of gained in elapsed.
-func progressLine(p convert.Progress, gained int64, elapsed time.Duration, width int) string {
-	amount := humanize.Size
-	if p.Phase == convert.Merging {
-		amount = func(n int64) string { return humanize.Count(n, "row") }
-	}
-	share := float64(p.Done) / float64(max(p.Total, 1))
-	rate := float64(gained) / max(elapsed.Seconds(), 1e-3)
-	left := time.Duration(min(float64(p.Total-p.Done)/rate, 1e9) * float64(time.Second)).Round(time.Second)
-	figures := fmt.Sprintf("%3d%%  %s/s  %s left", int(100*share), amount(int64(rate)), left)
-
-	line := fmt.Sprintf("%-10s ", p.Phase)
-	const figuresRoom, longestBar = 40, 40
-	if cells := min(width-len(line)-figuresRoom, longestBar); cells > 0 {
-		line += fmt.Sprintf("[%-*s] ", cells, strings.Repeat("=", int(share*float64(cells))))
-	}
-	line += figures
-	return line[:min(len(line), width)]
 }
