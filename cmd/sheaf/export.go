@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/sheaf/sheaf/internal/exportdir"
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 )
@@ -92,7 +94,8 @@ func setupExport(flags *pflag.FlagSet) action {
 		chosen := exporters[ds.Manifest().Kind].kind
 		for _, name := range slices.Sorted(maps.Keys(ownerOfFlag)) {
 			if owner := ownerOfFlag[name]; flags.Changed(name) && owner.kind != chosen {
-				return usagef("--%s is for %s datasets, and %s is of the kind %s", name, owner.label(), ds.Location(), ds.Manifest().Kind)
+				return usagef("--%s is for %s datasets, and %s is of the kind %s",
+					name, owner.label(), ds.Location(), ds.Manifest().Kind)
 			}
 		}
 		if err := refuseOutputInside(args[0], *out); err != nil {
@@ -115,16 +118,24 @@ func refuseOutputInside(location, out string) error {
 	path, err := filepath.Abs(out)
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, dataset) {
-			return fmt.Errorf("%s is inside the dataset %s, where other tools would take it for a shard; choose another output", out, location)
+			return fmt.Errorf("%s is inside the dataset %s, where other tools would take it for a shard; "+
+				"choose another output", out, location)
 		}
 	}
 	return err
 }
 
-// namesFolder reports whether the output for one file is a folder to put it in.
-func namesFolder(out string) bool {
-	info, err := os.Stat(out)
-	return err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1])
+// intoFile writes the one file of an export, and reports its rows under the given noun.
+// If out is a folder, the file is put in it under the dataset's name and the extension.
+func intoFile(ds *reader.Dataset, out, extension, noun string, write func(w io.Writer, path string) error) error {
+	if info, err := os.Stat(out); err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1]) {
+		out = filepath.Join(out, datasetName(ds.Location())+extension)
+	}
+	err := exportdir.Write(out, func(w io.Writer) error { return write(w, out) })
+	if err == nil {
+		notice("wrote %s to %s", humanize.Count(ds.Len(), noun), out)
+	}
+	return err
 }
 
 // datasetName returns the last element of a location, also if that is ".".

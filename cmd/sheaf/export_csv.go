@@ -4,20 +4,18 @@ import (
 	"compress/gzip"
 	"context"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/exportdir"
-	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/export"
 )
 
 func init() {
 	registerExporter(exporter{
-		about: "One CSV file, or standard output if OUT is -. A name that ends in .tsv gets tabs, and one that ends in .gz is compressed",
+		about: "One CSV file, or standard output if OUT is -. " +
+			"A name that ends in .tsv gets tabs, and one that ends in .gz is compressed",
 		setup: setupExportCSV,
 	})
 }
@@ -40,11 +38,8 @@ func setupExportCSV(flags *pflag.FlagSet) exportFunc {
 		if out == "-" {
 			return export.CSV(ctx, ds, textOutput(), opts)
 		}
-		if namesFolder(out) {
-			out, compressed = filepath.Join(out, datasetName(ds.Location())+".csv"), false
-		}
-		err := exportdir.Write(out, func(w io.Writer) error {
-			if !compressed {
+		return intoFile(ds, out, ".csv", "row", func(w io.Writer, path string) error {
+			if !compressed || path != out {
 				return export.CSV(ctx, ds, w, opts)
 			}
 			zipped := gzip.NewWriter(w)
@@ -53,9 +48,5 @@ func setupExportCSV(flags *pflag.FlagSet) exportFunc {
 			}
 			return zipped.Close()
 		})
-		if err == nil {
-			notice("wrote %s to %s", humanize.Count(ds.Len(), "row"), out)
-		}
-		return err
 	}
 }

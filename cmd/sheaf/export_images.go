@@ -13,8 +13,9 @@ import (
 
 func init() {
 	registerExporter(exporter{
-		kind:  imageset.Kind,
-		about: "A folder of the original image files, with fixations.csv, and with centerbias/STEM.npy if the maps came from a folder",
+		kind: imageset.Kind,
+		about: "A folder of the original image files, with fixations.csv, " +
+			"and with centerbias/STEM.npy if the maps came from a folder",
 		setup: setupExportImages,
 	})
 }

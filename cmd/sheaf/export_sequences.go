@@ -3,12 +3,9 @@ package main
 import (
 	"context"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/pflag"
 
-	"github.com/sheaf/sheaf/internal/exportdir"
-	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/export"
@@ -55,13 +52,8 @@ func setupExportMIDI(flags *pflag.FlagSet) exportFunc {
 		if out == "-" {
 			return export.MIDIText(ctx, ds, stdout)
 		}
-		if namesFolder(out) {
-			out = filepath.Join(out, datasetName(ds.Location())+".txt")
-		}
-		err := exportdir.Write(out, func(w io.Writer) error { return export.MIDIText(ctx, ds, w) })
-		if err == nil {
-			notice("wrote %s to %s", humanize.Count(ds.Len(), "piece"), out)
-		}
-		return err
+		return intoFile(ds, out, ".txt", "piece", func(w io.Writer, _ string) error {
+			return export.MIDIText(ctx, ds, w)
+		})
 	}
 }

@@ -43,7 +43,8 @@ func setupMerge(flags *pflag.FlagSet) action {
 	flags.StringVarP(&location, "output", "o", "", "store the rows as a dataset in `DIR`")
 	heading(flags, "Output")
 	choiceVar(flags, &store.Format, "format", format.Parquet, "format of its shards", format.Parquet, format.Arrow)
-	choiceVar(flags, &store.Profile, "profile", format.Balanced, "their layout", format.Balanced, format.Fast, format.Compact)
+	choiceVar(flags, &store.Profile, "profile", format.Balanced, "their layout",
+		format.Balanced, format.Fast, format.Compact)
 	sizeVar(flags, &store.ShardSize, "shard-size", stage.DefaultShardSize, "most uncompressed bytes in a shard")
 	flags.BoolVar(&store.Overwrite, "overwrite", false, "replace the dataset in DIR once the new one is whole")
 	heading(flags, "With -o")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"iter"
 	"os"
 
 	"github.com/spf13/pflag"
@@ -41,6 +42,15 @@ func (o *rowOutput) open(schema format.Schema) (emit.Writer, error) {
 		return nil, usagef("--emit arrow writes binary data; send it to a file or a pipe")
 	}
 	return emit.NewWriter(textOutput(), schema, o.Options)
+}
+
+// print writes batches to standard output.
+func (o *rowOutput) print(schema format.Schema, batches iter.Seq2[*format.Batch, error]) error {
+	w, err := o.open(schema)
+	if err != nil {
+		return err
+	}
+	return emit.All(w, batches)
 }
 
 // textOutput returns standard output, on which control characters are escaped

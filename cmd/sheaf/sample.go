@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -73,23 +75,14 @@ func (s *sampler) run(ctx context.Context, locations []string) error {
 	}
 	defer closeDatasets(datasets)
 
-	plan, schema, err := s.viewFuncs[s.as](ctx, viewRequest{s.as, datasets, s.out.columns, s.opts})
+	req := viewRequest{as: s.as, datasets: datasets, columns: s.out.columns, opts: s.opts, steps: -1, part: s.part}
+	if s.flags.Changed("steps") {
+		req.steps = s.steps
+	}
+	plan, err := s.viewFuncs[s.as](ctx, req)
 	if err != nil {
 		return err
 	}
-	if s.flags.Changed("steps") {
-		plan = plan.First(s.steps)
-	}
-	if s.part != "" {
-		var i, n int
-		if _, err := fmt.Sscanf(s.part+"\n", "%d/%d\n", &i, &n); err != nil {
-			return usagef("--part: %q is not of the form I/N, as in 0/4", s.part)
-		}
-		if plan, err = plan.Part(i, n); err != nil {
-			return usagef("--part: %w", err)
-		}
-	}
-
 	switch {
 	case s.describe:
 		return json.NewEncoder(stdout).Encode(struct {
@@ -100,7 +93,7 @@ func (s *sampler) run(ctx context.Context, locations []string) error {
 	case s.out.Format == emitPlan:
 		err = printPlan(ctx, plan, len(datasets) > 1)
 	default:
-		err = s.printBatches(ctx, plan, schema, len(datasets) > 1)
+		err = s.out.print(plan.table.Schema(), plan.table.Scan(ctx))
 	}
 	if err != nil {
 		return err
@@ -151,4 +144,25 @@ func (s *sampler) writeCheckpoint(ctx context.Context, c sample.Checkpoint) erro
 		return os.WriteFile(path, data, 0o666) // A link, pipe or device must not be replaced.
 	}
 	return storage.WriteFile(ctx, storage.Dir(filepath.Dir(path)), filepath.Base(path), data)
+}
+
+func printPlan(ctx context.Context, plan anyPlan, several bool) error {
+	out := bufio.NewWriter(stdout)
+	lines := json.NewEncoder(out)
+	for step := range plan.Steps() {
+		line := struct {
+			Batch    int64   `json:"batch"`
+			Rows     []int64 `json:"rows"`
+			Datasets []int   `json:"datasets,omitempty"`
+			Items    []int64 `json:"items,omitempty"`
+			Pad      bool    `json:"pad,omitempty"`
+		}{Batch: step.Number, Rows: step.Rows, Items: step.Items, Pad: step.Pad}
+		if several {
+			line.Datasets = step.Datasets
+		}
+		if err := cmp.Or(ctx.Err(), lines.Encode(line)); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
 }

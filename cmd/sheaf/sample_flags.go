@@ -20,13 +20,16 @@ func setupSample(flags *pflag.FlagSet) action {
 	}
 	choiceVar(flags, &s.as, "as", rowsView, "what a batch holds", names...)
 	s.out = outputFlags(flags, emitPlan)
-	flags.BoolVar(&s.describe, "describe", false, "print only the number of steps and the checkpoint at the start, as JSON")
+	flags.BoolVar(&s.describe, "describe", false,
+		"print only the number of steps and the checkpoint at the start, as JSON")
 	heading(flags, "Output")
 
 	flags.IntVar(&o.BatchSize, "batch-size", 0, "at most `N` rows a batch (default 32, or no limit with --max-tokens)")
 	flags.BoolVar(&o.DropShort, "drop-short", false, "leave out batches that are not full")
-	flags.StringSliceVar(&o.BucketBy, "bucket-by", nil, "give all rows of a batch the same values in the columns `COL,...`")
-	flags.IntVar(&o.MaxTokens, "max-tokens", 0, "batch rows of like length, so that rows times the longest is at most `N`")
+	flags.StringSliceVar(&o.BucketBy, "bucket-by", nil,
+		"give all rows of a batch the same values in the columns `COL,...`")
+	flags.IntVar(&o.MaxTokens, "max-tokens", 0,
+		"batch rows of like length, so that rows times the longest is at most `N`")
 	flags.StringVar(&o.Length, "length", "", "the column `COL` that gives the length: a number, list, string or binary")
 	heading(flags, "Batches")
 
@@ -60,7 +63,8 @@ func setupSample(flags *pflag.FlagSet) action {
 	heading(flags, "Ranks and resume")
 
 	flags.IntVar(&o.Workers, "workers", 0, "load on `N` goroutines (default one a core)")
-	flags.IntVar(&o.Prefetch, "prefetch", 0, "load at most `N` batches ahead (default two a worker, more if they are small)")
+	flags.IntVar(&o.Prefetch, "prefetch", 0,
+		"load at most `N` batches ahead (default two a worker, more if they are small)")
 	sizeVar(flags, &o.PrefetchBytes, "prefetch-bytes", sample.DefaultPrefetchBytes, "stop loading ahead at this size")
 	heading(flags, "Loading")
 

@@ -2,6 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"iter"
 
 	"github.com/spf13/pflag"
 
@@ -17,8 +20,8 @@ type view struct {
 	setup func(flags *pflag.FlagSet) viewFunc
 }
 
-// viewFunc returns a plan whose batches have the schema and one row an item.
-type viewFunc func(ctx context.Context, req viewRequest) (*sample.Plan[sample.Batch], format.Schema, error)
+// viewFunc makes the plan of a view, and passes it to [tabulate].
+type viewFunc func(ctx context.Context, req viewRequest) (*viewPlan, error)
 
 // viewRequest is what the flags that all views share have asked for.
 type viewRequest struct {
@@ -26,22 +29,63 @@ type viewRequest struct {
 	datasets []*reader.Dataset // with the chosen columns if the view is rows, else with all
 	columns  []string          // as given to --columns
 	opts     sample.Options
+	steps    int64  // from --steps, or -1 for all
+	part     string // from --part
+}
+
+// viewPlan is a plan of any type of batch, with its table.
+type viewPlan struct {
+	anyPlan
+	table *sample.Table
+}
+
+// anyPlan is the methods of [sample.Plan] that do not depend on its type of batch.
+type anyPlan interface {
+	Len() int64
+	Round() int
+	Start() sample.Checkpoint
+	End() sample.Checkpoint
+	Steps() iter.Seq[*sample.Step]
+}
+
+// tabulate applies --steps, --part and --columns to a new plan, unless making it failed.
+func tabulate[B any](req viewRequest, plan *sample.Plan[B], err error) (*viewPlan, error) {
+	if err != nil {
+		return nil, err
+	}
+	if req.steps >= 0 {
+		plan = plan.First(req.steps)
+	}
+	if req.part != "" {
+		var i, n int
+		if _, err := fmt.Sscanf(req.part+"\n", "%d/%d\n", &i, &n); err != nil {
+			return nil, usagef("--part: %q is not of the form I/N, as in 0/4", req.part)
+		}
+		if plan, err = plan.Part(i, n); err != nil {
+			return nil, usagef("--part: %w", err)
+		}
+	}
+	table, err := plan.Table(req.columns...)
+	if bad, ok := errors.AsType[*format.OptionError](err); ok && bad.Option == "Columns" {
+		return nil, usagef("%w", err)
+	}
+	return &viewPlan{plan, table}, err
 }
 
 var views = []view{{
 	names: []string{rowsView},
 	setup: func(*pflag.FlagSet) viewFunc {
-		return func(ctx context.Context, req viewRequest) (*sample.Plan[sample.Batch], format.Schema, error) {
+		return func(ctx context.Context, req viewRequest) (*viewPlan, error) {
 			plan, err := sample.New(ctx, req.datasets, req.opts)
-			return plan, req.datasets[0].Schema(), err
+			return tabulate(req, plan, err)
 		}
 	},
 }}
 
 func registerView(v view) { views = append(views, v) }
 
-// checkView makes wrong usage of a count that is not positive, which options
-// would take for their default, or else of what the options' check found.
+// checkView returns a usage error if one of the flags in counts was given a value
+// that is not positive, which Options would take for the default, or if invalid is not nil.
 func checkView(flags *pflag.FlagSet, invalid error, counts ...string) error {
 	for _, name := range counts {
 		if v := flags.Lookup(name).Value.String(); flags.Changed(name) && (v == "" || v == "0" || v[0] == '-') {

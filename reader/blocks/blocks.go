@@ -9,11 +9,13 @@ package blocks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/internal/tensor"
 	"github.com/sheaf/sheaf/reader/sample"
 )
 
@@ -48,14 +50,16 @@ func (o Options) Validate(plan sample.Options) error {
 	o = o.withDefaults()
 	switch rows := cmp.Or(plan.BatchSize, sample.DefaultBatchSize); {
 	case o.BlockSize < 0 || o.SliceSize < 0 || o.Rounds < 0 || rows < 0:
-		return errors.New("--block-size, --slice-size, --batch-size and --rounds must be positive")
+		return option.Errorf("{BlockSize}, {SliceSize}, {BatchSize} and {Rounds} must be positive")
 	case o.SliceSize > maxBatchBytes/rows:
-		return fmt.Errorf("%d slices of %d bytes pass the limit of 1 GiB a batch; lower --batch-size or --slice-size", rows, o.SliceSize)
+		return option.Errorf("%d slices of %d bytes pass the limit of 1 GiB a batch; lower {BatchSize} or {SliceSize}",
+			rows, o.SliceSize)
 	case o.Rounds > maxEpochBytes/int64(rows)/int64(o.BlockSize):
-		return errors.New("--rounds times --batch-size times --block-size passes the limit of 1 EiB an epoch")
-	case plan.NoShuffle || plan.MergeBy != "" || plan.ShardWindow > 0 || plan.MaxTokens > 0 || len(plan.BucketBy) > 0 || plan.EpochSize > 0:
-		return errors.New("blocks are drawn at random for --rounds, so leave out " +
-			"--no-shuffle, --merge-by, --shard-window, --max-tokens, --bucket-by and --epoch-size")
+		return option.Errorf("{Rounds} times {BatchSize} times {BlockSize} passes the limit of 1 EiB an epoch")
+	case plan.NoShuffle || plan.MergeBy != "" || plan.ShardWindow > 0 ||
+		plan.MaxTokens > 0 || len(plan.BucketBy) > 0 || plan.EpochSize > 0:
+		return option.Errorf("blocks are drawn at random for {Rounds}, so leave out " +
+			"{NoShuffle}, {MergeBy}, {ShardWindow}, {MaxTokens}, {BucketBy} and {EpochSize}")
 	}
 	return nil
 }
@@ -79,7 +83,7 @@ type Batch struct {
 func (b *Batch) Len() int { return len(b.Offsets) }
 
 // Row borrows row i of Data.
-func (b *Batch) Row(i int) []byte { return b.Data[i*b.Width:][:b.Width:b.Width] }
+func (b *Batch) Row(i int) []byte { return tensor.Row(b.Data, i, b.Width) }
 
 // AppendIDs appends Data to dst as ids from 0 to 255, for an embedding layer.
 func (b *Batch) AppendIDs(dst []int32) []int32 {
@@ -96,7 +100,9 @@ func (b *Batch) Bytes() int { return len(b.Data) + 24*b.Len() }
 // New returns a plan of blocks. The batch size of plan is the number of blocks
 // in a round; its Where and Split choose whole files. New reads the last chunk of
 // each file, to learn its size.
-func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
+func New(
+	ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options,
+) (*sample.Plan[Batch], error) {
 	if err := opts.Validate(plan); err != nil {
 		return nil, err
 	}
@@ -106,7 +112,7 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 
 	items := sample.View[Batch]{
 		Name: "blocks", Settings: fmt.Sprintf("block %d, slice %d", v.block, v.slice),
-		Round: int((v.block-1)/v.slice + 1), Fill: v.fill,
+		Round: int((v.block-1)/v.slice + 1), Fill: v.fill, Columns: columns,
 	}
 	var longest int64
 	for _, ds := range datasets {
@@ -119,10 +125,18 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 		longest = max(longest, index.longest)
 	}
 	if len(datasets) > 0 && longest < v.block {
-		return nil, fmt.Errorf("no file holds a block of %d bytes: the longest has %d; lower --block-size", v.block, longest)
+		return nil, option.Errorf("no file holds a block of %d bytes: the longest has %d; lower {BlockSize}",
+			v.block, longest)
 	}
 	v.spanBytes = v.slice * max(1, minSpanBytes/v.slice)
 	return sample.NewView(ctx, datasets, plan, items)
+}
+
+var columns = []sample.Column[Batch]{
+	tensor.Column("data", format.Binary, func(c *format.Column, b *Batch, i int) { c.AppendBytes(b.Row(i)) }),
+	tensor.Column("name", format.String, func(c *format.Column, b *Batch, i int) { c.AppendText(b.Names[i]) }),
+	tensor.Values("offset", format.Int64, func(b *Batch, i int) int64 { return b.Offsets[i] }),
+	tensor.Values("first", format.Bool, func(b *Batch, _ int) bool { return b.First }),
 }
 
 // minSpanBytes is about how much of a block is read at once. Reading each small

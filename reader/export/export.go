@@ -19,7 +19,7 @@ import (
 )
 
 // Rows is a sequence of batches that all have one schema. A [reader.Dataset] is
-// one, and a few lines make one of a plan, a merge or any other batches.
+// one, and so is the table of a plan, from sample.Plan.Table.
 type Rows interface {
 	Schema() format.Schema
 	// Scan yields the batches. Each need only be valid until the next.
@@ -39,7 +39,9 @@ type CSVOptions struct {
 // an empty cell, empty text is "" and a list is JSON. A row of nothing but
 // nulls has "" in one cell, since readers skip blank lines.
 func CSV(ctx context.Context, rows Rows, w io.Writer, opts CSVOptions) error {
-	return write(ctx, rows, w, emit.Options{Format: emit.CSV, Delimiter: opts.Delimiter, EscapeFormulas: opts.EscapeFormulas})
+	return write(ctx, rows, w, emit.Options{
+		Format: emit.CSV, Delimiter: opts.Delimiter, EscapeFormulas: opts.EscapeFormulas,
+	})
 }
 
 // JSON writes one object a line. NaN and the infinities are strings. So is a
@@ -63,7 +65,10 @@ func write(ctx context.Context, rows Rows, w io.Writer, opts emit.Options) error
 
 // writeTable writes a CSV file into dir. fill adds to dst, which is empty and has
 // the schema, the rows that stand for a batch of ds.
-func writeTable(ctx context.Context, ds *reader.Dataset, dir *exportdir.Dir, name string, schema format.Schema, fill func(dst, src *format.Batch) error) error {
+func writeTable(
+	ctx context.Context, ds *reader.Dataset, dir *exportdir.Dir, name string, schema format.Schema,
+	fill func(dst, src *format.Batch) error,
+) error {
 	file, err := dir.Create(name)
 	if err != nil {
 		return err

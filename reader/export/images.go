@@ -10,7 +10,9 @@ import (
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/exportdir"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/internal/imagerow"
 )
 
 // ImagesOptions configures [Images]. The zero value works.
@@ -35,14 +37,14 @@ const mapCacheSize = 64 << 20
 // and writes nothing outside dir.
 func Images(ctx context.Context, ds *reader.Dataset, dir string, opts ImagesOptions) error {
 	columns := format.Schema{imageset.Name, imageset.Image, imageset.Height, imageset.Width}
-	if opts.Centerbias && !imageset.Stores(ds, imageset.Centerbias) {
-		return fmt.Errorf("%s has no centerbias to export; leave out --centerbias", ds.Location())
+	if opts.Centerbias && !imageset.Stores(ds.Manifest(), imageset.Centerbias) {
+		return option.Errorf("%s has no centerbias to export; leave out {Centerbias}", ds.Location())
 	}
 	withMaps := opts.Centerbias || ds.Manifest().Options[imageset.OptionCenterbias] == imageset.FromFolder
 	if withMaps {
 		columns = append(columns, imageset.Centerbias)
 	}
-	if err := imageset.Require(ds, columns...); err != nil {
+	if err := imagerow.Require(ds, columns...); err != nil {
 		return err
 	}
 	files, err := ds.Select(columns.Names()...)
@@ -51,7 +53,7 @@ func Images(ctx context.Context, ds *reader.Dataset, dir string, opts ImagesOpti
 	}
 	e := &imageWriter{ds: files, stems: map[string]bool{}}
 	if withMaps {
-		if e.maps, err = imageset.OpenMaps(ctx, ds, cache.NewBudget(mapCacheSize)); err != nil {
+		if e.maps, err = imagerow.OpenMaps(ctx, ds, cache.NewBudget(mapCacheSize)); err != nil {
 			return err
 		}
 	}
@@ -59,7 +61,7 @@ func Images(ctx context.Context, ds *reader.Dataset, dir string, opts ImagesOpti
 		return err
 	}
 	defer e.out.Close()
-	if err := e.writeImages(ctx); err != nil || !imageset.Stores(ds, imageset.Scanpaths) {
+	if err := e.writeImages(ctx); err != nil || !imageset.Stores(ds.Manifest(), imageset.Scanpaths) {
 		return err
 	}
 	return e.writeFixations(ctx)
@@ -68,7 +70,7 @@ func Images(ctx context.Context, ds *reader.Dataset, dir string, opts ImagesOpti
 type imageWriter struct {
 	ds    *reader.Dataset
 	out   *exportdir.Dir
-	maps  *imageset.Maps // nil if they are not written
+	maps  *imagerow.Maps // nil if they are not written
 	stems map[string]bool
 	npy   []byte
 }
@@ -85,12 +87,12 @@ func (e *imageWriter) writeImages(ctx context.Context) error {
 			return err
 		}
 		for i := range b.Len() {
-			r, err := imageset.ReadRecord(b, i)
+			r, err := imagerow.ReadRecord(b, i)
 			if err == nil {
 				err = e.writeImage(ctx, r)
 			}
 			if err != nil {
-				return imageset.RowError(e.ds, row, r.Name, err)
+				return imagerow.RowError(e.ds, row, r.Name, err)
 			}
 			row++
 		}
@@ -117,7 +119,7 @@ func (e *imageWriter) findSharedStems(ctx context.Context) error {
 	return nil
 }
 
-func (e *imageWriter) writeImage(ctx context.Context, r *imageset.Record) error {
+func (e *imageWriter) writeImage(ctx context.Context, r *imagerow.Record) error {
 	if err := e.out.WriteFile(r.Name, r.File); err != nil || e.maps == nil {
 		return err
 	}
@@ -136,11 +138,11 @@ func (e *imageWriter) writeImage(ctx context.Context, r *imageset.Record) error 
 func (e *imageWriter) writeFixations(ctx context.Context) error {
 	columns, header := format.Schema{imageset.Name}, format.Schema{{Name: "image", Type: format.String}}
 	for _, f := range []format.Field{imageset.Subject, imageset.Index, imageset.X, imageset.Y} {
-		if imageset.Stores(e.ds, f) {
+		if imageset.Stores(e.ds.Manifest(), f) {
 			columns, header = append(columns, f), append(header, format.Field{Name: f.Name, Type: f.Type.Elem()})
 		}
 	}
-	if err := imageset.Require(e.ds, imageset.X, imageset.Y); err != nil {
+	if err := imagerow.Require(e.ds, imageset.X, imageset.Y); err != nil {
 		return err
 	}
 	lists, err := e.ds.Select(columns.Names()...)
@@ -149,7 +151,8 @@ func (e *imageWriter) writeFixations(ctx context.Context) error {
 	}
 	return writeTable(ctx, lists, e.out, fixationsFile, header, func(rows, images *format.Batch) error {
 		if !flatten(rows, images) {
-			return fmt.Errorf("%s: %w", e.ds.Location(), imageset.Mismatch("an image's lists of fixations differ in length"))
+			err := imagerow.Mismatch("an image's lists of fixations differ in length")
+			return fmt.Errorf("%s: %w", e.ds.Location(), err)
 		}
 		return nil
 	})

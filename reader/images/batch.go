@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/reader/internal/imagerow"
+	"github.com/sheaf/sheaf/reader/internal/tensor"
 	"github.com/sheaf/sheaf/reader/sample"
 )
 
@@ -22,8 +23,8 @@ type Batch struct {
 	Floats     []float32 // the same values, from 0 to 255, with [Options.Float]
 	Centerbias []float32 // [N, Height, Width], natural-log densities
 
-	// X and Y are the column and row of each fixation. Those of item i are from
-	// Offsets[i] up to Offsets[i+1]; in a batch of [NewFixations] that is just i.
+	// X and Y are the column and row of each fixation. Those of item i are
+	// [Offsets[i], Offsets[i+1]); in a batch of [NewFixations] that is just i.
 	X, Y    []int32
 	Offsets []int
 	// XHist and YHist are [N, len(History)] in a batch of [NewFixations]: earlier
@@ -35,7 +36,7 @@ type Batch struct {
 	Cells []Cell  // the entries of that mask that are not 0, in its order
 
 	rows    format.Batch
-	records []*imageset.Record
+	records []*imagerow.Record
 }
 
 // Cell is an entry of a sparse fixation mask.
@@ -48,12 +49,6 @@ func (b *Batch) Len() int { return len(b.Rows) }
 func (b *Batch) Bytes() int {
 	return len(b.Pixels) + 4*(len(b.Floats)+len(b.Centerbias)+len(b.Mask)+2*len(b.X)+4*len(b.Cells)) + 16*len(b.XHist)
 }
-
-// resize returns s with length n and any contents.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-// part returns the i-th of the parts of s that are n long.
-func part[T any](s []T, i, n int) []T { return s[i*n:][:n:n] }
 
 // addFixations adds an item that has the given fixations.
 func (b *Batch) addFixations(xs, ys []float64, weight float64) {
@@ -71,7 +66,7 @@ func (b *Batch) fillMask(form Mask) {
 	size := b.Height * b.Width
 	switch form {
 	case Dense:
-		b.Mask = resize(b.Mask, b.Len()*size)
+		b.Mask = tensor.Resize(b.Mask, b.Len()*size)
 		clear(b.Mask)
 		for item := range b.Len() {
 			for i := b.Offsets[item]; i < b.Offsets[item+1]; i++ {

@@ -9,6 +9,7 @@ import (
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/reader/internal/imagerow"
 )
 
 // skipped returns how many fixations at the start of each scanpath are no items.
@@ -40,13 +41,13 @@ func (v *view) countFixations(ctx context.Context) ([][]int64, error) {
 				counts[d] = append(counts[d], items)
 			}
 		}
-		v.decoded = append(v.decoded, make([]cache.Slot[imageset.Record], len(counts[d])))
+		v.decoded = append(v.decoded, make([]cache.Slot[imagerow.Record], len(counts[d])))
 	}
 	return counts, nil
 }
 
 // find returns the position in r.X of an item, and of its scanpath's start.
-func find(r *imageset.Record, item, skipped int) (at, start int) {
+func find(r *imagerow.Record, item, skipped int) (at, start int) {
 	for _, length := range r.Scanpaths {
 		items := max(0, int(length)-skipped)
 		if item < items {
@@ -61,7 +62,7 @@ func (v *view) fillFixations(ctx context.Context, b *Batch) error {
 	b.begin()
 	err := v.eachItem(ctx, b, taskPixels, func(i int) (err error) {
 		slot := &v.decoded[b.Datasets[i]][b.Rows[i]]
-		b.records[i], err = slot.Load(v.budget, func() (*imageset.Record, int, error) { return v.decodeRow(ctx, b, i) })
+		b.records[i], err = slot.Load(v.budget, func() (*imagerow.Record, int, error) { return v.decodeRow(ctx, b, i) })
 		return err
 	})
 	if err != nil {
@@ -87,7 +88,7 @@ func (v *view) fillFixations(ctx context.Context, b *Batch) error {
 }
 
 // decodeRow returns the image of an item with its pixels decoded, and its size in memory.
-func (v *view) decodeRow(ctx context.Context, b *Batch, item int) (*imageset.Record, int, error) {
+func (v *view) decodeRow(ctx context.Context, b *Batch, item int) (*imagerow.Record, int, error) {
 	var row format.Batch
 	if err := v.datasets[b.Datasets[item]].Row(ctx, b.Rows[item], &row); err != nil {
 		return nil, 0, err

@@ -9,11 +9,11 @@ package images
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -73,24 +73,27 @@ type Options struct {
 func (o Options) Validate(sample.Options) error {
 	switch {
 	case !slices.Contains([]Average{"", ByFixation, ByImage}, o.Average):
-		return fmt.Errorf("--average is %q; use fixation or image", o.Average)
+		return option.Errorf("{Average} is %q; use fixation or image", o.Average)
 	case !slices.Contains([]Mask{"", Dense, Sparse}, o.Mask):
-		return fmt.Errorf("--mask is %q; use dense or sparse", o.Mask)
+		return option.Errorf("{Mask} is %q; use dense or sparse", o.Mask)
 	case len(o.History) > maxHistory:
-		return fmt.Errorf("--history has %d entries and the limit is %d", len(o.History), maxHistory)
+		return option.Errorf("{History} has %d entries and the limit is %d", len(o.History), maxHistory)
 	}
 	for _, back := range o.History {
 		if back >= 0 || back < -maxHistory {
-			return fmt.Errorf("--history has %d; it counts back from -1, the previous fixation, as far as %d", back, -maxHistory)
+			return option.Errorf("{History} has %d; it counts back from -1, the previous fixation, as far as %d",
+				back, -maxHistory)
 		}
 	}
 	return nil
 }
 
 // New returns a plan with one item for each image.
-func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
+func New(
+	ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options,
+) (*sample.Plan[Batch], error) {
 	if len(opts.History) > 0 || opts.RequireHistory {
-		return nil, errors.New("--history and --require-history apply only to --as fixations")
+		return nil, option.Errorf("{History} and {RequireHistory} apply only to {NewFixations|as fixations}")
 	}
 	v, err := newView(ctx, datasets, plan, opts)
 	if err != nil {
@@ -102,7 +105,9 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 // NewFixations returns a plan with one item for each fixation. The fixations of an
 // image stay on one side of a split. The plan takes memory for each image, but
 // not for each fixation, and decodes an image once for as long as it is cached.
-func NewFixations(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
+func NewFixations(
+	ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options,
+) (*sample.Plan[Batch], error) {
 	if opts.History = slices.Clone(opts.History); len(opts.History) == 0 {
 		opts.History = []int{-1, -2}
 	}
@@ -111,7 +116,7 @@ func NewFixations(ctx context.Context, datasets []*reader.Dataset, plan sample.O
 		return nil, err
 	}
 	if !v.hasFixations {
-		return nil, noFixations(datasets[0], "--as fixations")
+		return nil, noFixations(datasets[0], "{NewFixations|as fixations}")
 	}
 	counts, err := v.countFixations(ctx)
 	if err != nil {
@@ -120,15 +125,19 @@ func NewFixations(ctx context.Context, datasets []*reader.Dataset, plan sample.O
 	return v.plan(ctx, datasets, plan, sample.View[Batch]{Name: "fixations", Counts: counts, Fill: v.fillFixations})
 }
 
-func noFixations(ds *reader.Dataset, flag string) error {
-	return fmt.Errorf("%s has no fixations, which %s needs; convert it with --fixations", ds.Location(), flag)
+func noFixations(ds *reader.Dataset, mention string) error {
+	return option.Errorf("%s has no fixations, which "+mention+" needs; convert it with {Fixations}", ds.Location())
 }
 
-func (v *view) plan(ctx context.Context, datasets []*reader.Dataset, opts sample.Options, of sample.View[Batch]) (*sample.Plan[Batch], error) {
+func (v *view) plan(
+	ctx context.Context, datasets []*reader.Dataset, opts sample.Options, of sample.View[Batch],
+) (*sample.Plan[Batch], error) {
 	opts.BucketBy = append([]string{imageset.Height.Name, imageset.Width.Name}, opts.BucketBy...)
 	if v.turn {
 		opts.BucketBy = append(opts.BucketBy, imageset.Orientation.Name)
 	}
-	of.Settings = fmt.Sprintf("average=%s history=%v require=%t orient=%t", cmp.Or(v.Average, ByFixation), v.History, v.RequireHistory, v.turn)
+	of.Settings = fmt.Sprintf("average=%s history=%v require=%t orient=%t",
+		cmp.Or(v.Average, ByFixation), v.History, v.RequireHistory, v.turn)
+	of.Columns = v.tableColumns()
 	return sample.NewView(ctx, datasets, opts, of)
 }

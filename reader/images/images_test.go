@@ -265,15 +265,15 @@ func TestRefusals(t *testing.T) {
 	_, noFixations := images.NewFixations(t.Context(), plain, sample.Options{}, images.Options{})
 	_, forward := images.NewFixations(t.Context(), full, sample.Options{}, images.Options{History: []int{1}})
 	for want, err := range map[string]error{
-		"--as fixations needs":   noFixations,
-		"counts back from -1":    forward,
-		"--mask needs":           perImage(plain, images.Options{Mask: images.Dense}),
-		"use fixation or image":  perImage(full, images.Options{Average: "mean"}),
-		"only to --as fixations": perImage(full, images.Options{RequireHistory: true}),
-		"unturned images":        perImage(full, images.Options{Orient: true}),
-		"only one of":            perImage(append(small(t, source.Options{Orient: true}), full...), images.Options{}),
-		"no dataset of images":   perImage(rewrite(t, names, nil), images.Options{}),
-		"dataset is missing":     perImage(nil, images.Options{}),
+		"NewFixations needs":    noFixations,
+		"counts back from -1":   forward,
+		"Mask needs":            perImage(plain, images.Options{Mask: images.Dense}),
+		"use fixation or image": perImage(full, images.Options{Average: "mean"}),
+		"only to NewFixations":  perImage(full, images.Options{RequireHistory: true}),
+		"unturned images":       perImage(full, images.Options{Orient: true}),
+		"only one of":           perImage(append(small(t, source.Options{Orient: true}), full...), images.Options{}),
+		"no dataset of images":  perImage(rewrite(t, names, nil), images.Options{}),
+		"dataset is missing":    perImage(nil, images.Options{}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -3,14 +3,16 @@ package images
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/parallel"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/internal/imagerow"
+	"github.com/sheaf/sheaf/reader/internal/tensor"
 	"github.com/sheaf/sheaf/reader/sample"
 )
 
@@ -19,37 +21,39 @@ type view struct {
 	Options
 	workers  int
 	datasets []*reader.Dataset // with just the columns that a record needs
-	maps     []*imageset.Maps  // of each dataset, or nil
+	maps     []*imagerow.Maps  // of each dataset, or nil
 	budget   *cache.Budget
 
 	hasFixations, hasPixels bool
 	oriented                bool // the conversion applied the EXIF rotation
 	turn                    bool // the view applies it
 
-	decoded [][]cache.Slot[imageset.Record] // of each row of each dataset, for items that are fixations
+	decoded [][]cache.Slot[imagerow.Record] // of each row of each dataset, for items that are fixations
 }
 
 func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*view, error) {
 	if err := cmp.Or(opts.Validate(plan), kinds.Match(datasets)); err != nil {
 		return nil, err
 	}
-	first := datasets[0]
+	first, m := datasets[0], datasets[0].Manifest()
 	v := &view{
 		Options: opts, workers: plan.Workers, budget: cache.NewBudget(max(cmp.Or(opts.CacheSize, DefaultCacheSize), 0)),
-		hasFixations: imageset.Stores(first, imageset.Scanpaths), hasPixels: imageset.Stores(first, imageset.Pixels), oriented: imageset.Oriented(first),
+		hasFixations: imageset.Stores(m, imageset.Scanpaths), hasPixels: imageset.Stores(m, imageset.Pixels),
+		oriented: imageset.Oriented(m),
 	}
 	v.turn = opts.Orient && !v.oriented
-	hasMaps := imageset.Stores(first, imageset.Centerbias)
+	hasMaps := imageset.Stores(m, imageset.Centerbias)
 	columns := v.columns(hasMaps)
 	for _, ds := range datasets {
-		if err := imageset.Require(ds, columns...); err != nil {
+		if err := imagerow.Require(ds, columns...); err != nil {
 			return nil, err
 		}
-		if imageset.Oriented(ds) != v.oriented {
-			return nil, fmt.Errorf("only one of %s and %s was converted with --orient; convert both the same way", first.Location(), ds.Location())
+		if imageset.Oriented(ds.Manifest()) != v.oriented {
+			return nil, option.Errorf("only one of %s and %s was converted with {Orient}; convert both the same way",
+				first.Location(), ds.Location())
 		}
 		if hasMaps {
-			maps, err := imageset.OpenMaps(ctx, ds, v.budget)
+			maps, err := imagerow.OpenMaps(ctx, ds, v.budget)
 			if err != nil {
 				return nil, err
 			}
@@ -57,10 +61,11 @@ func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Option
 		}
 	}
 	if v.turn && (v.hasFixations || hasMaps) {
-		return nil, fmt.Errorf("%s has fixations or maps that lie on the unturned images; give --orient to 'sheaf convert images' instead", first.Location())
+		return nil, option.Errorf("%s has fixations or maps that lie on the unturned images; "+
+			"give {Orient} to 'sheaf convert images' instead", first.Location())
 	}
 	if opts.Mask != "" && !v.hasFixations {
-		return nil, noFixations(first, "--mask")
+		return nil, noFixations(first, "{Mask}")
 	}
 	var err error
 	v.datasets, err = kinds.SelectEach(datasets, columns.Names()...)
@@ -85,20 +90,20 @@ func (v *view) columns(hasMaps bool) format.Schema {
 }
 
 // record reads row i of rows, which is the image of item.
-func (v *view) record(b *Batch, item int, rows *format.Batch, i int) (*imageset.Record, error) {
-	r, err := imageset.ReadRecord(rows, i)
+func (v *view) record(b *Batch, item int, rows *format.Batch, i int) (*imagerow.Record, error) {
+	r, err := imagerow.ReadRecord(rows, i)
 	if err == nil {
 		err = r.CheckSize(v.oriented)
 	}
 	return r, v.locate(b, item, r, err)
 }
 
-// locate adds to an error, if there is one, which item's image it is about.
-func (v *view) locate(b *Batch, item int, r *imageset.Record, err error) error {
+// locate adds the dataset, row and name of an item's image to err, unless that is nil.
+func (v *view) locate(b *Batch, item int, r *imagerow.Record, err error) error {
 	if err == nil {
 		return nil
 	}
-	return imageset.RowError(v.datasets[b.Datasets[item]], b.Rows[item], r.Name, err)
+	return imagerow.RowError(v.datasets[b.Datasets[item]], b.Rows[item], r.Name, err)
 }
 
 func (v *view) fillImages(ctx context.Context, b *Batch) (err error) {
@@ -118,7 +123,7 @@ func (v *view) fillImages(ctx context.Context, b *Batch) (err error) {
 			b.addFixations(r.X, r.Y, weight)
 		}
 	}
-	inPlace := v.hasPixels && !v.turn // The pixels were read as the tensor that they are to be.
+	inPlace := v.hasPixels && !v.turn // The stored pixels are already the batch's tensor.
 	if inPlace {
 		b.Pixels = b.rows.Column(imageset.Pixels.Name).Data
 	}
@@ -127,7 +132,7 @@ func (v *view) fillImages(ctx context.Context, b *Batch) (err error) {
 
 // begin empties the lists that items are appended to.
 func (b *Batch) begin() {
-	b.records = resize(b.records, b.Len())
+	b.records = tensor.Resize(b.records, b.Len())
 	b.X, b.Y, b.Offsets, b.Weights = b.X[:0], b.Y[:0], b.Offsets[:0], b.Weights[:0]
 	b.XHist, b.YHist = b.XHist[:0], b.YHist[:0]
 }
@@ -140,27 +145,27 @@ func (v *view) finish(ctx context.Context, b *Batch, decode bool) error {
 		if b.Names = append(b.Names, r.Name); i == 0 {
 			b.Height, b.Width = r.Height, r.Width
 		} else if r.Height != b.Height || r.Width != b.Width {
-			return v.locate(b, i, r, imageset.Mismatch("its size is not that of its batch"))
+			return v.locate(b, i, r, imagerow.Mismatch("its size is not that of its batch"))
 		}
 	}
 	size := b.Height * b.Width
-	b.Pixels = resize(b.Pixels, 3*size*b.Len())
+	b.Pixels = tensor.Resize(b.Pixels, 3*size*b.Len())
 	if v.Float {
-		b.Floats = resize(b.Floats, len(b.Pixels))
+		b.Floats = tensor.Resize(b.Floats, len(b.Pixels))
 	}
 	if v.maps != nil {
-		b.Centerbias = resize(b.Centerbias, size*b.Len())
+		b.Centerbias = tensor.Resize(b.Centerbias, size*b.Len())
 	}
 	b.fillMask(v.Mask)
 	return v.eachItem(ctx, b, size, func(i int) error {
-		r, pixels := b.records[i], part(b.Pixels, i, 3*size)
+		r, pixels := b.records[i], tensor.Row(b.Pixels, i, 3*size)
 		if decode {
 			if err := r.Decode(pixels); err != nil {
 				return v.locate(b, i, r, err)
 			}
 		}
 		if v.Float {
-			floats := part(b.Floats, i, len(pixels))
+			floats := tensor.Row(b.Floats, i, len(pixels))
 			for j, p := range pixels {
 				floats[j] = float32(p)
 			}
@@ -169,7 +174,7 @@ func (v *view) finish(ctx context.Context, b *Batch, decode bool) error {
 			return nil
 		}
 		values, err := v.maps[b.Datasets[i]].Of(ctx, r)
-		copy(part(b.Centerbias, i, size), values)
+		copy(tensor.Row(b.Centerbias, i, size), values)
 		return v.locate(b, i, r, err)
 	})
 }
@@ -192,7 +197,8 @@ func (v *view) eachItem(ctx context.Context, b *Batch, pixels int, f func(item i
 		_, err := run(ctx, 0)
 		return err
 	}
-	for _, err := range parallel.Map(ctx, parallel.Range(tasks), parallel.Options{Workers: v.workers, Items: tasks}, run) {
+	pool := parallel.Options{Workers: v.workers, Items: tasks}
+	for _, err := range parallel.Map(ctx, parallel.Range(tasks), pool, run) {
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/parallel"
 	"github.com/sheaf/sheaf/reader"
 )
@@ -71,7 +72,8 @@ func newChunkReader(r *Run, ds *reader.Dataset) *chunkReader {
 	target := int64(min(max(chunkBudget/len(r.datasets), minChunkBytes), maxChunkBytes))
 	// Rows may be far larger than they are stored, so the first chunk is a small one.
 	want := target / 16 / (ds.Manifest().Bytes()/max(1, ds.Len()) + 16)
-	return &chunkReader{run: r, ds: ds, target: target, want: want, free: sync.Pool{New: func() any { return new(chunk) }}}
+	newChunk := func() any { return new(chunk) }
+	return &chunkReader{run: r, ds: ds, target: target, want: want, free: sync.Pool{New: newChunk}}
 }
 
 // read returns the next chunk, or nil after the last.
@@ -127,7 +129,7 @@ func (cr *chunkReader) check(c *chunk, keys *format.Column) error {
 
 func (cr *chunkReader) unsorted(row int64, before, value any) error {
 	name := cr.run.Key().Name
-	return fmt.Errorf("%s: %w by %q: row %d has %s, after %s; convert it again with --sort-by %q",
+	return option.Errorf("%s: %w by %q: row %d has %s, after %s; convert it again with {SortBy %q}",
 		cr.ds.Location(), ErrUnsorted, name, row, show(value), show(before), name)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -48,7 +49,7 @@ func New(datasets []*reader.Dataset, opts Options) (*Run, error) {
 	first := datasets[0]
 	if opts.By == "" {
 		if opts.By = first.Manifest().SortKey; opts.By == "" {
-			return nil, fmt.Errorf("%s has no sort key; name the column to merge by with --by", first.Location())
+			return nil, option.Errorf("%s has no sort key; name the column to merge by with {By}", first.Location())
 		}
 	}
 	views, err := kinds.SelectEach(datasets, append(first.Schema().Names(), opts.By)...)

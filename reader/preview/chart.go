@@ -101,7 +101,8 @@ func findBuckets(columns []summary) *buckets {
 	number := func(name string) *summary {
 		return find(func(s summary) bool { return s.Name == name && (s.Type.IsInt() || s.Type.IsFloat()) })
 	}
-	if height, width := number("height"), number("width"); height != nil && width != nil && height.Type.IsInt() && width.Type.IsInt() {
+	height, width := number("height"), number("width")
+	if height != nil && width != nil && height.Type.IsInt() && width.Type.IsInt() {
 		return shapeBuckets(height.measures, width.measures)
 	}
 	for _, name := range []string{kinds.NumTokens.Name, kinds.Duration.Name, "length", "size"} {
@@ -114,7 +115,8 @@ func findBuckets(columns []summary) *buckets {
 	}
 	var longest *summary
 	for i, s := range columns {
-		if s.Type.Width() == 0 && (longest == nil || mean(sortedFinite(s.measures)) > mean(sortedFinite(longest.measures))) {
+		if s.Type.Width() == 0 &&
+			(longest == nil || mean(sortedFinite(s.measures)) > mean(sortedFinite(longest.measures))) {
 			longest = &columns[i]
 		}
 	}
@@ -188,7 +190,8 @@ func chartShards(shards []format.Shard) shardChart {
 		sizes[i] = float64(s.Bytes)
 	}
 	size := func(v float64) string { return humanize.Size(int64(v)) }
-	chart := shardChart{About: humanize.Count(len(shards), "shard") + " of " + span(size(slices.Min(sizes)), size(slices.Max(sizes))) + "."}
+	sizeRange := span(size(slices.Min(sizes)), size(slices.Max(sizes)))
+	chart := shardChart{About: humanize.Count(len(shards), "shard") + " of " + sizeRange + "."}
 	if len(shards) <= shardsNamed {
 		for i, s := range shards {
 			width := math.Ceil(100 * sizes[i] / max(1, slices.Max(sizes)))
@@ -204,7 +207,8 @@ func chartShards(shards []format.Shard) shardChart {
 	for some := range slices.Chunk(sizes, perBar) {
 		means = append(means, mean(some))
 	}
-	chart.Sizes = &histogram{Low: shards[0].Name, High: shards[len(shards)-1].Name, Bars: newBars(means, func(i int) string {
+	first, last := shards[0].Name, shards[len(shards)-1].Name
+	chart.Sizes = &histogram{Low: first, High: last, Bars: newBars(means, func(i int) string {
 		return shards[i*perBar].Name + ": " + size(means[i])
 	})}
 	return chart

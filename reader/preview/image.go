@@ -60,7 +60,8 @@ func drawImage(data []byte, turn bool) (figure, error) {
 		err = jpeg.Encode(&file, thumbnail, &jpeg.Options{Quality: 82})
 		img.Source = dataURL("image/jpeg", file.Bytes())
 	}
-	caption := fmt.Sprintf("%s, %d × %d, %s", strings.ToUpper(header.Format), img.Height, img.Width, humanize.Size(int64(len(data))))
+	caption := fmt.Sprintf("%s, %d × %d, %s",
+		strings.ToUpper(header.Format), img.Height, img.Width, humanize.Size(int64(len(data))))
 	return figure{Image: img, Caption: caption}, err
 }
 

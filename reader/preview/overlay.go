@@ -25,8 +25,8 @@ type overlays struct {
 	mapRows map[string]int64 // the row of each id in the side table, once it has been scanned
 }
 
-// add puts on f what the row in b has for it, and returns the columns that f
-// then stands for.
+// add draws the centerbias and scanpaths of the row in b over f. It returns the
+// columns that f then shows.
 func (o *overlays) add(ctx context.Context, f *figure, number int64, b *format.Batch) (drawn []string, err error) {
 	drawn = []string{imageset.Height.Name, imageset.Width.Name}
 	if id := column(b, imageset.Centerbias); id != nil {
@@ -35,14 +35,16 @@ func (o *overlays) add(ctx context.Context, f *figure, number int64, b *format.B
 		}
 		drawn = append(drawn, id.Name)
 	}
-	if x, y, lengths := column(b, imageset.X), column(b, imageset.Y), column(b, imageset.Scanpaths); x != nil && y != nil && lengths != nil {
+	x, y, lengths := column(b, imageset.X), column(b, imageset.Y), column(b, imageset.Scanpaths)
+	if x != nil && y != nil && lengths != nil {
 		xs, ys, paths := format.List[float64](x, 0), format.List[float64](y, 0), format.List[int32](lengths, 0)
 		f.Image.addScanpaths(xs, ys, paths)
 		f.Caption += "\n" + humanize.Count(len(xs), "fixation") + " in " + humanize.Count(len(paths), "scanpath")
 		if len(paths) > len(f.Image.Scanpaths) {
 			f.Caption += fmt.Sprintf(", %d of them traced", len(f.Image.Scanpaths))
 		}
-		drawn = append(drawn, x.Name, y.Name, lengths.Name, imageset.NumFixations.Name, imageset.Subject.Name, imageset.Index.Name)
+		drawn = append(drawn, x.Name, y.Name, lengths.Name,
+			imageset.NumFixations.Name, imageset.Subject.Name, imageset.Index.Name)
 	}
 	return drawn, nil
 }
@@ -97,13 +99,15 @@ func (o *overlays) heatMap(ctx context.Context, id string, imageRow int64) (temp
 	if err := side.Row(ctx, row, &b); err != nil {
 		return "", err
 	}
-	if h, w, values := column(&b, imageset.Height), column(&b, imageset.Width), column(&b, imageset.MapValues); h != nil && w != nil && values != nil {
+	h, w, values := column(&b, imageset.Height), column(&b, imageset.Width), column(&b, imageset.MapValues)
+	if h != nil && w != nil && values != nil {
 		density := cast.Slice[float32](values.Bytes(0))
 		if h.Int(0) > 0 && w.Int(0) > 0 && h.Int(0)*w.Int(0) == int64(len(density)) {
 			return drawDensity(density, int(h.Int(0)), int(w.Int(0)))
 		}
 	}
-	return "", fmt.Errorf("%s: %w: centerbias %s does not have the shape that it states", o.ds.Location(), format.ErrCorrupt, id)
+	return "", fmt.Errorf("%s: %w: centerbias %s does not have the shape that it states",
+		o.ds.Location(), format.ErrCorrupt, id)
 }
 
 // findMap returns the row of a map. If each image has its own, that is the
@@ -132,7 +136,8 @@ func (o *overlays) findMap(ctx context.Context, side *reader.Dataset, id string,
 	}
 	row, ok := o.mapRows[id]
 	if !ok {
-		return 0, fmt.Errorf("%s: %w: row %d names the centerbias %s, which is not stored", o.ds.Location(), format.ErrCorrupt, imageRow, id)
+		return 0, fmt.Errorf("%s: %w: row %d names the centerbias %s, which is not stored",
+			o.ds.Location(), format.ErrCorrupt, imageRow, id)
 	}
 	return row, nil
 }

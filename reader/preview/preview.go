@@ -107,7 +107,8 @@ func newPage(ctx context.Context, ds *reader.Dataset, opts Options) (_ *page, er
 	}
 	p := &page{
 		Title: cmp.Or(opts.Title, "Dataset"),
-		Tags:  slices.DeleteFunc([]string{m.Kind, string(m.Format), string(m.Profile)}, func(s string) bool { return s == "" }),
+		Tags: slices.DeleteFunc([]string{m.Kind, string(m.Format), string(m.Profile)},
+			func(s string) bool { return s == "" }),
 		Totals: []fact{
 			{"rows", humanize.Number(ds.Len())}, {"columns", humanize.Number(len(schema))},
 			{"shards", humanize.Number(len(m.Shards))}, {"size", humanize.Size(size)},
@@ -143,7 +144,8 @@ func settings(m *format.Manifest) []fact {
 	var facts []fact
 	for _, name := range slices.Sorted(maps.Keys(m.Side)) {
 		side := m.Side[name]
-		facts = append(facts, fact{"side table " + name, humanize.Count(side.Rows(), "row") + ", " + humanize.Size(side.Bytes())})
+		size := humanize.Count(side.Rows(), "row") + ", " + humanize.Size(side.Bytes())
+		facts = append(facts, fact{"side table " + name, size})
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Options)) {
 		facts = append(facts, fact{name, excerpt([]byte(m.Options[name]), cellRunes)})

@@ -76,7 +76,8 @@ func newRoll(notes []midi.Note) *pianoRoll {
 	roll.BlackKeys, roll.BarLines = keys.String(), bars.String()
 	for _, n := range notes {
 		width := max(int(n.End-n.Start), roll.Ticks/300) // A drum's note may have no length.
-		roll.Notes = append(roll.Notes, rollNote{int(n.Start), high - int(n.Pitch), width, float32(35+n.Velocity*2/3) / 100})
+		roll.Notes = append(roll.Notes,
+			rollNote{int(n.Start), high - int(n.Pitch), width, float32(35+n.Velocity*2/3) / 100})
 	}
 	return roll
 }

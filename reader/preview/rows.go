@@ -68,9 +68,10 @@ func drawRows(ctx context.Context, ds *reader.Dataset, count int) (g gallery, er
 	if int64(len(numbers)) == ds.Len() {
 		g.About = humanize.Count(ds.Len(), "row") + " in all."
 	}
-	if names := ds.Schema().Names(); slices.Contains(ds.Schema(), imageset.Image) && slices.Contains(ds.Schema(), imageset.Pixels) {
+	if slices.Contains(ds.Schema(), imageset.Image) && slices.Contains(ds.Schema(), imageset.Pixels) {
 		// The pixels only repeat the image.
-		if ds, err = ds.Select(slices.DeleteFunc(names, func(name string) bool { return name == imageset.Pixels.Name })...); err != nil {
+		names := slices.DeleteFunc(ds.Schema().Names(), func(name string) bool { return name == imageset.Pixels.Name })
+		if ds, err = ds.Select(names...); err != nil {
 			return g, err
 		}
 	}
@@ -108,7 +109,7 @@ func drawRow(ctx context.Context, number int64, b *format.Batch, overlays *overl
 			continue
 		}
 		isPhoto := c.Field == imageset.Image && overlays.ds.Manifest().Kind == imageset.Kind
-		f := drawBytes(c.Bytes(0), isPhoto && imageset.Oriented(overlays.ds))
+		f := drawBytes(c.Bytes(0), isPhoto && imageset.Oriented(overlays.ds.Manifest()))
 		if isPhoto && f.Image != nil {
 			columns, err := overlays.add(ctx, &f, number, b)
 			if err != nil {
@@ -120,7 +121,8 @@ func drawRow(ctx context.Context, number int64, b *format.Batch, overlays *overl
 	}
 	for i := range b.Columns {
 		if c := &b.Columns[i]; !slices.Contains(drawn, c.Name) {
-			r.Cells = append(r.Cells, cell{c.Name, cellText(c, 0), c.IsNull(0), c.Type.IsInt() || c.Type.IsFloat() || c.Type.IsDecimal()})
+			isNumber := c.Type.IsInt() || c.Type.IsFloat() || c.Type.IsDecimal()
+			r.Cells = append(r.Cells, cell{c.Name, cellText(c, 0), c.IsNull(0), isNumber})
 		}
 	}
 	return r, nil

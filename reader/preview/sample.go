@@ -56,7 +56,7 @@ func scale(total int64, i, n int) int64 {
 	return int64(quotient)
 }
 
-// spaced returns n evenly spaced numbers from 0 up to total, or all if there are fewer.
+// spaced returns n evenly spaced numbers in [0, total), or all if there are fewer.
 func spaced(total int64, n int) []int64 {
 	numbers := make([]int64, min(total, int64(n)))
 	for i := range numbers {
@@ -70,7 +70,8 @@ func (s sample) String() string {
 	if s.runs == 0 {
 		return "From all rows."
 	}
-	return fmt.Sprintf("From a sample of %s of the %s: %s of neighbours, one from a random place in each equal stretch (seed %d).",
+	return fmt.Sprintf("From a sample of %s of the %s: %s of neighbours, "+
+		"one from a random place in each equal stretch (seed %d).",
 		humanize.Number(len(s.rows)), humanize.Count(s.total, "row"), humanize.Count(s.runs, "run"), s.seed)
 }
 

@@ -28,7 +28,8 @@ func drawSound(file []byte) (figure, error) {
 	if err != nil {
 		return figure{}, err
 	}
-	caption := fmt.Sprintf("WAV, %.2f s, %s Hz, %s", h.Seconds(), humanize.Number(h.SampleRate), humanize.Count(h.Channels, "channel"))
+	caption := fmt.Sprintf("WAV, %.2f s, %s Hz, %s",
+		h.Seconds(), humanize.Number(h.SampleRate), humanize.Count(h.Channels, "channel"))
 	frameBytes := h.DataSize / int(max(1, h.Frames))
 	plain := bytes.HasPrefix(file, []byte("RIFF")) && frameBytes > 0
 	sound := new(soundFigure)

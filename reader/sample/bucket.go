@@ -100,9 +100,9 @@ func (b *buckets) cut(spans order.Spans, o *Options) cuts {
 	return c
 }
 
-// asTheyBegin orders the batches by where their first items are in ids, from which
-// group made the spans.
-func (b *buckets) asTheyBegin(ids order.List, index *itemIndex, spans order.Spans, c *cuts) order.List {
+// orderByFirstItem sorts the batches by the position of their first item in ids.
+// spans is what group returned for ids.
+func (b *buckets) orderByFirstItem(ids order.List, index *itemIndex, spans order.Spans, c *cuts) order.List {
 	batches, next := make([]int64, 0, c.batches), slices.Clone(spans)
 	b.each(ids, index, func(_ int64, bucket uint32) {
 		if batch, ok := c.startingAt(next[bucket]); ok {

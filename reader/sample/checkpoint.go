@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // ErrCheckpoint means that a checkpoint is damaged, or does not fit the plan.
@@ -46,13 +47,14 @@ func (c *Checkpoint) UnmarshalJSON(data []byte) error {
 
 func (c Checkpoint) validate() error {
 	if c.Epoch < 0 || c.Batch < 0 || c.World < 0 || c.Data == "" || c.Options == "" {
-		return fmt.Errorf(`%w: it needs "epoch" and "batch", from 0 up, and "data" and "options" as Sheaf wrote them`, ErrCheckpoint)
+		return fmt.Errorf(`%w: it needs "epoch" and "batch", from 0 up, and "data" and "options" as Sheaf wrote them`,
+			ErrCheckpoint)
 	}
 	return nil
 }
 
 // startingPoint returns the epoch and batch at which the plan starts.
-func (s *source) startingPoint() (epoch int, batch int64, err error) {
+func (s *population) startingPoint() (epoch int, batch int64, err error) {
 	c := s.opts.Resume
 	if c == nil {
 		return s.opts.Epoch, s.opts.Start, nil
@@ -62,13 +64,14 @@ func (s *source) startingPoint() (epoch int, batch int64, err error) {
 	}
 	switch {
 	case c.Data != s.dataID:
-		err = errors.New("it was made on another dataset, or before this one changed; to go on anyway, use --epoch and --start")
+		err = option.Errorf("it was made on another dataset, or before this one changed; " +
+			"to go on anyway, use {Epoch} and {Start}")
 	case c.Options != s.optionsID:
 		err = fmt.Errorf("it was made with other options: %s, where this run has %s",
 			settingsOnlyIn(c.Options, s.optionsID), settingsOnlyIn(s.optionsID, c.Options))
 	case c.Batch%s.round != 0 && c.World != s.opts.World:
-		err = fmt.Errorf("its ranks are in the middle of a round; finish that with --world %d, "+
-			"or start it over with --epoch %d --start %d", c.World, c.Epoch, c.Batch-c.Batch%s.round)
+		err = option.Errorf("its ranks are in the middle of a round; finish that with {World %d}, "+
+			"or start it over with {Epoch %d} {Start %d}", c.World, c.Epoch, c.Batch-c.Batch%s.round)
 	default:
 		return c.Epoch, c.Batch, nil
 	}
@@ -79,7 +82,7 @@ const settingsSeparator = "; "
 
 // identify sets the fingerprints that checkpoints carry. An option is listed only
 // when it is in use, so that later options leave old checkpoints valid.
-func (s *source) identify(view, viewSettings string) {
+func (s *population) identify(view, viewSettings string) {
 	digest := sha256.New()
 	for _, ds := range s.datasets {
 		fmt.Fprintln(digest, ds.ID())
@@ -87,7 +90,7 @@ func (s *source) identify(view, viewSettings string) {
 	s.dataID = fmt.Sprintf("%x", digest.Sum(nil)[:16])
 
 	o := &s.opts
-	settings := map[string]string{"as": strings.TrimSpace(view + " " + viewSettings), "seed": strconv.FormatInt(o.Seed, 10)}
+	settings := map[string]string{"as": strings.TrimSpace(view + " " + viewSettings), "seed": fmt.Sprint(o.Seed)}
 	add := func(inUse bool, name string, value any) {
 		if inUse {
 			settings[name] = fmt.Sprint(value)
@@ -123,7 +126,8 @@ func (s *source) identify(view, viewSettings string) {
 // settingsOnlyIn returns the settings of list a that list b lacks.
 func settingsOnlyIn(a, b string) string {
 	others := strings.Split(b, settingsSeparator)
-	only := slices.DeleteFunc(strings.Split(a, settingsSeparator), func(s string) bool { return slices.Contains(others, s) })
+	only := strings.Split(a, settingsSeparator)
+	only = slices.DeleteFunc(only, func(s string) bool { return slices.Contains(others, s) })
 	if len(only) == 0 {
 		return "the defaults"
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
@@ -19,7 +21,7 @@ import (
 const lengthBits = 6
 
 // readBuckets finds the bucket of each chosen row.
-func (s *source) readBuckets(ctx context.Context, sets []order.Set, maxLength int64) (*buckets, error) {
+func (s *population) readBuckets(ctx context.Context, sets []order.Set, maxLength int64) (*buckets, error) {
 	if s.rowSpans.Total() > maxBucketed {
 		return nil, fmt.Errorf("there are %d rows and the limit with buckets is %d", s.rowSpans.Total(), maxBucketed)
 	}
@@ -44,7 +46,7 @@ func (s *source) readBuckets(ctx context.Context, sets []order.Set, maxLength in
 			if o.Length != "" {
 				var err error
 				if length, err = checkedLength(lengths, i, maxLength, int64(o.MaxTokens)); err != nil {
-					return fmt.Errorf("%s: row %d: %w", s.datasets[d].Location(), row, err)
+					return kinds.AtRow(s.datasets[d], row, err)
 				}
 			}
 			f.of[s.rowSpans[d]+row] = f.find(i, length)
@@ -69,16 +71,18 @@ func checkedLength(c *format.Column, i int, maxLength, maxTokens int64) (int64, 
 	case t.IsFloat() && c.Float(i) >= 0 && c.Float(i) < order.MaxLen:
 		length = int64(math.Ceil(c.Float(i)))
 	case t.IsInt() || t.IsFloat():
-		return 0, fmt.Errorf("column %q holds %v, which is not a length; leave such rows out with --where", c.Name, c.Value(i))
+		return 0, option.Errorf("column %q holds %v, which is not a length; leave such rows out with {Where}",
+			c.Name, c.Value(i))
 	default:
-		return 0, fmt.Errorf("column %q is %s; --length needs integers, floats, strings, binaries or lists", c.Name, t)
+		return 0, option.Errorf("column %q is %s; {Length} needs integers, floats, strings, binaries or lists",
+			c.Name, t)
 	}
 	if maxLength > 0 {
 		length = min(length, maxLength)
 	}
 	if length > maxTokens {
-		return 0, fmt.Errorf("its length by column %q is %d, more than --max-tokens %d; raise that, or leave long rows out with --where",
-			c.Name, length, maxTokens)
+		return 0, option.Errorf("its length by column %q is %d, more than {MaxTokens %d}; "+
+			"raise that, or leave long rows out with {Where}", c.Name, length, maxTokens)
 	}
 	return max(length, 1), nil
 }
@@ -93,7 +97,9 @@ type bucketFinder struct {
 }
 
 func newBucketFinder(rows int64) *bucketFinder {
-	return &bucketFinder{buckets: buckets{of: make([]uint32, rows)}, shapes: map[string]uint32{}, byClass: map[uint64]uint32{}}
+	return &bucketFinder{
+		buckets: buckets{of: make([]uint32, rows)}, shapes: map[string]uint32{}, byClass: map[uint64]uint32{},
+	}
 }
 
 // find returns the bucket of a row of shapeColumns. Its length is 0 if lengths

@@ -9,10 +9,10 @@ type cuts struct {
 	batches int64
 }
 
-// run cuts the positions from up to to into batches, of which the last may be short.
+// run is the positions [from, to), cut into batches of one size. The last may be short.
 type run struct{ firstBatch, from, to, size int64 }
 
-// add cuts the positions from up to to, which come after all earlier ones.
+// add cuts the positions [from, to), which come after all earlier ones.
 func (c *cuts) add(from, to, size int64, dropShort bool) {
 	if dropShort {
 		to -= (to - from) % size

@@ -29,7 +29,7 @@ type epoch struct {
 	rounds     int64      // how many of them are dealt
 }
 
-func (s *source) newEpoch(number int) *epoch {
+func (s *population) newEpoch(number int) *epoch {
 	o := &s.opts
 	e := &epoch{number: number, key: order.Key(0).At(o.Seed).At(epochStream).At(int64(number))}
 	switch {
@@ -42,7 +42,7 @@ func (s *source) newEpoch(number int) *epoch {
 		var spans order.Spans
 		e.items, spans = s.buckets.group(sequence, &s.index)
 		e.cuts = s.buckets.cut(spans, o)
-		e.batchOrder = s.buckets.asTheyBegin(sequence, &s.index, spans, &e.cuts)
+		e.batchOrder = s.buckets.orderByFirstItem(sequence, &s.index, spans, &e.cuts)
 	default:
 		var spans order.Spans
 		if s.index.spans != nil && !o.Replace && len(o.Weights) == 0 && o.EpochSize == 0 {
@@ -58,7 +58,7 @@ func (s *source) newEpoch(number int) *epoch {
 }
 
 // sequence returns the ids of an epoch's items in order, before any bucketing.
-func (s *source) sequence(key order.Key) order.List {
+func (s *population) sequence(key order.Key) order.List {
 	o := &s.opts
 	parts := make([]order.List, len(s.items))
 	for d, n := range s.shares.Share(s.size, key.At(shareStream)) {
@@ -84,7 +84,7 @@ func (s *source) sequence(key order.Key) order.List {
 
 // byShard returns a dataset's items, cut where its shards are. It leaves out the
 // shards that have none, unless all are such.
-func (s *source) byShard(dataset int) (shards []order.List) {
+func (s *population) byShard(dataset int) (shards []order.List) {
 	items, row, from := s.items[dataset], s.rowSpans[dataset], int64(0)
 	for _, shard := range s.datasets[dataset].Manifest().Shards {
 		row = min(row+shard.Rows, s.rowSpans[dataset+1])
@@ -97,7 +97,7 @@ func (s *source) byShard(dataset int) (shards []order.List) {
 
 // groupRuns returns all items bucket by bucket, shuffled within each. It groups
 // rows, not items, and so needs no memory for each item.
-func (s *source) groupRuns(key order.Key) (order.List, order.Spans) {
+func (s *population) groupRuns(key order.Key) (order.List, order.Spans) {
 	rows, rowSpans := s.buckets.group(order.Concat(s.rows), new(itemIndex))
 	lists, spans := make([]order.List, rowSpans.Count()), order.NewSpans(rowSpans.Count())
 	for b := range lists {

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/export"
 	"github.com/sheaf/sheaf/reader/sample"
 )
 
@@ -114,4 +116,33 @@ func ExampleTransform() {
 	// Output:
 	// [3.04 3.52 4.08]
 	// [4.56 3.08 3.56]
+}
+
+// A table has the columns that the command prints, whatever the view. With
+// export.Arrow in place of export.CSV, this is the stream that the Python loader reads.
+func ExamplePlan_Table() {
+	ctx := context.Background()
+	ds, err := reader.Open(ctx, molecules, reader.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer ds.Close()
+
+	plan, err := sample.Shuffled(ds, sample.Options{BatchSize: 2, Seed: 7})
+	if err != nil {
+		log.Fatal(err)
+	}
+	table, err := plan.First(2).Table("logp")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := export.CSV(ctx, table, os.Stdout, export.CSVOptions{}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// logp,_batch,_row
+	// 4.5,0,259
+	// 3.0,0,796
+	// 4.5,1,1159
+	// 3.0,1,626
 }

@@ -11,7 +11,7 @@ import (
 // the datasets, and so are items, whose numbers are called ids. In the zero
 // itemIndex each row is one item.
 type itemIndex struct {
-	spans   order.Spans // the ids of each holder
+	spans   order.Spans // the range of ids in each row that holds items
 	holders []int64     // the rows that hold items, or nil for all
 }
 
@@ -52,7 +52,7 @@ func newItemIndex(rowSpans order.Spans, counts, holders [][]int64) (itemIndex, e
 	return x, nil
 }
 
-// rows returns the rows from up to to that may hold items, counted from the first.
+// rows returns those of rows [from, to) that may hold items, numbered from 0 at row from.
 func (x *itemIndex) rows(from, to int64) order.List {
 	if x.holders == nil {
 		return order.Range(0, to-from)

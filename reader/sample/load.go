@@ -40,7 +40,7 @@ func kindOf[B any, P Loadable[B]]() kind[B] {
 // set, which f must not change, and is otherwise zero or as an earlier call left it.
 func Transform[A, B any, P Loadable[B]](p *Plan[A], f func(ctx context.Context, in *A, out *B) error) *Plan[B] {
 	inputs := sync.Pool{New: func() any { return new(A) }}
-	return &Plan[B]{schedule: p.schedule, kind: kindOf[B, P](), fill: func(ctx context.Context, out *B) error {
+	fill := func(ctx context.Context, out *B) error {
 		in := inputs.Get().(*A)
 		defer inputs.Put(in)
 		*p.kind.step(in) = *P(out).step()
@@ -48,7 +48,8 @@ func Transform[A, B any, P Loadable[B]](p *Plan[A], f func(ctx context.Context, 
 			return err
 		}
 		return f(ctx, in, out)
-	}}
+	}
+	return &Plan[B]{schedule: p.schedule, kind: kindOf[B, P](), fill: fill, transformed: true}
 }
 
 // Load yields the plan's batches in order. A batch is valid until the next one,

@@ -2,13 +2,12 @@ package sample
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"math/big"
 	"slices"
 	"strconv"
 
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
@@ -115,46 +114,45 @@ const (
 )
 
 // Validate reports what is wrong with the options whatever the datasets hold,
-// given how many there are. Making a plan calls it. Its messages name the flags of
-// the sheaf command, as in --max-tokens for MaxTokens.
+// given how many there are. Making a plan calls it.
 func (o Options) Validate(datasets int) error {
 	const noLimit = math.MaxInt64
 	for _, count := range []struct {
-		flag         string
+		mention      string
 		value, limit int64
 	}{
-		{"batch-size", int64(o.BatchSize), maxBatchSize},
-		{"epoch", int64(o.Epoch), noLimit},
-		{"shard-window", int64(o.ShardWindow), noLimit},
-		{"epoch-size", o.EpochSize, order.MaxLen},
-		{"max-tokens", int64(o.MaxTokens), noLimit},
-		{"world", int64(o.World), maxWorld},
-		{"start", o.Start, noLimit},
-		{"workers", int64(o.Workers), maxWorkers},
-		{"prefetch", int64(o.Prefetch), math.MaxInt32},
-		{"prefetch-bytes", o.PrefetchBytes, noLimit},
+		{"{BatchSize}", int64(o.BatchSize), maxBatchSize},
+		{"{Epoch}", int64(o.Epoch), noLimit},
+		{"{ShardWindow}", int64(o.ShardWindow), noLimit},
+		{"{EpochSize}", o.EpochSize, order.MaxLen},
+		{"{MaxTokens}", int64(o.MaxTokens), noLimit},
+		{"{World}", int64(o.World), maxWorld},
+		{"{Start}", o.Start, noLimit},
+		{"{Workers}", int64(o.Workers), maxWorkers},
+		{"{Prefetch}", int64(o.Prefetch), math.MaxInt32},
+		{"{PrefetchBytes}", o.PrefetchBytes, noLimit},
 	} {
 		if count.value < 0 {
-			return fmt.Errorf("--%s cannot be %d", count.flag, count.value)
+			return option.Errorf(count.mention+" cannot be %d", count.value)
 		}
 		if count.value > count.limit {
-			return fmt.Errorf("--%s is %d and the limit is %d", count.flag, count.value, count.limit)
+			return option.Errorf(count.mention+" is %d and the limit is %d", count.value, count.limit)
 		}
 	}
 	world := max(o.World, 1)
 	switch {
 	case o.Rank < 0 || o.Rank >= world:
-		return fmt.Errorf("--rank %d is outside --world %d: ranks count from 0 to %d", o.Rank, world, world-1)
+		return option.Errorf("{Rank %d} is outside {World %d}: ranks count from 0 to %d", o.Rank, world, world-1)
 	case !slices.Contains([]Tail{"", Pad, Drop, Keep}, o.Tail):
-		return fmt.Errorf("--tail is %q; use pad, drop or keep", o.Tail)
+		return option.Errorf("{Tail} is %q; use pad, drop or keep", o.Tail)
 	case !(o.Ratio >= 0 && o.Ratio <= 1):
-		return fmt.Errorf("--ratio is %v; it is a share of the batches, above 0 and at most 1", o.Ratio)
+		return option.Errorf("{Ratio} is %v; it is a share of the batches, above 0 and at most 1", o.Ratio)
 	case (o.MaxTokens > 0) != (o.Length != ""):
-		return errors.New("--max-tokens and --length go together: give both")
+		return option.Errorf("{MaxTokens} and {Length} go together: give both")
 	case o.DropShort && o.MaxTokens > 0:
-		return errors.New("--drop-short does not go with --max-tokens, whose batches vary in size")
+		return option.Errorf("{DropShort} does not go with {MaxTokens}, whose batches vary in size")
 	case o.Resume != nil && (o.Epoch != 0 || o.Start != 0):
-		return errors.New("--resume holds the epoch and the start; leave out --epoch and --start")
+		return option.Errorf("{Resume} holds the epoch and the start; leave out {Epoch} and {Start}")
 	}
 	return cmp.Or(o.validateOrder(), o.validateSplit(), o.validateWeights(datasets))
 }
@@ -166,23 +164,21 @@ const (
 )
 
 func (o Options) validateOrder() error {
-	var orders []string
-	for flag, given := range map[string]bool{
-		"--no-shuffle": o.NoShuffle && o.MergeBy == "", "--replace": o.Replace,
-		"--shard-window": o.ShardWindow > 0, "--merge-by": o.MergeBy != "",
-	} {
-		if given {
-			orders = append(orders, flag)
-		}
-	}
-	slices.Sort(orders)
-	switch {
-	case len(orders) > 1:
-		return fmt.Errorf("%s and %s are different orders; choose one", orders[0], orders[1])
+	switch noShuffle, window, merge := o.NoShuffle, o.ShardWindow > 0, o.MergeBy != ""; {
+	case merge && o.Replace:
+		return option.Errorf("{MergeBy} and {Replace} are different orders; choose one")
+	case merge && window:
+		return option.Errorf("{MergeBy} and {ShardWindow} are different orders; choose one")
+	case noShuffle && o.Replace:
+		return option.Errorf("{NoShuffle} and {Replace} are different orders; choose one")
+	case noShuffle && window:
+		return option.Errorf("{NoShuffle} and {ShardWindow} are different orders; choose one")
+	case o.Replace && window:
+		return option.Errorf("{Replace} and {ShardWindow} are different orders; choose one")
 	case o.Reverse && o.MergeBy == "":
-		return errors.New("--reverse needs --merge-by")
+		return option.Errorf("{Reverse} needs {MergeBy}")
 	case o.MergeBy != "" && len(o.Weights) > 0:
-		return errors.New("--weights does not go with --merge-by, which gives each row once")
+		return option.Errorf("{Weights} does not go with {MergeBy}, which gives each row once")
 	}
 	return nil
 }
@@ -190,11 +186,11 @@ func (o Options) validateOrder() error {
 func (o Options) validateSplit() error {
 	switch {
 	case o.Split == "" && (o.ValFraction != 0 || o.SplitSeed != nil):
-		return errors.New("--val-fraction and --split-seed need --split train or --split val")
+		return option.Errorf("{ValFraction} and {SplitSeed} need {Split train} or {Split val}")
 	case !slices.Contains([]Split{"", Train, Val}, o.Split):
-		return fmt.Errorf("--split is %q; use train or val", o.Split)
+		return option.Errorf("{Split} is %q; use train or val", o.Split)
 	case o.Split != "" && !(o.ValFraction > 0 && o.ValFraction < 1):
-		return fmt.Errorf("--split needs a --val-fraction above 0 and below 1, not %v", o.ValFraction)
+		return option.Errorf("{Split} needs a {ValFraction} above 0 and below 1, not %v", o.ValFraction)
 	}
 	return nil
 }
@@ -204,15 +200,15 @@ func (o Options) validateWeights(datasets int) error {
 		return nil
 	}
 	if len(o.Weights) != datasets {
-		return fmt.Errorf("--weights needs one weight for each dataset: %d, not %d", datasets, len(o.Weights))
+		return option.Errorf("{Weights} needs one weight for each dataset: %d, not %d", datasets, len(o.Weights))
 	}
 	for _, w := range o.Weights {
 		if !(w >= 0) || math.IsInf(w, 0) {
-			return fmt.Errorf("--weights has %v; a weight is a number from 0 up", w)
+			return option.Errorf("{Weights} has %v; a weight is a number from 0 up", w)
 		}
 	}
 	if slices.Max(o.Weights) == 0 {
-		return errors.New("--weights are all 0; give some dataset more")
+		return option.Errorf("{Weights} are all 0; give some dataset more")
 	}
 	return nil
 }

@@ -4,7 +4,7 @@
 // A [Plan] is a pure function of the datasets, the options, the seed and the
 // epoch. Its order is the same on every machine and in every release, whatever the
 // number of workers. Packages that turn rows into tensors build on it with [View]
-// and [Transform].
+// and [Transform], and [Plan.Table] gives the batches of any view as columns.
 package sample
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -24,8 +25,10 @@ import (
 // datasets is closed.
 type Plan[B any] struct {
 	schedule
-	kind kind[B]
-	fill func(context.Context, *B) error
+	kind        kind[B]
+	fill        func(context.Context, *B) error
+	columns     []Column[B]
+	transformed bool
 }
 
 // Batch is the rows of a step.
@@ -59,13 +62,14 @@ func New(ctx context.Context, datasets []*reader.Dataset, opts Options) (*Plan[B
 
 // View describes a way to make batches of type B from datasets.
 type View[B any] struct {
-	// Name says what the items are, and Settings spells out whatever else changes
-	// the batches. A checkpoint fits only a plan with the same of both.
+	// Name is the view's name, such as "fixations". Settings is its options as text,
+	// as far as they change the batches. A checkpoint records both, and resumes only
+	// a plan in which both are the same.
 	Name, Settings string
-	// Counts, if not nil, says for each dataset how many items each of its rows
-	// holds, such as an image's fixations. Items share their row's bucket and
-	// side of a split. The plan keeps nothing for each item, unless buckets meet an
-	// order other than the plain shuffle.
+	// Counts[d][r] is the number of items in row r of dataset d, such as the fixations
+	// of an image. If Counts is nil, each row is one item. All items of a row are in the
+	// same bucket and on the same side of a split. The plan's memory grows with the rows
+	// and not the items, unless buckets are combined with an order other than the default.
 	Counts [][]int64
 	// Rows, if not nil, lists for each dataset the only rows that hold items, in
 	// ascending order. Counts then has an entry for each of these.
@@ -79,10 +83,14 @@ type View[B any] struct {
 	// goroutines at once. The batch is zero or was filled before, so that its
 	// memory can be reused. Fill must not change the Step.
 	Fill func(ctx context.Context, batch *B) error
+	// Columns is what [Plan.Table] can make of a batch. A view needs none.
+	Columns []Column[B]
 }
 
 // NewView returns a plan over the items of a view. The datasets have one schema.
-func NewView[B any, P Loadable[B]](ctx context.Context, datasets []*reader.Dataset, opts Options, view View[B]) (*Plan[B], error) {
+func NewView[B any, P Loadable[B]](
+	ctx context.Context, datasets []*reader.Dataset, opts Options, view View[B],
+) (*Plan[B], error) {
 	if err := kinds.Match(datasets); err != nil {
 		return nil, err
 	}
@@ -92,22 +100,22 @@ func NewView[B any, P Loadable[B]](ctx context.Context, datasets []*reader.Datas
 	if view.Fill == nil {
 		return nil, fmt.Errorf("view %q has no Fill", view.Name)
 	}
-	src := &source{datasets: slices.Clone(datasets), opts: opts.withDefaults(), round: int64(max(view.Round, 1))}
-	if err := src.describe(view.Name, view.Settings); err != nil {
+	items := &population{datasets: slices.Clone(datasets), opts: opts.withDefaults(), round: int64(max(view.Round, 1))}
+	if err := items.describe(view.Name, view.Settings); err != nil {
 		return nil, err
 	}
-	epoch, start, err := src.startingPoint()
+	epoch, start, err := items.startingPoint()
 	if err != nil {
 		return nil, err
 	}
-	if err := src.read(ctx, view.Counts, view.Rows, int64(view.MaxLength)); err != nil {
+	if err := items.read(ctx, view.Counts, view.Rows, int64(view.MaxLength)); err != nil {
 		return nil, err
 	}
-	s, err := src.newSchedule(epoch, start)
+	s, err := items.newSchedule(epoch, start)
 	if err != nil {
 		return nil, err
 	}
-	return &Plan[B]{schedule: s, kind: kindOf[B, P](), fill: view.Fill}, nil
+	return &Plan[B]{schedule: s, kind: kindOf[B, P](), fill: view.Fill, columns: slices.Clone(view.Columns)}, nil
 }
 
 // Epoch returns the plan for the whole of an epoch, or p itself if that is its
@@ -117,21 +125,24 @@ func (p *Plan[B]) Epoch(epoch int) (*Plan[B], error) {
 		return p, nil
 	}
 	if epoch < 0 {
-		return nil, fmt.Errorf("--epoch cannot be %d", epoch)
+		return nil, option.Errorf("{Epoch} cannot be %d", epoch)
 	}
 	s, err := p.newSchedule(epoch, 0)
 	if err != nil {
 		return nil, err
 	}
-	s.part, s.parts = p.part, p.parts
-	return &Plan[B]{schedule: s, kind: p.kind, fill: p.fill}, nil
+	q := *p
+	q.schedule = s
+	q.part, q.parts = p.part, p.parts
+	return &q, nil
 }
 
 // Part returns steps i, i+n, i+2n and so on of the plan, so that n processes can
 // load for one rank. Taken in turn, their batches are the plan's.
 func (p *Plan[B]) Part(i, n int) (*Plan[B], error) {
 	if i < 0 || i >= n || int64(n) > maxWorld/p.parts {
-		return nil, fmt.Errorf("there is no part %d of %d: parts count from 0, and there are at most %d", i, n, maxWorld)
+		return nil, fmt.Errorf("there is no part %d of %d: parts count from 0, and there are at most %d",
+			i, n, maxWorld)
 	}
 	q := *p
 	q.part, q.parts = p.part+int64(i)*p.parts, p.parts*int64(n)

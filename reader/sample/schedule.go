@@ -10,7 +10,7 @@ import (
 // schedule deals the batches of an epoch to one rank. It counts in rounds, and a
 // round is one step unless the view says otherwise.
 type schedule struct {
-	*source
+	*population
 	epoch *epoch
 
 	startRound, startSlice int64 // of rank 0's first step
@@ -19,8 +19,9 @@ type schedule struct {
 	part, parts            int64 // the plan has every parts-th of those steps
 }
 
-func (src *source) newSchedule(epochNumber int, start int64) (schedule, error) {
-	s := schedule{source: src, epoch: src.newEpoch(epochNumber), startRound: start / src.round, startSlice: start % src.round, parts: 1}
+func (p *population) newSchedule(epochNumber int, start int64) (schedule, error) {
+	s := schedule{population: p, epoch: p.newEpoch(epochNumber), parts: 1}
+	s.startRound, s.startSlice = start/p.round, start%p.round
 	if s.epoch.rounds > order.MaxLen/s.round-maxWorld {
 		return s, fmt.Errorf("an epoch of %d rounds of %d steps is too long", s.epoch.rounds, s.round)
 	}
@@ -50,7 +51,8 @@ func (s *schedule) position(steps int64) (round, slice int64) {
 
 func (s *schedule) checkpoint(steps int64) Checkpoint {
 	round, slice := s.position(steps)
-	c := Checkpoint{Epoch: s.epoch.number, Batch: min(round, s.epoch.rounds)*s.round + slice, Data: s.dataID, Options: s.optionsID}
+	c := Checkpoint{Epoch: s.epoch.number, Data: s.dataID, Options: s.optionsID}
+	c.Batch = min(round, s.epoch.rounds)*s.round + slice
 	if slice > 0 {
 		c.World = s.opts.World
 	}

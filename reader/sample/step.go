@@ -46,7 +46,8 @@ func (s *Step) Take(ctx context.Context, datasets []*reader.Dataset, dst *format
 		dst.Reset(datasets[0].Schema())
 		return nil
 	}
-	if first := s.Datasets[0]; len(datasets) == 1 || !slices.ContainsFunc(s.Datasets, func(d int) bool { return d != first }) {
+	first := s.Datasets[0]
+	if len(datasets) == 1 || !slices.ContainsFunc(s.Datasets, func(d int) bool { return d != first }) {
 		return datasets[first].Take(ctx, s.Rows, dst)
 	}
 	m := mixers.Get().(*mixer)

@@ -10,10 +10,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/internal/tensor"
 	"github.com/sheaf/sheaf/reader/sample"
 )
 
@@ -33,7 +36,7 @@ type Options struct {
 // plan, whatever the datasets hold. Making a plan calls it.
 func (o Options) Validate(sample.Options) error {
 	if o.MaxLength < 0 {
-		return fmt.Errorf("--max-length cannot be %d", o.MaxLength)
+		return option.Errorf("{MaxLength} cannot be %d", o.MaxLength)
 	}
 	return nil
 }
@@ -60,7 +63,9 @@ func (b *Batch) Bytes() int { return 4*4*len(b.InputIDs) + b.Other.Size(0, b.Oth
 
 // New returns a plan of padded batches. The column input_ids need not be among
 // the chosen ones. A null list counts as empty.
-func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
+func New(
+	ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options,
+) (*sample.Plan[Batch], error) {
 	if err := opts.Validate(plan); err != nil {
 		return nil, err
 	}
@@ -83,7 +88,8 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 		}
 	}
 	return sample.NewView(ctx, datasets, plan, sample.View[Batch]{
-		Name: "tokens", Settings: fmt.Sprintf("max length %d", opts.MaxLength), MaxLength: opts.MaxLength, Fill: v.fill,
+		Name: "tokens", Settings: fmt.Sprintf("max length %d", opts.MaxLength), MaxLength: opts.MaxLength,
+		Fill: v.fill, Columns: v.columns(),
 	})
 }
 
@@ -101,7 +107,8 @@ func (v *view) add(ds *reader.Dataset) error {
 		return fmt.Errorf("%s: column %q has type %s, not a list of integers", ds.Location(), kinds.InputIDs.Name, t)
 	}
 	v.ids = append(v.ids, ids)
-	if names := slices.DeleteFunc(ds.Schema().Names(), func(name string) bool { return name == ids.Schema()[0].Name }); len(names) > 0 {
+	names := slices.DeleteFunc(ds.Schema().Names(), func(name string) bool { return name == ids.Schema()[0].Name })
+	if len(names) > 0 {
 		other, err := ds.Select(names...)
 		if err != nil {
 			return err
@@ -109,6 +116,29 @@ func (v *view) add(ds *reader.Dataset) error {
 		v.other = append(v.other, other)
 	}
 	return nil
+}
+
+// columns returns the three padded columns, and then the other chosen ones.
+func (v *view) columns() []sample.Column[Batch] {
+	columns := []sample.Column[Batch]{
+		tensor.Lists("input_ids", format.Int32, func(b *Batch) []int32 { return b.InputIDs }),
+		tensor.Lists("labels", format.Int32, func(b *Batch) []int32 { return b.Labels }),
+		tensor.Lists("attention_mask", format.Int32, func(b *Batch) []int32 { return b.AttentionMask }),
+	}
+	for i := range columns {
+		columns[i].Required = true
+	}
+	if v.other == nil {
+		return columns
+	}
+	for i, f := range v.other[0].Schema() {
+		if !strings.EqualFold(f.Name, "labels") && !strings.EqualFold(f.Name, "attention_mask") {
+			columns = append(columns, sample.Column[Batch]{Field: f, Append: func(c *format.Column, b *Batch) {
+				c.AppendRange(&b.Other.Columns[i], 0, b.Len())
+			}})
+		}
+	}
+	return columns
 }
 
 func (v *view) fill(ctx context.Context, b *Batch) error {
@@ -121,13 +151,15 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 		b.Width = max(b.Width, min(lists.Offsets[i+1]-lists.Offsets[i], v.limit))
 	}
 	n := b.Len() * b.Width
-	b.InputIDs, b.Labels, b.AttentionMask = filled(b.InputIDs, n, PadID), filled(b.Labels, n, PadLabel), filled(b.AttentionMask, n, 0)
+	b.InputIDs, b.Labels = filled(b.InputIDs, n, PadID), filled(b.Labels, n, PadLabel)
+	b.AttentionMask = filled(b.AttentionMask, n, 0)
 	for i := range b.Len() {
 		for j := range min(lists.Offsets[i+1]-lists.Offsets[i], b.Width) {
 			from, to := lists.Offsets[i]+j, i*b.Width+j
 			id := lists.Elems.Int(from)
 			if id != int64(int32(id)) || lists.Elems.IsNull(from) {
-				return fmt.Errorf("%s: row %d: token %d is null or does not fit 32 bits", v.ids[b.Datasets[i]].Location(), b.Rows[i], j)
+				return kinds.AtRow(v.ids[b.Datasets[i]], b.Rows[i],
+					fmt.Errorf("token %d is null or does not fit 32 bits", j))
 			}
 			b.InputIDs[to], b.Labels[to], b.AttentionMask[to] = int32(id), int32(id), 1
 		}
@@ -141,7 +173,7 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 
 // filled returns n copies of value, in the memory of s.
 func filled(s []int32, n int, value int32) []int32 {
-	s = slices.Grow(s[:0], n)[:n]
+	s = tensor.Resize(s, n)
 	for i := range s {
 		s[i] = value
 	}

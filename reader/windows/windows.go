@@ -8,7 +8,6 @@ package windows
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -17,7 +16,9 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/midi"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/internal/tensor"
 	"github.com/sheaf/sheaf/reader/sample"
 )
 
@@ -52,13 +53,14 @@ const (
 func (o Options) Validate(plan sample.Options) error {
 	switch rows, tokens := cmp.Or(plan.BatchSize, sample.DefaultBatchSize), cmp.Or(o.Context, DefaultContext); {
 	case tokens < 0 || o.Windows < 0 || rows < 0:
-		return errors.New("--context, --windows and --batch-size must be positive")
+		return option.Errorf("{Context}, {Windows} and {BatchSize} must be positive")
 	case tokens > maxBatchTokens/rows:
-		return fmt.Errorf("%d windows of %d tokens pass the limit of %d tokens a batch; lower --batch-size or --context", rows, tokens, maxBatchTokens)
+		return option.Errorf("%d windows of %d tokens pass the limit of %d tokens a batch; "+
+			"lower {BatchSize} or {Context}", rows, tokens, maxBatchTokens)
 	case !(o.TimeShift >= 0 && o.TimeShift <= 1):
-		return fmt.Errorf("--time-shift is %v; it is a probability, from 0 to 1", o.TimeShift)
+		return option.Errorf("{TimeShift} is %v; it is a probability, from 0 to 1", o.TimeShift)
 	case plan.MaxTokens > 0:
-		return errors.New("all windows have one length; use --batch-size in place of --max-tokens")
+		return option.Errorf("all windows have one length; use {BatchSize} in place of {MaxTokens}")
 	}
 	return nil
 }
@@ -79,8 +81,7 @@ func (b *Batch) Len() int { return len(b.Shifts) }
 
 // Row borrows window i of X and Y.
 func (b *Batch) Row(i int) (x, y []int32) {
-	from, to := i*b.Width, (i+1)*b.Width
-	return b.X[from:to:to], b.Y[from:to:to]
+	return tensor.Row(b.X, i, b.Width), tensor.Row(b.Y, i, b.Width)
 }
 
 // Bytes returns about how much memory the batch holds.
@@ -89,7 +90,9 @@ func (b *Batch) Bytes() int { return 4 * (len(b.X) + len(b.Y)) }
 // New returns a plan of windows. They run only through the pieces that the
 // plan's Where and Split keep. If it asks for an order, such as NoShuffle, the
 // first pieces come in that order instead of being drawn with replacement.
-func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
+func New(
+	ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options,
+) (*sample.Plan[Batch], error) {
 	if err := opts.Validate(plan); err != nil {
 		return nil, err
 	}
@@ -111,7 +114,8 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 		return nil, fmt.Errorf("%s has no piece for a window to start at", datasets[0].Location())
 	}
 	p, err := sample.NewView(ctx, datasets, plan, sample.View[Batch]{
-		Name: "windows", Settings: fmt.Sprintf("context %d, time shift %v", v.context, v.shift), Fill: v.fill,
+		Name: "windows", Settings: fmt.Sprintf("context %d, time shift %v", v.context, v.shift),
+		Fill: v.fill, Columns: columns,
 	})
 	if err != nil {
 		return nil, err
@@ -122,6 +126,12 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 		}
 	}
 	return p, nil
+}
+
+var columns = []sample.Column[Batch]{
+	tensor.Lists("x", format.Int32, func(b *Batch) []int32 { return b.X }),
+	tensor.Lists("y", format.Int32, func(b *Batch) []int32 { return b.Y }),
+	tensor.Values("shift", format.Int32, func(b *Batch, i int) int32 { return b.Shifts[i] }),
 }
 
 type view struct {
@@ -188,7 +198,7 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 // gather gives each window its notes. Where the cache has no room, it reads one
 // more piece for every window that misses tokens, until none does.
 func (v *view) gather(ctx context.Context, step *sample.Step, s *scratch) error {
-	s.windows = slices.Grow(s.windows[:0], len(step.Rows))[:len(step.Rows)]
+	s.windows = tensor.Resize(s.windows, len(step.Rows))
 	for i, w := range s.windows {
 		s.windows[i] = window{w.notes[:0], w.ends[:0], v.context + 1, step.Rows[i]}
 	}
@@ -201,7 +211,8 @@ func (v *view) gather(ctx context.Context, step *sample.Step, s *scratch) error 
 					return err
 				}
 				if !ok {
-					s.open, wanted.Rows, wanted.Datasets = append(s.open, i), append(wanted.Rows, w.row), append(wanted.Datasets, dataset)
+					s.open = append(s.open, i)
+					wanted.Rows, wanted.Datasets = append(wanted.Rows, w.row), append(wanted.Datasets, dataset)
 					break
 				}
 				w.add(piece, v.next(dataset, w.row))

@@ -1,9 +1,10 @@
 // Package imageset is the layout of an image dataset, on which its converter,
-// its views and its export agree, and reads rows that have it.
+// its views and its export agree.
 package imageset
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
@@ -45,12 +46,18 @@ var (
 
 // Keys of the manifest's options.
 const (
-	OptionOrient     = "orient"     // "true" if sizes, fixations and maps are those of the turned image
+	OptionOrient     = "orient"     // "true" if sizes, fixations and maps are those of the rotated image
 	OptionCenterbias = "centerbias" // the kind of source
 )
 
 // FromFolder is the value of OptionCenterbias when each image came with a map.
 const FromFolder = "folder"
+
+// Stores reports whether a dataset has a column, with its type.
+func Stores(m *format.Manifest, f format.Field) bool { return slices.Contains(m.Schema, f) }
+
+// Oriented reports whether a dataset's conversion applied the EXIF rotation.
+func Oriented(m *format.Manifest) bool { return m.Options[OptionOrient] == "true" }
 
 // Inside reports whether a coordinate, truncated toward zero, is a pixel of an
 // axis that has size pixels.

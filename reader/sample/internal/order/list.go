@@ -33,7 +33,7 @@ func (l List) lookUp(positions []int64) {
 	}
 }
 
-// Range returns the numbers from up to to.
+// Range returns the numbers [from, to).
 func Range(from, to int64) List {
 	return List{Len: to - from, At: func(i int64) int64 { return from + i }, many: func(positions []int64) {
 		for i := range positions {
@@ -55,7 +55,7 @@ func (l List) Pick(positions List) List {
 	}}
 }
 
-// Slice returns the elements from up to to.
+// Slice returns the elements [from, to).
 func (l List) Slice(from, to int64) List { return l.Pick(Range(from, to)) }
 
 // Shuffle returns the elements in a random order.

@@ -1,4 +1,4 @@
-package imageset
+package imagerow
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/cast"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -23,15 +24,17 @@ type Maps struct {
 // OpenMaps reads the ids of the maps of ds. The maps that are asked for are kept
 // within the budget.
 func OpenMaps(ctx context.Context, ds *reader.Dataset, budget *cache.Budget) (*Maps, error) {
-	side, err := ds.Side(MapTable)
+	side, err := ds.Side(imageset.MapTable)
 	if err != nil {
 		return nil, err
 	}
-	if schema := side.Schema(); !slices.Contains(schema, MapID) || !slices.Contains(schema, MapValues) {
-		return nil, fmt.Errorf("%s: %w", ds.Location(), Mismatch("its table of centerbias maps has the columns "+schema.String()))
+	schema := side.Schema()
+	if !slices.Contains(schema, imageset.MapID) || !slices.Contains(schema, imageset.MapValues) {
+		err := Mismatch("its table of centerbias maps has the columns " + schema.String())
+		return nil, fmt.Errorf("%s: %w", ds.Location(), err)
 	}
-	ids, idsErr := side.Select(MapID.Name)
-	values, valuesErr := side.Select(MapValues.Name)
+	ids, idsErr := side.Select(imageset.MapID.Name)
+	values, valuesErr := side.Select(imageset.MapValues.Name)
 	if err := errors.Join(idsErr, valuesErr); err != nil {
 		return nil, err
 	}

@@ -1,25 +1,22 @@
-package imageset
+// Package imagerow reads the rows of a dataset of images, and their centerbias maps,
+// for the views and the export.
+package imagerow
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader"
 )
-
-// Stores reports whether a dataset has a column, with its type.
-func Stores(ds *reader.Dataset, f format.Field) bool { return slices.Contains(ds.Manifest().Schema, f) }
-
-// Oriented reports whether the conversion of ds applied the EXIF rotation.
-func Oriented(ds *reader.Dataset) bool { return ds.Manifest().Options[OptionOrient] == "true" }
 
 // Require returns an error unless ds is a dataset of images that has the columns.
 func Require(ds *reader.Dataset, columns ...format.Field) error {
 	for _, f := range columns {
-		if !Stores(ds, f) {
-			return fmt.Errorf("%s is no dataset of images: it has no column %q of type %s; make one with 'sheaf convert images'", ds.Location(), f.Name, f.Type)
+		if !imageset.Stores(ds.Manifest(), f) {
+			return fmt.Errorf("%s is no dataset of images: it has no column %q of type %s; "+
+				"make one with 'sheaf convert images'", ds.Location(), f.Name, f.Type)
 		}
 	}
 	return nil
@@ -28,31 +25,33 @@ func Require(ds *reader.Dataset, columns ...format.Field) error {
 // Record is a row of a dataset of images, whose parts have been checked against each other.
 type Record struct {
 	Name          string
-	Height, Width int // after the turn
+	Height, Width int // after the rotation
 	Turn          picture.Orientation
-	File, Pixels  []byte // one of them; stored pixels are not turned yet
+	File, Pixels  []byte // only one is set; Pixels are not rotated yet
 	X, Y          []float64
 	Scanpaths     []int32
 	mapID         string
 }
 
-// ReadRecord borrows row i of b, with what columns it has.
+// ReadRecord borrows row i of b, from those columns that b has.
 func ReadRecord(b *format.Batch, i int) (*Record, error) {
-	r := &Record{Name: b.Column(Name.Name).Text(i), Turn: picture.Upright}
-	if c := b.Column(Orientation.Name); c != nil {
+	r := &Record{Name: b.Column(imageset.Name.Name).Text(i), Turn: picture.Upright}
+	if c := b.Column(imageset.Orientation.Name); c != nil {
 		r.Turn = picture.Orientation(c.Int(i))
 	}
-	r.Height, r.Width = r.Turn.Size(int(b.Column(Height.Name).Int(i)), int(b.Column(Width.Name).Int(i)))
-	if c := b.Column(Pixels.Name); c != nil {
+	height, width := b.Column(imageset.Height.Name).Int(i), b.Column(imageset.Width.Name).Int(i)
+	r.Height, r.Width = r.Turn.Size(int(height), int(width))
+	if c := b.Column(imageset.Pixels.Name); c != nil {
 		r.Pixels = c.Bytes(i)
 	} else {
-		r.File = b.Column(Image.Name).Bytes(i)
+		r.File = b.Column(imageset.Image.Name).Bytes(i)
 	}
-	if c := b.Column(Scanpaths.Name); c != nil {
+	if c := b.Column(imageset.Scanpaths.Name); c != nil {
 		r.Scanpaths = format.List[int32](c, i)
-		r.X, r.Y = format.List[float64](b.Column(X.Name), i), format.List[float64](b.Column(Y.Name), i)
+		r.X = format.List[float64](b.Column(imageset.X.Name), i)
+		r.Y = format.List[float64](b.Column(imageset.Y.Name), i)
 	}
-	if c := b.Column(Centerbias.Name); c != nil {
+	if c := b.Column(imageset.Centerbias.Name); c != nil {
 		r.mapID = c.Text(i)
 	}
 	return r, r.checkFixations()
@@ -69,7 +68,7 @@ func (r *Record) checkFixations() error {
 		return Mismatch("its lists of fixations differ in length")
 	}
 	for i := range r.X {
-		if !Inside(r.X[i], r.Width) || !Inside(r.Y[i], r.Height) {
+		if !imageset.Inside(r.X[i], r.Width) || !imageset.Inside(r.Y[i], r.Height) {
 			return Mismatch("a fixation is outside the image")
 		}
 	}
@@ -77,7 +76,7 @@ func (r *Record) checkFixations() error {
 }
 
 // CheckSize compares the row's size with its image, before memory is set aside
-// for it. In a dataset that was converted with --orient, the size is the turned one.
+// for it. In a dataset that was converted with Orient, the size is the rotated one.
 func (r *Record) CheckSize(oriented bool) error {
 	if r.File == nil {
 		if r.Height < 1 || r.Width < 1 || len(r.Pixels)%3 != 0 || len(r.Pixels)/3 != r.Height*r.Width {

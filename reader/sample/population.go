@@ -8,14 +8,15 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/merge"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
 	"github.com/sheaf/sheaf/reader/sample/internal/where"
 )
 
-// source is what all epochs of a plan share.
-type source struct {
+// population is the items that a plan draws from. All its epochs share it.
+type population struct {
 	datasets          []*reader.Dataset
 	opts              Options
 	round             int64 // steps
@@ -35,41 +36,42 @@ type source struct {
 }
 
 // describe checks the columns that the options name, and makes the fingerprints.
-func (s *source) describe(view, viewSettings string) (err error) {
+func (s *population) describe(view, viewSettings string) (err error) {
 	o, first := &s.opts, s.datasets[0]
 	stored := first.Manifest().Schema
 	if o.Where != "" {
 		if s.filter, err = where.Parse(o.Where, stored); err != nil {
-			return fmt.Errorf("%s: --where: %w", first.Location(), err)
+			return option.Errorf("%s: {Where}: %w", first.Location(), err)
 		}
 	}
 	// respell gives a name the letter case in which it is stored.
-	respell := func(flag string, name *string, scalar bool) {
+	respell := func(mention string, name *string, scalar bool) {
 		i, missing := stored.Find(*name)
 		switch {
 		case missing != nil:
-			err = fmt.Errorf("%s: %s: %w", first.Location(), flag, missing)
+			err = option.Errorf("%s: "+mention+": %w", first.Location(), missing)
 		case scalar && stored[i].Type.IsList():
-			err = fmt.Errorf("%s: %s: column %q is %s; name one that has a single value a row", first.Location(), flag, *name, stored[i].Type)
+			err = option.Errorf("%s: "+mention+": column %q is %s; name one that has a single value a row",
+				first.Location(), *name, stored[i].Type)
 		default:
 			*name = stored[i].Name
 		}
 	}
 	for i := range o.BucketBy {
-		respell("--bucket-by", &o.BucketBy[i], true)
+		respell("{BucketBy}", &o.BucketBy[i], true)
 	}
 	if o.Length != "" {
-		respell("--length", &o.Length, false)
+		respell("{Length}", &o.Length, false)
 	}
 	if o.MergeBy != "" {
-		respell("--merge-by", &o.MergeBy, true)
+		respell("{MergeBy}", &o.MergeBy, true)
 	}
 	s.identify(view, viewSettings)
 	return err
 }
 
 // read reads the columns that the plan depends on.
-func (s *source) read(ctx context.Context, counts, holders [][]int64, maxLength int64) (err error) {
+func (s *population) read(ctx context.Context, counts, holders [][]int64, maxLength int64) (err error) {
 	s.rowSpans = order.NewSpans(len(s.datasets))
 	for _, ds := range s.datasets {
 		if ds.Len() > order.MaxLen-s.rowSpans.Total() {
@@ -100,7 +102,7 @@ func (s *source) read(ctx context.Context, counts, holders [][]int64, maxLength 
 	return s.share()
 }
 
-func (s *source) splitSeed() int64 {
+func (s *population) splitSeed() int64 {
 	if s.opts.SplitSeed != nil {
 		return *s.opts.SplitSeed
 	}
@@ -109,7 +111,7 @@ func (s *source) splitSeed() int64 {
 
 // choose applies Where and Split. It also returns the rows that they leave as a set
 // for each dataset, or nil if it had no need to make the sets.
-func (s *source) choose(ctx context.Context) ([]order.Set, error) {
+func (s *population) choose(ctx context.Context) ([]order.Set, error) {
 	o := &s.opts
 	// Only a shuffle with nothing else to do can take a split's rows as they come.
 	lazy := !o.NoShuffle && o.ShardWindow == 0 && !o.bucketed()
@@ -157,7 +159,9 @@ func (s *source) choose(ctx context.Context) ([]order.Set, error) {
 
 // scan passes some columns of all datasets to visit, with the number that each
 // batch's first row has in its dataset.
-func (s *source) scan(ctx context.Context, columns []string, visit func(dataset int, first int64, b *format.Batch) error) error {
+func (s *population) scan(
+	ctx context.Context, columns []string, visit func(dataset int, first int64, b *format.Batch) error,
+) error {
 	views, err := kinds.SelectEach(s.datasets, columns...)
 	if err != nil {
 		return err
@@ -178,7 +182,7 @@ func (s *source) scan(ctx context.Context, columns []string, visit func(dataset 
 }
 
 // merge replaces s.rows with one list in merged order.
-func (s *source) merge(ctx context.Context, sets []order.Set) error {
+func (s *population) merge(ctx context.Context, sets []order.Set) error {
 	keys, err := kinds.SelectEach(s.datasets, s.opts.MergeBy)
 	if err != nil {
 		return err
@@ -203,7 +207,7 @@ func (s *source) merge(ctx context.Context, sets []order.Set) error {
 }
 
 // share sets the size of an epoch and each dataset's share of it.
-func (s *source) share() error {
+func (s *population) share() error {
 	weights, sum := s.opts.Weights, new(big.Rat)
 	for _, w := range weights {
 		sum.Add(sum, exact(w))
@@ -217,7 +221,8 @@ func (s *source) share() error {
 			s.shares.Add(0)
 			continue
 		case items.Len == 0:
-			return fmt.Errorf("%s has nothing to sample, yet its weight is %v; make that 0", s.datasets[d].Location(), weights[d])
+			return fmt.Errorf("%s has nothing to sample, yet its weight is %v; make that 0",
+				s.datasets[d].Location(), weights[d])
 		default:
 			s.shares.Add(part(new(big.Rat).Quo(exact(weights[d]), sum), order.MaxLen))
 		}
@@ -225,12 +230,13 @@ func (s *source) share() error {
 	}
 	if s.opts.EpochSize > 0 {
 		if s.size == 0 {
-			return fmt.Errorf("%s has nothing to sample, so an epoch cannot have %d items", s.datasets[0].Location(), s.opts.EpochSize)
+			return fmt.Errorf("%s has nothing to sample, so an epoch cannot have %d items",
+				s.datasets[0].Location(), s.opts.EpochSize)
 		}
 		s.size = s.opts.EpochSize
 	}
 	if s.buckets != nil && s.opts.EpochSize > maxBucketed {
-		return fmt.Errorf("--epoch-size is %d and the limit with buckets is %d", s.size, maxBucketed)
+		return option.Errorf("{EpochSize} is %d and the limit with buckets is %d", s.size, maxBucketed)
 	}
 	return nil
 }

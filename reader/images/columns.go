@@ -1,0 +1,65 @@
+package images
+
+import (
+	"sort"
+
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/reader/internal/tensor"
+	"github.com/sheaf/sheaf/reader/sample"
+)
+
+// tableColumns returns the columns that the datasets and the options provide.
+func (v *view) tableColumns() []sample.Column[Batch] {
+	columns := []sample.Column[Batch]{
+		tensor.Column("name", format.String, func(c *format.Column, b *Batch, i int) { c.AppendText(b.Names[i]) }),
+		tensor.Column("pixels", format.Binary, func(c *format.Column, b *Batch, i int) {
+			c.AppendBytes(tensor.Row(b.Pixels, i, 3*b.Height*b.Width))
+		}),
+		tensor.Values("height", format.Int32, func(b *Batch, _ int) int32 { return int32(b.Height) }),
+		tensor.Values("width", format.Int32, func(b *Batch, _ int) int32 { return int32(b.Width) }),
+	}
+	add := func(more ...sample.Column[Batch]) { columns = append(columns, more...) }
+	if v.maps != nil {
+		add(tensor.Lists("centerbias", format.Float32, func(b *Batch) []float32 { return b.Centerbias }))
+	}
+	if !v.hasFixations {
+		return columns
+	}
+	if itemsAreFixations := len(v.History) > 0; itemsAreFixations {
+		add(tensor.Values("x", format.Int32, func(b *Batch, i int) int32 { return b.X[i] }),
+			tensor.Values("y", format.Int32, func(b *Batch, i int) int32 { return b.Y[i] }),
+			tensor.Lists("x_hist", format.Float64, func(b *Batch) []float64 { return b.XHist }),
+			tensor.Lists("y_hist", format.Float64, func(b *Batch) []float64 { return b.YHist }))
+	} else {
+		add(positionColumn("x", func(b *Batch) []int32 { return b.X }),
+			positionColumn("y", func(b *Batch) []int32 { return b.Y }))
+	}
+	add(tensor.Values("weight", format.Float64, func(b *Batch, i int) float64 { return b.Weights[i] }))
+	switch v.Mask {
+	case Dense:
+		add(tensor.Lists("mask", format.Int32, func(b *Batch) []int32 { return b.Mask }))
+	case Sparse:
+		add(cellColumn("mask_y", func(c Cell) int32 { return c.Y }),
+			cellColumn("mask_x", func(c Cell) int32 { return c.X }),
+			cellColumn("mask_count", func(c Cell) int32 { return c.Count }))
+	}
+	return columns
+}
+
+// positionColumn lists one coordinate of all the fixations of each image.
+func positionColumn(name string, positions func(*Batch) []int32) sample.Column[Batch] {
+	return tensor.Column(name, format.ListOf(format.Int32), func(c *format.Column, b *Batch, i int) {
+		format.AppendList(c, positions(b)[b.Offsets[i]:b.Offsets[i+1]])
+	})
+}
+
+// cellColumn lists one field of the cells of each item's sparse mask.
+func cellColumn(name string, field func(Cell) int32) sample.Column[Batch] {
+	return tensor.Column(name, format.ListOf(format.Int32), func(c *format.Column, b *Batch, i int) {
+		first := sort.Search(len(b.Cells), func(j int) bool { return int(b.Cells[j].Item) >= i })
+		for j := first; j < len(b.Cells) && int(b.Cells[j].Item) == i; j++ {
+			format.Append(c.Elems, field(b.Cells[j]))
+		}
+		c.EndRow()
+	})
+}
