@@ -6,14 +6,14 @@ import (
 )
 
 // idle returns the number of workers that no read is using.
-func (s *source) idle() int { return max(0, s.workers-int(s.busy.Load())) }
+func (d *Dataset) idle() int { return max(0, d.workers-int(d.busy.Load())) }
 
 // spread calls do for each of n parts, on this goroutine and some helpers, and
 // returns the error of the first part that failed.
 //
 // It waits for parts, not for helpers: one that wakes too late to find a part
 // delays nobody.
-func (s *source) spread(helpers, n int, do func(part int) error) error {
+func (d *Dataset) spread(helpers, n int, do func(part int) error) error {
 	var (
 		next atomic.Int64
 		left sync.WaitGroup
@@ -27,8 +27,8 @@ func (s *source) spread(helpers, n int, do func(part int) error) error {
 		}
 	}
 	helpers = min(helpers, n-1)
-	s.busy.Add(int32(helpers))
-	defer s.busy.Add(-int32(helpers))
+	d.busy.Add(int32(helpers))
+	defer d.busy.Add(-int32(helpers))
 	for range helpers {
 		go work()
 	}
