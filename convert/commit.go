@@ -43,7 +43,8 @@ func Commit(ctx context.Context, location string, opts CommitOptions) (*Summary,
 func commit(ctx context.Context, folder *stage.Folder, report *reporter) (*Summary, error) {
 	if len(folder.Parts()) == 0 {
 		if folder.Old == nil {
-			return nil, fmt.Errorf("%s holds no parts to commit; make them with `sheaf convert --part I/N`", folder.Location)
+			return nil, fmt.Errorf("%s holds no parts to commit; make them with `sheaf convert --part I/N`",
+				folder.Location)
 		}
 		return &Summary{NothingToDo: true, Manifest: folder.Old}, nil
 	}
@@ -75,7 +76,8 @@ func readParts(ctx context.Context, folder *stage.Folder) ([]*result, error) {
 	}
 	sorted := slices.Sorted(maps.Keys(counts))
 	if len(sorted) > 1 {
-		return nil, fmt.Errorf("it holds parts of %d and parts of %d; remove the folders _staging/part-*-of-N of the run that you do not want",
+		return nil, fmt.Errorf("it holds parts of %d and parts of %d; "+
+			"remove the folders _staging/part-*-of-N of the run that you do not want",
 			sorted[0], sorted[1])
 	}
 	if err := (Part{Count: sorted[0]}).validate(); err != nil {
@@ -92,7 +94,8 @@ func readParts(ctx context.Context, folder *stage.Folder) ([]*result, error) {
 		case err != nil:
 			return nil, option.Errorf("%w; run {Part %s} again", err, part)
 		case parts[i].Part != part || parts[i].Draft == nil:
-			return nil, option.Errorf("the folder of part %s holds the work of another; run {Part %s} again", part, part)
+			return nil, option.Errorf("the folder of part %s holds the work of another; run {Part %s} again",
+				part, part)
 		}
 	}
 	const most = 20
@@ -104,7 +107,8 @@ func readParts(ctx context.Context, folder *stage.Folder) ([]*result, error) {
 	case n > most:
 		missing = append(missing[:most], fmt.Sprintf("and %d more", n-most))
 	}
-	return nil, fmt.Errorf("parts %s are missing or unfinished; run them, then commit again", strings.Join(missing, ", "))
+	return nil, fmt.Errorf("parts %s are missing or unfinished; run them, then commit again",
+		strings.Join(missing, ", "))
 }
 
 func checkParts(ctx context.Context, folder *stage.Folder, parts []*result) error {
@@ -117,8 +121,9 @@ func checkParts(ctx context.Context, folder *stage.Folder, parts []*result) erro
 			return fmt.Errorf("the dataset has changed since part %s was converted; run the part again", p.Part)
 		}
 		if p.Span.From != end {
-			return option.Errorf("part %s starts at %d but what comes before it ends at %d, so rows would be lost or doubled; "+
-				"give each part whole files, or convert without {Part}", p.Part, p.Span.From, end)
+			return option.Errorf("part %s starts at %d but what comes before it ends at %d, "+
+				"so rows would be lost or doubled; give each part whole files, or convert without {Part}",
+				p.Part, p.Span.From, end)
 		}
 		end = p.Span.To
 		if err := p.checkFiles(ctx, folder); err != nil {
@@ -126,7 +131,8 @@ func checkParts(ctx context.Context, folder *stage.Folder, parts []*result) erro
 		}
 	}
 	if last := parts[len(parts)-1]; end != last.Span.Total {
-		return option.Errorf("the last part ends at %d but the input ends at %d; run {Part %s} again", end, last.Span.Total, last.Part)
+		return option.Errorf("the last part ends at %d but the input ends at %d; run {Part %s} again",
+			end, last.Span.Total, last.Part)
 	}
 	return nil
 }
@@ -134,15 +140,18 @@ func checkParts(ctx context.Context, folder *stage.Folder, parts []*result) erro
 func (r *result) agreesWith(first *result) error {
 	switch {
 	case r.Inputs.Outline != first.Inputs.Outline:
-		return fmt.Errorf("parts %s and %s come from different inputs; give every part all the inputs, in one order", first.Part, r.Part)
+		return fmt.Errorf("parts %s and %s come from different inputs; give every part all the inputs, in one order",
+			first.Part, r.Part)
 	case r.Settings != first.Settings || r.Mode != first.Mode:
-		return fmt.Errorf("parts %s and %s were converted with different options; run every part with the same", first.Part, r.Part)
+		return fmt.Errorf("parts %s and %s were converted with different options; run every part with the same",
+			first.Part, r.Part)
 	}
 	tables := stage.Tables(r.Draft)
 	for name, t := range stage.Tables(first.Draft) {
 		if !t.Schema.Equal(tables[name].Schema) {
 			return option.Errorf("the schemas differ: %s; run every part again with {Types} to fix the column's type",
-				stage.SchemaDifference(t.Schema, tables[name].Schema, "part "+first.Part.String(), "part "+r.Part.String()))
+				stage.SchemaDifference(t.Schema, tables[name].Schema,
+					"part "+first.Part.String(), "part "+r.Part.String()))
 		}
 	}
 	return nil

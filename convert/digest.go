@@ -122,7 +122,8 @@ func (r *run) digestInputs(ctx context.Context, part Part) (inputDigest, error) 
 	}
 	var d inputDigest
 	var done int64
-	for p, err := range parallel.Map(ctx, pieces, parallel.Options{Workers: r.sizes.Workers, Items: 16 * r.sizes.Workers}, r.hashPiece) {
+	pool := parallel.Options{Workers: r.sizes.Workers, Items: 16 * r.sizes.Workers}
+	for p, err := range parallel.Map(ctx, pieces, pool, r.hashPiece) {
 		if err != nil {
 			return d, err
 		}

@@ -29,7 +29,7 @@ func ParsePart(text string) (Part, error) {
 // String returns the part as "I/N".
 func (p Part) String() string { return fmt.Sprintf("%d/%d", p.Index, p.Count) }
 
-// Share returns the part's even share of the numbers from 0 up to total.
+// Share returns the part's even share of the numbers in [0, total).
 func (p Part) Share(total int64) (from, to int64) {
 	if p.Count == 0 {
 		return 0, total

@@ -56,7 +56,8 @@ func (r *run) convert(ctx context.Context) error {
 	}
 	if key := slices.Index(r.job.Schema.Names(), r.draft.SortKey); key >= 0 {
 		p.sorter = extsort.New(extsort.Options{
-			Store: r.folder.Store, Dir: r.folder.Dir + "/sort", Schema: r.job.Schema, Key: key, Memory: r.opts.Memory, Workers: r.sizes.Workers,
+			Store: r.folder.Store, Dir: r.folder.Dir + "/sort",
+			Schema: r.job.Schema, Key: key, Memory: r.opts.Memory, Workers: r.sizes.Workers,
 		})
 	}
 	written := r.draft.Rows()

@@ -51,11 +51,13 @@ func (r *result) publish(ctx context.Context, folder *stage.Folder, notice func(
 	switch old := folder.Old; {
 	case old == nil:
 	case r.Mode == stage.Append && old.SortKey != "" && m.SortKey == "":
-		notice(fmt.Sprintf("the new rows break the order by %q, so the dataset is no longer marked as sorted", old.SortKey))
+		notice(fmt.Sprintf("the new rows break the order by %q, so the dataset is no longer marked as sorted",
+			old.SortKey))
 	case r.Mode == stage.Append && r.Draft.SortKey != "" && m.SortKey != r.Draft.SortKey:
 		notice(fmt.Sprintf("the new rows are sorted by %q, but the dataset as a whole is not", r.Draft.SortKey))
 	case stage.IsAdopted(old):
-		notice("the files that another tool wrote are still in the folder; move them away, or pandas and Spark will read them too")
+		notice("the files that another tool wrote are still in the folder; move them away, " +
+			"or pandas and Spark will read them too")
 	}
 	s := r.summary()
 	s.Manifest = m

@@ -192,7 +192,8 @@ func (r *run) convertAndDeliver(ctx context.Context) (*Summary, error) {
 	}
 	done := result{
 		Mode: r.mode, Old: r.folder.OldDigest, Inputs: r.inputs, Settings: r.settings, Part: r.opts.Part,
-		Span: *j.state.Span, Draft: r.draft, SortKey: r.job.SortKey, Limited: r.job.Limit > 0 && j.state.Rows >= r.job.Limit,
+		Span: *j.state.Span, Draft: r.draft, SortKey: r.job.SortKey,
+		Limited:     r.job.Limit > 0 && j.state.Rows >= r.job.Limit,
 		RejectFiles: j.work.RejectFiles, Rejects: j.state.Rejects, Counts: j.state.Counts,
 	}
 	if r.isPart() {

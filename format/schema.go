@@ -50,7 +50,8 @@ func (s Schema) Find(name string) (int, error) {
 	if len(s) > most {
 		quoted = append(quoted, fmt.Sprintf("and %d more", len(s)-most))
 	}
-	return -1, fmt.Errorf("no column %q%s; the columns are %s", name, humanize.Hint(name, s.Names()), strings.Join(quoted, ", "))
+	return -1, fmt.Errorf("no column %q%s; the columns are %s",
+		name, humanize.Hint(name, s.Names()), strings.Join(quoted, ", "))
 }
 
 func findName(n int, nameOf func(int) string, name string) int {
@@ -85,7 +86,8 @@ func (s Schema) Validate() error {
 		return errors.New("the schema has no columns")
 	}
 	if len(s) > MaxColumns {
-		return fmt.Errorf("the schema has %d columns and the limit is %d; choose fewer, or store them as a list", len(s), MaxColumns)
+		return fmt.Errorf("the schema has %d columns and the limit is %d; choose fewer, or store them as a list",
+			len(s), MaxColumns)
 	}
 	seen := make(map[string]string, len(s))
 	for i, f := range s {

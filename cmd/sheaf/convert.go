@@ -58,7 +58,8 @@ func registerConverter(c converter) {
 					return err
 				}
 				if i := slices.IndexFunc(inputs, func(in string) bool { return strings.Contains(in, "://") }); i >= 0 {
-					return fmt.Errorf("%s: the inputs of a conversion must be local; copy it first, or pipe it in as -", humanize.Location(inputs[i]))
+					return fmt.Errorf("%s: the inputs of a conversion must be local; copy it first, or pipe it in as -",
+						humanize.Location(inputs[i]))
 				}
 				source, err := newSource(inputs)
 				if err != nil {
@@ -80,18 +81,21 @@ func convertFlags(flags *pflag.FlagSet) *conversion {
 	c := new(conversion)
 	flags.StringVarP(&c.output, "output", "o", "", "write the dataset to the folder or s3:// location `DIR`")
 	choiceVar(flags, &c.Format, "format", format.Parquet, "format of the shards", format.Parquet, format.Arrow)
-	choiceVar(flags, &c.Profile, "profile", format.Balanced, "layout: for shuffled reads, for reads at memory speed, or for size",
-		format.Balanced, format.Fast, format.Compact)
+	choiceVar(flags, &c.Profile, "profile", format.Balanced,
+		"layout: for shuffled reads, for reads at memory speed, or for size", format.Balanced, format.Fast, format.Compact)
 	sizeVar(flags, &c.ShardSize, "shard-size", stage.DefaultShardSize, "most uncompressed bytes in a shard")
 	flags.StringVar(&c.SortBy, "sort-by", "", "sort the rows by the column `COL`, stably, with NaN and then nulls last")
 	flags.BoolVar(&c.Append, "append", false, "add to the dataset in DIR")
 	flags.BoolVar(&c.Overwrite, "overwrite", false, "replace the dataset in DIR once the new one is whole")
 	flags.BoolVar(&c.Force, "force", false, "convert again although there is nothing to do")
 	heading(flags, "Output")
-	choiceVar(flags, &c.onError, "on-error", "fail", "on bad input, stop, or leave it out and list it in DIR/"+stage.RejectsName, "fail", "skip")
+	choiceVar(flags, &c.onError, "on-error", "fail",
+		"on bad input, stop, or leave it out and list it in DIR/"+stage.RejectsName, "fail", "skip")
 	flags.IntVar(&c.Workers, "workers", 0, "parse and encode on `N` cores (default all)")
-	sizeVar(flags, &c.Memory, "memory", convert.DefaultMemory, "memory for the rows of --sort-by; the rest waits on disk")
-	flags.StringVar(&c.part, "part", "", "convert share `I/N` of the input, with I from 0, for 'sheaf commit' to publish")
+	sizeVar(flags, &c.Memory, "memory", convert.DefaultMemory,
+		"memory for the rows of --sort-by; the rest waits on disk")
+	flags.StringVar(&c.part, "part", "",
+		"convert share `I/N` of the input, with I from 0, for 'sheaf commit' to publish")
 	heading(flags, "Running")
 	return c
 }
@@ -150,7 +154,8 @@ func (c *conversion) run(ctx context.Context, source convert.Source) error {
 		notice("when all %d parts are staged, publish them with 'sheaf commit %s'", c.Part.Count, c.output)
 	default:
 		if m := summary.Manifest; m.Kind == kinds.Raw && c.SortBy != "" && !strings.EqualFold(c.SortBy, "name") {
-			notice("blocks and export need each file's chunks together and in order, which only --sort-by name is sure to keep")
+			notice("blocks and export need each file's chunks together and in order, " +
+				"which only --sort-by name is sure to keep")
 		}
 		printSummary(summary, "wrote "+c.output, c.output, start)
 	}
@@ -165,7 +170,8 @@ func printSummary(s *convert.Summary, did, output string, start time.Time) {
 		}
 	}
 	if s.Rejects > 0 {
-		notice("skipped %s; see %s/%s", humanize.Count(s.Rejects, "bad record"), strings.TrimSuffix(output, "/"), stage.RejectsName)
+		notice("skipped %s; see %s/%s",
+			humanize.Count(s.Rejects, "bad record"), strings.TrimSuffix(output, "/"), stage.RejectsName)
 	}
 	total := ""
 	if s.Manifest != nil && s.Manifest.Rows() != s.Rows {

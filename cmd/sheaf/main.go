@@ -120,5 +120,6 @@ func versionLine() string {
 	if info, ok := debug.ReadBuildInfo(); ok && v == "" {
 		v = info.Main.Version
 	}
-	return fmt.Sprintf("sheaf %s (format version %d, %s, %s/%s)\n", v, format.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("sheaf %s (format version %d, %s, %s/%s)\n",
+		v, format.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -27,7 +27,8 @@ var (
 		{Name: "name", Type: format.String}, {Name: "size", Type: format.Int64}, {Name: "data", Type: format.Binary},
 	}
 	NotesSchema = format.Schema{
-		{Name: "pitch", Type: shorts}, {Name: "velocity", Type: shorts}, {Name: "start", Type: shorts}, {Name: "end", Type: shorts},
+		{Name: "pitch", Type: shorts}, {Name: "velocity", Type: shorts},
+		{Name: "start", Type: shorts}, {Name: "end", Type: shorts},
 	}
 )
 

@@ -79,15 +79,7 @@ func Open(ctx context.Context, store storage.Store, location string) (*Folder, e
 		_, err := os.Lstat(string(dir))
 		f.created = errors.Is(err, fs.ErrNotExist)
 	}
-	if f.unlock, err = f.Store.Lock(ctx, LockName); err != nil {
-		return nil, explainLock(err)
-	}
-	for _, step := range []func(context.Context) error{f.excludeParts, f.settle, f.inspect, f.removeOrphans} {
-		if err := step(ctx); err != nil {
-			return nil, errors.Join(err, f.Close())
-		}
-	}
-	return f, nil
+	return f.lock(ctx, LockName, f.excludeParts, f.settle, f.inspect, f.removeOrphans)
 }
 
 // OpenPart locks the folder for one part of a conversion. Other parts may hold
@@ -97,10 +89,15 @@ func OpenPart(ctx context.Context, store storage.Store, location string, index, 
 	if err != nil {
 		return nil, err
 	}
-	if f.unlock, err = f.Store.Lock(ctx, f.Dir+".lock"); err != nil {
+	return f.lock(ctx, f.Dir+".lock", f.excludeWhole, f.inspect)
+}
+
+// lock takes the named lock and runs the steps. If one fails, it releases the lock.
+func (f *Folder) lock(ctx context.Context, name string, steps ...func(context.Context) error) (_ *Folder, err error) {
+	if f.unlock, err = f.Store.Lock(ctx, name); err != nil {
 		return nil, explainLock(err)
 	}
-	for _, step := range []func(context.Context) error{f.excludeWhole, f.inspect} {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, f.Close())
 		}
@@ -119,10 +116,12 @@ func newFolder(ctx context.Context, store storage.Store, location, dir string) (
 	}
 	if local, ok := store.(storage.Dir); ok {
 		if info, err := os.Stat(string(local)); err == nil && !info.IsDir() {
-			return nil, fmt.Errorf("%s is a file, and a dataset is a folder; choose a new or empty folder", string(local))
+			return nil, fmt.Errorf("%s is a file, and a dataset is a folder; choose a new or empty folder",
+				string(local))
 		} else if err != nil {
 			if outer := enclosingDataset(string(local)); outer != "" {
-				return nil, fmt.Errorf("%s is inside the dataset %s, whose rows pandas and Spark would mix with its own; choose a folder beside it", location, outer)
+				return nil, fmt.Errorf("%s is inside the dataset %s, "+
+					"whose rows pandas and Spark would mix with its own; choose a folder beside it", location, outer)
 			}
 		}
 	}
@@ -197,7 +196,8 @@ func (f *Folder) excludeWhole(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(files, func(e storage.Entry) bool { return e.Name == LockName || e.Name == intentName }) {
+		showsWriter := func(e storage.Entry) bool { return e.Name == LockName || e.Name == intentName }
+		if !slices.ContainsFunc(files, showsWriter) {
 			return nil
 		}
 		unlock, err := f.Store.Lock(ctx, LockName)
@@ -232,9 +232,11 @@ func (f *Folder) inspect(ctx context.Context) (err error) {
 func (f *Folder) checkEmpty() error {
 	for _, file := range f.files {
 		name := file.Name
-		ours := name == LockName || partLock.MatchString(name) || workName.MatchString(name) || path.Dir(name) == commitDir
+		ours := name == LockName || partLock.MatchString(name) || workName.MatchString(name) ||
+			path.Dir(name) == commitDir
 		if !ours && name != ".DS_Store" {
-			return fmt.Errorf("%s is not empty and holds no Sheaf dataset (it has %s); choose a new or empty folder", f.Location, name)
+			return fmt.Errorf("%s is not empty and holds no Sheaf dataset (it has %s); choose a new or empty folder",
+				f.Location, name)
 		}
 	}
 	return nil
@@ -297,7 +299,8 @@ func (f *Folder) HeldShard(s format.Shard) bool {
 }
 
 func find(files []storage.Entry, name string) (storage.Entry, bool) {
-	i, ok := slices.BinarySearchFunc(files, name, func(e storage.Entry, name string) int { return strings.Compare(e.Name, name) })
+	i, ok := slices.BinarySearchFunc(files, name,
+		func(e storage.Entry, name string) int { return strings.Compare(e.Name, name) })
 	if !ok {
 		return storage.Entry{}, false
 	}

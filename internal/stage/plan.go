@@ -34,8 +34,8 @@ func (f *Folder) Allows(mode Mode) error {
 		return fmt.Errorf("%s holds files that another tool wrote, so it cannot be appended to; "+
 			"repack it with `sheaf convert parquet` and append to the result", f.Location)
 	case f.Dir == wholeDir && mode != Overwrite && len(f.Parts()) > 0:
-		return fmt.Errorf("%s holds parts of a conversion that is not committed; run `sheaf commit`, or remove %s/%s to drop them",
-			f.Location, f.Location, stagingDir)
+		return fmt.Errorf("%s holds parts of a conversion that is not committed; run `sheaf commit`, "+
+			"or remove %s/%s to drop them", f.Location, f.Location, stagingDir)
 	}
 	return nil
 }
@@ -65,13 +65,15 @@ func (f *Folder) Draft(m format.Manifest, side map[string]format.Schema, mode Mo
 			return nil, fmt.Errorf("cannot append to %s: %w", f.Location, err)
 		}
 	}
-	m.Kind, m.Format, m.Profile = cmp.Or(m.Kind, "table"), cmp.Or(m.Format, format.Parquet), cmp.Or(m.Profile, format.Balanced)
+	m.Kind = cmp.Or(m.Kind, "table")
+	m.Format, m.Profile = cmp.Or(m.Format, format.Parquet), cmp.Or(m.Profile, format.Balanced)
 	return &m, checkDraft(&m)
 }
 
 func inherit(m, base *format.Manifest) error {
-	m.Kind, m.Format, m.Profile = cmp.Or(m.Kind, base.Kind), cmp.Or(m.Format, base.Format), cmp.Or(m.Profile, base.Profile)
-	if m.Version = base.Version; m.Options == nil {
+	m.Version, m.Kind = base.Version, cmp.Or(m.Kind, base.Kind)
+	m.Format, m.Profile = cmp.Or(m.Format, base.Format), cmp.Or(m.Profile, base.Profile)
+	if m.Options == nil {
 		m.Options = base.Options
 	}
 	switch {
@@ -82,7 +84,8 @@ func inherit(m, base *format.Manifest) error {
 	case m.Profile != base.Profile:
 		return option.Errorf("its profile is %s, not %s; leave out {Profile}", base.Profile, m.Profile)
 	case !m.Schema.Equal(base.Schema):
-		return option.Errorf("%s; an append cannot change the schema, so convert all the inputs together with {Overwrite}",
+		return option.Errorf("%s; an append cannot change the schema, "+
+			"so convert all the inputs together with {Overwrite}",
 			SchemaDifference(base.Schema, m.Schema, "the dataset", "the new rows"))
 	}
 	for _, options := range []map[string]string{base.Options, m.Options} {

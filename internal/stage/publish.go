@@ -32,7 +32,8 @@ type intent struct {
 // Publish makes the staged shards of draft the dataset, or the end of it, and
 // removes all staged work. The staged files named by rejects become the end of
 // the rejects file. It returns the new manifest.
-func (f *Folder) Publish(ctx context.Context, draft *format.Manifest, rejects []string, mode Mode) (*format.Manifest, error) {
+func (f *Folder) Publish(ctx context.Context, draft *format.Manifest, rejects []string, mode Mode,
+) (*format.Manifest, error) {
 	m, in, err := f.arrange(ctx, draft, mode)
 	if err != nil {
 		return nil, err
@@ -64,7 +65,8 @@ func (f *Folder) Publish(ctx context.Context, draft *format.Manifest, rejects []
 		return nil, fmt.Errorf("publishing %s: %w", f.Location, err)
 	}
 	if err := f.finish(ctx, in); err != nil {
-		return nil, fmt.Errorf("%s is published, but clearing up failed and is left to the next writer: %w", f.Location, err)
+		return nil, fmt.Errorf("%s is published, but clearing up failed and is left to the next writer: %w",
+			f.Location, err)
 	}
 	return m, nil
 }
@@ -99,7 +101,8 @@ func (f *Folder) arrange(ctx context.Context, draft *format.Manifest, mode Mode)
 		}
 		for i, s := range staged {
 			name := shardName(table, first+i, m.Format)
-			in.Moves = append(in.Moves, storage.Move{From: SumsName(s.Name), To: SumsName(name)}, storage.Move{From: s.Name, To: name})
+			in.Moves = append(in.Moves, storage.Move{From: SumsName(s.Name), To: SumsName(name)},
+				storage.Move{From: s.Name, To: name})
 			s.Name = name
 			shards = append(shards, s)
 		}
@@ -176,7 +179,8 @@ func (f *Folder) settle(ctx context.Context) error {
 		err = in.validate()
 	}
 	if errors.Is(err, format.ErrCorrupt) {
-		return fmt.Errorf("%s: %w; remove the folder %s, then let `sheaf verify` list the files left over", f.Location, err, stagingDir)
+		return fmt.Errorf("%s: %w; remove the folder %s, then let `sheaf verify` list the files left over",
+			f.Location, err, stagingDir)
 	} else if err != nil {
 		return err
 	}
@@ -193,7 +197,8 @@ func (f *Folder) settle(ctx context.Context) error {
 // validate keeps an intent from touching any file that a commit would not.
 func (in *intent) validate() error {
 	ours := func(name string) bool { return liveShard.MatchString(name) || liveSums.MatchString(name) }
-	if slices.ContainsFunc(in.Moves, func(m storage.Move) bool { return !workName.MatchString(m.From) || !ours(m.To) }) ||
+	strays := func(m storage.Move) bool { return !workName.MatchString(m.From) || !ours(m.To) }
+	if slices.ContainsFunc(in.Moves, strays) ||
 		slices.ContainsFunc(in.Removals, func(name string) bool { return !ours(name) && name != RejectsName }) {
 		return fmt.Errorf("%s: %w: it names a file that is no shard", intentName, format.ErrCorrupt)
 	}

@@ -106,8 +106,9 @@ func (f *Folder) Verify(ctx context.Context, s format.Shard) error {
 }
 
 // Scan passes the rows of a staged or published shard to use, a row group at a
-// time, in a reused batch that has the columns numbered from up to to.
-func (f *Folder) Scan(ctx context.Context, fileFormat format.FileFormat, schema format.Schema, s format.Shard, from, to int,
+// time, in a reused batch that has the columns numbered [from, to).
+func (f *Folder) Scan(ctx context.Context, fileFormat format.FileFormat, schema format.Schema, s format.Shard,
+	from, to int,
 	use func(*format.Batch) error,
 ) error {
 	const indexCache = 16 << 20

@@ -85,7 +85,8 @@ func (s step) Weight() int64 { return s.bytes }
 // NewWriter starts to add shards to the tables of draft, in f.Dir. The sizes
 // must be resolved. The writer owns draft until Close or Abort.
 func (f *Folder) NewWriter(ctx context.Context, draft *format.Manifest, sizes Sizes) *Writer {
-	w := &Writer{folder: f, draft: draft, sizes: sizes, tables: map[string]*table{}, steps: make(chan step), done: make(chan struct{})}
+	w := &Writer{folder: f, draft: draft, sizes: sizes, tables: map[string]*table{}, steps: make(chan step),
+		done: make(chan struct{})}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	for name, t := range Tables(draft) {
 		w.tables[name] = &table{
@@ -98,7 +99,7 @@ func (f *Folder) NewWriter(ctx context.Context, draft *format.Manifest, sizes Si
 	return w
 }
 
-// Write adds a copy of rows from up to to of b, which must be valid, to a table.
+// Write adds a copy of rows [from, to) of b, which must be valid, to a table.
 // If atCut is not nil it is called each time that a shard has been ended, with
 // the first row that is not in it.
 func (w *Writer) Write(name string, b *format.Batch, from, to int, atCut func(row int) error) error {
@@ -110,7 +111,8 @@ func (w *Writer) Write(name string, b *format.Batch, from, to int, atCut func(ro
 			next := int64(b.Size(from, from+1))
 			switch {
 			case next > format.MaxRowBytes:
-				return fmt.Errorf("a row has %d bytes and the limit is %d; split its largest value over several rows", next, format.MaxRowBytes)
+				return fmt.Errorf("a row has %d bytes and the limit is %d; split its largest value over several rows",
+					next, format.MaxRowBytes)
 			case next > shardRoom && t.shardBytes > 0:
 				if err := w.EndShard(name); err != nil {
 					return err

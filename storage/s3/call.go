@@ -62,7 +62,8 @@ func explain(err error) error {
 		return fmt.Errorf("the bucket is in another region; set AWS_REGION=%s", region)
 	case status == http.StatusForbidden:
 		detail += "; check the AWS credentials and what they allow"
-	case status < 300, code == "BadDigest", status < 500 && retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
+	case status < 300, code == "BadDigest",
+		status < 500 && retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
 		// A copy or a completion can fail after the status has been sent.
 		return fetch.Transient(errors.New("the server answers " + detail))
 	}

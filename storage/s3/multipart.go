@@ -76,7 +76,8 @@ func (s *store) abort(ctx context.Context, name string, id *string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTime)
 	defer cancel()
 	_, _ = call(ctx, s, func() (*s3.AbortMultipartUploadOutput, error) {
-		return s.api.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &s.bucket, Key: s.key(name), UploadId: id})
+		return s.api.AbortMultipartUpload(ctx,
+			&s3.AbortMultipartUploadInput{Bucket: &s.bucket, Key: s.key(name), UploadId: id})
 	})
 }
 

@@ -77,7 +77,8 @@ func Open(ctx context.Context, location string, opts Options) (storage.Store, er
 		}
 	}
 	given := opts.Client.Options()
-	if s.Client, err = fetch.NewClient(s, aws.ToString(given.BaseEndpoint)+" "+s.URL(""), opts.RemoteOptions); err != nil {
+	id := aws.ToString(given.BaseEndpoint) + " " + s.URL("")
+	if s.Client, err = fetch.NewClient(s, id, opts.RemoteOptions); err != nil {
 		return nil, err
 	}
 	s.Attempts = cmp.Or(given.RetryMaxAttempts, s.Attempts)
@@ -113,7 +114,8 @@ func (s *store) URL(name string) string { return "s3://" + s.bucket + "/" + s.pr
 func (s *store) key(name string) *string { return aws.String(s.prefix + name) }
 
 func (s *store) Get(ctx context.Context, r fetch.Request) (*http.Response, error) {
-	out, err := s.api.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: s.key(r.Name), Range: aws.String(r.Range())})
+	out, err := s.api.GetObject(ctx,
+		&s3.GetObjectInput{Bucket: &s.bucket, Key: s.key(r.Name), Range: aws.String(r.Range())})
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -140,7 +142,8 @@ func (s *store) List(ctx context.Context, dir string) ([]storage.Entry, error) {
 		for _, object := range page.Contents {
 			// Consoles and Hadoop make a folder of an empty object whose key ends in a slash.
 			if key := aws.ToString(object.Key); !strings.HasSuffix(key, "/") {
-				entries = append(entries, storage.Entry{Name: strings.TrimPrefix(key, s.prefix), Size: aws.ToInt64(object.Size)})
+				entries = append(entries,
+					storage.Entry{Name: strings.TrimPrefix(key, s.prefix), Size: aws.ToInt64(object.Size)})
 			}
 		}
 	}

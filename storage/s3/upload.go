@@ -66,7 +66,8 @@ func (u *upload) sendPart() (err error) {
 		sum := contentMD5(data)
 		out, err := change(ctx, s, func() (*s3.UploadPartOutput, error) {
 			return s.api.UploadPart(ctx, &s3.UploadPartInput{
-				Bucket: &s.bucket, Key: s.key(u.name), UploadId: id, PartNumber: number, Body: bytes.NewReader(data), ContentMD5: sum,
+				Bucket: &s.bucket, Key: s.key(u.name), UploadId: id, PartNumber: number, Body: bytes.NewReader(data),
+				ContentMD5: sum,
 			})
 		})
 		if err != nil {
@@ -109,7 +110,8 @@ func (u *upload) finish() error {
 }
 
 func (s *store) putInput(name string, data []byte) *s3.PutObjectInput {
-	return &s3.PutObjectInput{Bucket: &s.bucket, Key: s.key(name), Body: bytes.NewReader(data), ContentMD5: contentMD5(data)}
+	return &s3.PutObjectInput{Bucket: &s.bucket, Key: s.key(name), Body: bytes.NewReader(data),
+		ContentMD5: contentMD5(data)}
 }
 
 func (u *upload) Abort() {

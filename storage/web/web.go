@@ -51,7 +51,8 @@ var defaultClient = &http.Client{Transport: &http.Transport{
 func Open(_ context.Context, location string, opts Options) (storage.Store, error) {
 	base, err := url.Parse(location)
 	if err != nil {
-		return nil, fmt.Errorf("the location is not a URL: %w", errors.Unwrap(err)) // The whole error repeats any password.
+		// The whole error repeats any password.
+		return nil, fmt.Errorf("the location is not a URL: %w", errors.Unwrap(err))
 	}
 	s := &store{base: base, http: cmp.Or(opts.Client, defaultClient)}
 	if base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {

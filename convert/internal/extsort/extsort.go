@@ -44,7 +44,7 @@ type Sorter struct {
 // New returns a sorter that holds no rows.
 func New(opts Options) *Sorter { return &Sorter{Options: opts, held: newRowSet(opts.Schema, opts.Key)} }
 
-// Add holds a copy of the first n rows of b.
+// Add keeps a copy of the first n rows of b.
 func (s *Sorter) Add(b *format.Batch, n int) {
 	if n == 0 {
 		return
@@ -86,7 +86,7 @@ func (s *Sorter) Spill(ctx context.Context, number int) (Run, error) {
 	slices.SortFunc(s.refs, s.held.compare)
 	defer s.release()
 
-	// Blocks are made on all workers, in memory that goes round.
+	// Blocks are made on all workers, in reused buffers.
 	type block struct {
 		rows format.Batch
 		data []byte

@@ -9,8 +9,8 @@ import (
 
 // ref points at a row of one of several batches.
 type ref struct {
-	// prefix sums up the row's key: if two prefixes differ, they are in the order
-	// of their keys. Most comparisons so never touch the rows.
+	// prefix abbreviates the row's key: if two prefixes differ, they are in the order
+	// of their keys. So most comparisons never touch the rows.
 	prefix     uint64
 	batch, row int32
 	size       int // of the row
@@ -42,7 +42,8 @@ func (s *rowSet) compare(a, b ref) int {
 		return +1
 	}
 	if !s.exact || a.prefix == math.MaxUint64 {
-		if c := format.Compare(&s.batches[a.batch].Columns[s.key], int(a.row), &s.batches[b.batch].Columns[s.key], int(b.row)); c != 0 {
+		x, y := &s.batches[a.batch].Columns[s.key], &s.batches[b.batch].Columns[s.key]
+		if c := format.Compare(x, int(a.row), y, int(b.row)); c != 0 {
 			return c
 		}
 	}

@@ -18,7 +18,7 @@ type Run struct {
 }
 
 // writeRun stores the blocks that produce writes.
-func (s *Sorter) writeRun(ctx context.Context, name string, produce func(write func(block []byte) error) error) (Run, error) {
+func (s *Sorter) writeRun(ctx context.Context, name string, produce func(write func([]byte) error) error) (Run, error) {
 	upload, err := s.Store.Create(ctx, name)
 	if err != nil {
 		return Run{}, err

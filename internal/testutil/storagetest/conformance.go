@@ -85,7 +85,8 @@ func run(t *testing.T, pair Pair, checks map[string]check) {
 // TestReading checks that the second store of a pair keeps the contract of
 // [storage.Store.Open] for files written through the first.
 func TestReading(t *testing.T, pair Pair) {
-	run(t, pair, map[string]check{"sizes": checkSizes, "ranges": checkRanges, "names": checkNames, "manifest": checkManifest})
+	run(t, pair,
+		map[string]check{"sizes": checkSizes, "ranges": checkRanges, "names": checkNames, "manifest": checkManifest})
 }
 
 // TestStore checks the whole contract of [storage.Store].

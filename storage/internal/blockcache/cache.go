@@ -15,7 +15,7 @@ import (
 // BlockSize is the size of every block of a file but the last.
 const BlockSize = 64 << 10
 
-// Cache is a cache. It and its entries are safe for concurrent use.
+// Cache stores blocks of files. It and its entries are safe for concurrent use.
 type Cache struct {
 	disk *disk // nil if there is none
 }

@@ -72,7 +72,8 @@ func (e *Entry) readDisk(block int64, off int, p []byte) bool {
 	n, _ := f.ReadAt(buf[:(end-page)*recordSize], int64(page*recordSize)) // The last page may be short.
 	off %= pageSize
 	for record := range slices.Chunk(buf[:n], recordSize) {
-		if len(record) <= sumSize+off || binary.LittleEndian.Uint32(record) != pageSum(e, block, page, record[sumSize:]) {
+		if len(record) <= sumSize+off ||
+			binary.LittleEndian.Uint32(record) != pageSum(e, block, page, record[sumSize:]) {
 			return false
 		}
 		p = p[copy(p, record[sumSize+off:]):]

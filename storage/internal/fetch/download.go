@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// download is a run of blocks on its way.
+// download is a request in progress for consecutive blocks.
 type download struct {
 	first, end int64
 	done       chan struct{} // closed once data and err are set

@@ -13,7 +13,7 @@ import (
 
 const blockSize = blockcache.BlockSize
 
-// These count blocks.
+// These limits are numbers of blocks.
 const (
 	maxRun      = 32 // in one request
 	maxGap      = 2  // not asked for, but cheaper to download than to make two requests
@@ -48,7 +48,7 @@ func newFile(c *Client, name string, v version, ranges bool) *file {
 
 func (f *file) Size() int64 { return f.version.size }
 
-// blocks returns the blocks that hold what the file has of a range.
+// blocks returns the blocks that overlap a byte range.
 func (f *file) blocks(r storage.Range) (first, end int64) {
 	if r.Off < 0 || r.Len <= 0 || r.Off >= f.Size() {
 		return 0, 0
@@ -161,7 +161,7 @@ func (f *file) start(blocks []int64) {
 	}
 }
 
-// bridges reports whether a run may take in the blocks of a gap.
+// bridges reports whether one download may span a gap between wanted blocks.
 func (f *file) bridges(first, end int64) bool {
 	if end-first > maxGap {
 		return false

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Request asks for the bytes of a file from Off up to End.
+// Request asks for the bytes [Off, End) of a file.
 type Request struct {
 	Name     string
 	Off, End int64
@@ -20,13 +20,13 @@ type Request struct {
 // Range returns the value of the Range header.
 func (r Request) Range() string { return fmt.Sprintf("bytes=%d-%d", r.Off, r.End-1) }
 
-// version tells one content of a file from another, as far as the server does.
+// version is what the server says to identify a file's content.
 type version struct {
 	size           int64 // negative if unknown
 	etag, modified string
 }
 
-// differs compares what both versions state.
+// differs reports whether the versions disagree on something that both state.
 func (v version) differs(w version) bool {
 	switch {
 	case v.size >= 0 && w.size >= 0 && v.size != w.size:
@@ -90,7 +90,8 @@ func (b *body) parse(reply *http.Response) error {
 	case err == nil && b.size == 0: // Some servers answer so for an empty file.
 		return errPastEnd
 	case err != nil || b.off < 0 || last < b.off || b.size <= last:
-		return fmt.Errorf("the server sends the Content-Range %q, which does not say what part of how many bytes follows", text)
+		return fmt.Errorf("the server sends the Content-Range %q, "+
+			"which does not say what part of how many bytes follows", text)
 	}
 	return nil
 }

@@ -66,7 +66,8 @@ func (e statusError) Is(target error) bool {
 // StatusError returns the error for a reply that is no success. The detail, if
 // any, is added to its text.
 func StatusError(r *http.Response, detail string) error {
-	err := statusError{r.StatusCode, fmt.Sprintf("the server answers %d %s", r.StatusCode, http.StatusText(r.StatusCode))}
+	err := statusError{r.StatusCode,
+		fmt.Sprintf("the server answers %d %s", r.StatusCode, http.StatusText(r.StatusCode))}
 	if detail != "" {
 		err.text += ": " + detail
 	}
@@ -101,7 +102,8 @@ func (c *Client) Retry(ctx context.Context, try func() error) error {
 			return err
 		}
 		if attempt >= c.Attempts || attempt >= firstAttempts && !c.reached.Load() {
-			final := fmt.Errorf("%w (gave up after %d attempts; check the address and the server)", transient.error, attempt)
+			final := fmt.Errorf("%w (gave up after %d attempts; check the address and the server)",
+				transient.error, attempt)
 			c.gaveUp.Store(&final)
 			return final
 		}
