@@ -65,7 +65,8 @@ func TestFolder(t *testing.T) {
 			t.Error("the exported files differ")
 		}
 	}
-	wantColumns(t, ct.Run(t, files.New([]string{ct.File(t, "x.txt", "x")}, files.Options{}), convert.Options{}).Dataset, "name[x.txt]")
+	wantColumns(t, ct.Run(t, files.New([]string{ct.File(t, "x.txt", "x")}, files.Options{}),
+		convert.Options{}).Dataset, "name[x.txt]")
 }
 
 func TestUntidyLists(t *testing.T) {
@@ -85,13 +86,15 @@ func TestUntidyLists(t *testing.T) {
 func TestBadLists(t *testing.T) {
 	const head = "path,text\na.wav,first\n"
 	lines := map[string]string{
-		"gone.wav,x\n": "gone.wav: no such file", "cut.wav,x\n": "cut.wav: the WAV file is cut short", "clips,x\n": "not a regular file",
-		",x\n": "the path is empty", "a.wav,x,y\n": "fields",
+		"gone.wav,x\n": "gone.wav: no such file", "cut.wav,x\n": "cut.wav: the WAV file is cut short",
+		"clips,x\n": "not a regular file",
+		",x\n":      "the path is empty", "a.wav,x,y\n": "fields",
 	}
 	all := head
 	for line, want := range lines {
 		var bad *convert.RecordError
-		if err := ct.Fails(t, corpus(t, head+line+head[10:]+head[10:])); !errors.As(err, &bad) || bad.Position != 3 || !strings.Contains(bad.Reason, want) {
+		if err := ct.Fails(t, corpus(t, head+line+head[10:]+head[10:])); !errors.As(err, &bad) || bad.Position != 3 ||
+			!strings.Contains(bad.Reason, want) {
 			t.Errorf("%q: %v; want line 3 and %q", line, err, want)
 		}
 		all += line
@@ -105,7 +108,8 @@ func TestBadLists(t *testing.T) {
 	if got := strings.Join(where, " "); got != "list.csv:3 list.csv:4 list.csv:5 list.csv:6 list.csv:7" {
 		t.Errorf("rejects at %s", got)
 	}
-	if err := ct.Fails(t, corpus(t, "file,text\na.wav,x\n")); !strings.Contains(err.Error(), `the columns are "file", "text"`) {
+	if err := ct.Fails(t, corpus(t, "file,text\na.wav,x\n")); !strings.Contains(err.Error(),
+		`the columns are "file", "text"`) {
 		t.Errorf("no such column: %v", err)
 	}
 }
@@ -113,7 +117,8 @@ func TestBadLists(t *testing.T) {
 func TestCutWAVInFolder(t *testing.T) {
 	for n, position := range map[int]int64{0: 0, 30: 12, 500: 36} {
 		var bad *convert.RecordError
-		if err := ct.Fails(t, files.New([]string{ct.File(t, "a.wav", long[:n])}, files.Options{})); !errors.As(err, &bad) || bad.Position != position {
+		if err := ct.Fails(t, files.New([]string{ct.File(t, "a.wav", long[:n])}, files.Options{})); !errors.As(err,
+			&bad) || bad.Position != position {
 			t.Errorf("the first %d bytes: %v; want position %d", n, err, position)
 		}
 	}
@@ -126,13 +131,16 @@ func TestAppendFollowsTheDataset(t *testing.T) {
 }
 
 func TestExportList(t *testing.T) {
-	dir := ct.Folder(t, map[string]string{"a.wav": long, "b.wav": short, "lists/x.csv": "wav,duration\n../a.wav,9.5\n../b.wav,\n../a.wav,1.0\n"})
-	ds := ct.Run(t, files.New([]string{filepath.Join(dir, "lists", "x.csv")}, files.Options{List: true}), convert.Options{})
+	dir := ct.Folder(t, map[string]string{"a.wav": long, "b.wav": short,
+		"lists/x.csv": "wav,duration\n../a.wav,9.5\n../b.wav,\n../a.wav,1.0\n"})
+	ds := ct.Run(t, files.New([]string{filepath.Join(dir, "lists", "x.csv")}, files.Options{List: true}),
+		convert.Options{})
 	wantColumns(t, ds.Dataset, "name[../a.wav ../b.wav ../a.wav] duration[0.125 0.02 0.125] list_duration[9.5 <nil> 1]")
 
 	parent := t.TempDir()
 	exported(t, ds.Dataset, filepath.Join(parent, "out"))
-	want := map[string]string{"out/a.wav": long, "out/b.wav": short, "out/samples.csv": "wav,duration\na.wav,9.5\nb.wav,\na.wav,1.0\n"}
+	want := map[string]string{"out/a.wav": long, "out/b.wav": short,
+		"out/samples.csv": "wav,duration\na.wav,9.5\nb.wav,\na.wav,1.0\n"}
 	if got := ct.Contents(t, parent); !maps.Equal(got, want) {
 		t.Errorf("exported %d files, with the list %q", len(got), got["out/samples.csv"])
 	}
@@ -161,7 +169,8 @@ func ExampleNew_list() {
 	}
 	defer os.RemoveAll(dir)
 
-	source := files.New([]string{"../../testdata/speech/low.csv"}, files.Options{List: true, PathColumn: "wav_filename"})
+	source := files.New([]string{"../../testdata/speech/low.csv"},
+		files.Options{List: true, PathColumn: "wav_filename"})
 	summary, err := convert.Run(context.Background(), source, dir, convert.Options{SortBy: "duration"})
 	if err != nil {
 		log.Fatal(err)

@@ -15,34 +15,38 @@ import (
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
-// list is the open sample lists.
+// list reads one or more sample lists as one table.
 type list struct {
 	rows *delimited.Reader
-	path int // the column of paths
-	root string
+	path int    // the index of the column of paths
+	root string // as in Options
 }
 
-func (s source) listJob(ctx context.Context, req convert.Request) (*convert.Job, error) {
-	job := &convert.Job{Kind: kinds.Files, Settings: []any{s.opts.PathColumn, s.opts.Types, s.opts.DefaultType, s.opts.Dialect}}
+func (s filesSource) listJob(ctx context.Context, req convert.Request) (*convert.Job, error) {
+	job := &convert.Job{Kind: kinds.Files}
+	job.Settings = []any{s.opts.PathColumn, s.opts.Types, s.opts.DefaultType, s.opts.Dialect}
 	l, err := s.openLists(ctx, req, job)
 	if err != nil {
 		return nil, err
 	}
 	anyWAV := false
-	for rows, err := range l.rows.All() {
+	for row, err := range fileset.Rows(l.rows) {
 		if err != nil {
 			return nil, err
 		}
-		for i := range rows.Batch.Len() {
-			f := l.file(rows.File, rows.Batch, i)
-			if f.Err != nil && !req.SkipErrors { // Better now than hours into the conversion.
-				return nil, &convert.RecordError{File: rows.File, Position: rows.Lines[i], Reason: f.Shown + ": " + f.Err.Error()}
-			}
-			f.AddTo(job)
-			anyWAV = anyWAV || isWAV(f)
+		if row.Reason != "" {
+			continue // Its task rejects it.
 		}
+		f := l.file(row)
+		if f.Err != nil && !req.SkipErrors { // Better now than hours into the conversion.
+			row.Reason = f.Shown + ": " + f.Err.Error()
+			return nil, &row.RecordError
+		}
+		fileset.AddInputs(job, f)
+		anyWAV = anyWAV || isWAV(f)
 	}
 
 	own := newLayout(req, anyWAV)
@@ -65,26 +69,19 @@ func (s source) listJob(ctx context.Context, req convert.Request) (*convert.Job,
 }
 
 // openLists opens the lists and counts them among the job's inputs.
-func (s source) openLists(ctx context.Context, req convert.Request, job *convert.Job) (*list, error) {
+func (s filesSource) openLists(ctx context.Context, req convert.Request, job *convert.Job) (*list, error) {
 	if len(s.inputs) == 0 {
 		return nil, errors.New("no sample list was given")
 	}
-	var inputs []delimited.Input
-	for _, name := range s.inputs {
-		local, err := req.Local(name)
-		if err != nil {
-			return nil, err
-		}
-		inputs, job.Inputs = append(inputs, delimited.Input{Name: name, Path: local}), append(job.Inputs, convert.Input{Path: local})
-	}
-	t, err := delimited.Open(inputs, delimited.Dialect(s.opts.Dialect), req.Notice)
+	t, inputs, err := fileset.OpenTable(req, s.inputs, delimited.Dialect(s.opts.Dialect))
 	if err != nil {
 		return nil, err
 	}
+	job.Inputs = inputs
 	header := t.Header()
 	l := &list{root: s.opts.Root}
 	if l.path, err = header.Find(cmp.Or(s.opts.PathColumn, header[0].Name)); err != nil {
-		return nil, fmt.Errorf("%s: --path-column: %w", s.inputs[0], err)
+		return nil, option.Errorf("%s: {PathColumn}: %w", s.inputs[0], err)
 	}
 	types := map[string]format.Type{}
 	maps.Copy(types, s.opts.Types)
@@ -113,18 +110,19 @@ func inOrderOf(base, schema format.Schema) format.Schema {
 	return base
 }
 
-// file finds the file that row i of a list names.
-func (l *list) file(listName string, rows *format.Batch, i int) fileset.File {
-	name := rows.Columns[l.path].Text(i)
+// file finds the file that a row of a list names.
+func (l *list) file(row fileset.Row) fileset.File {
+	paths := &row.Batch.Columns[l.path]
+	name := paths.Text(row.Index)
 	if name == "" {
-		return fileset.File{Shown: fmt.Sprintf("column %q", rows.Columns[l.path].Name), Err: errors.New("the path is empty")}
+		return fileset.File{Shown: fmt.Sprintf("column %q", paths.Name), Err: errors.New("the path is empty")}
 	}
 	find := func(name string) fileset.File {
 		if filepath.IsAbs(name) {
 			return fileset.Stat(name, name)
 		}
 		// Joining would clean the path, which misreads ".." after a symbolic link.
-		folder, _ := filepath.Split(listName)
+		folder, _ := filepath.Split(row.File)
 		if l.root != "" {
 			folder = strings.TrimSuffix(l.root, "/") + "/"
 		}
@@ -141,43 +139,37 @@ func (l *list) file(listName string, rows *format.Batch, i int) fileset.File {
 
 func (l *list) tasks(own layout) iter.Seq2[convert.Task, error] {
 	return func(yield func(convert.Task, error) bool) {
-		for rows, err := range l.rows.All() {
+		for row, err := range fileset.Rows(l.rows) {
 			if err != nil {
 				yield(convert.Task{}, err)
 				return
 			}
-			batch, bad := rows.Batch.Clone(), rows.Bad
-			for i := 0; i < batch.Len() || len(bad) > 0; {
-				var task convert.Task
-				if len(bad) > 0 && (i == batch.Len() || bad[0].Line < rows.Lines[i]) {
-					task, bad = fileset.File{Shown: rows.File}.Reject(bad[0].Line, errors.New(bad[0].Reason)), bad[1:]
-				} else {
-					task = l.task(own, rows.File, rows.Lines[i], batch, i)
-					i++
-				}
-				if !yield(task, nil) {
-					return
-				}
+			if !yield(l.task(own, row), nil) {
+				return
 			}
 		}
 	}
 }
 
-// task returns the task for row i of rows, which is at the given line of a list.
-func (l *list) task(own layout, listName string, line int64, rows *format.Batch, i int) convert.Task {
-	f := l.file(listName, rows, i)
-	return convert.Task{Bytes: f.Size, Run: func(_ context.Context, out *convert.Output) error {
-		fault, err := own.add(out, f)
-		if fault != nil {
-			return out.Reject(listName, line, f.Shown+": "+fault.reason)
+// task returns the task that stores a row of a list, or rejects its line.
+func (l *list) task(own layout, row fileset.Row) convert.Task {
+	listFile := fileset.File{Shown: row.File}
+	if row.Reason != "" {
+		return listFile.Reject(row.Position, errors.New(row.Reason))
+	}
+	f := l.file(row)
+	return listFile.Task(f.Size, func(out *convert.Output) error {
+		err := own.add(out, f)
+		if fault, ok := errors.AsType[*fileset.Fault](err); ok {
+			return &fileset.Fault{Position: row.Position, Reason: f.Shown + ": " + fault.Reason}
 		} else if err != nil {
 			return err
 		}
-		for c := range rows.Columns {
-			if from := &rows.Columns[c]; c != l.path {
-				out.Rows.Column(kinds.StoredName(from.Name)).AppendRange(from, i, i+1)
+		for c := range row.Batch.Columns {
+			if from := &row.Batch.Columns[c]; c != l.path {
+				out.Rows.Column(kinds.StoredName(from.Name)).AppendRange(from, row.Index, row.Index+1)
 			}
 		}
 		return nil
-	}}
+	})
 }

@@ -20,7 +20,8 @@ func TestRealListsMergeBothWays(t *testing.T) {
 	)
 	for _, speaker := range []string{"jackson", "nicolas", "theo"} {
 		list := testenv.RealData(t, "speech/"+speaker+".csv")
-		ds := ct.Run(t, files.New([]string{list}, files.Options{List: true, PathColumn: "wav_filename"}), convert.Options{SortBy: "duration"})
+		ds := ct.Run(t, files.New([]string{list}, files.Options{List: true, PathColumn: "wav_filename"}),
+			convert.Options{SortBy: "duration"})
 		for _, size := range ct.Values(t, ds.Dataset, "wav_filesize") {
 			want = append(want, float64(size.(int64)-44)/2/8000) // 16-bit mono at 8 kHz, after a plain header
 		}
@@ -29,7 +30,8 @@ func TestRealListsMergeBothWays(t *testing.T) {
 	slices.Sort(want)
 	for _, reverse := range []bool{false, true} {
 		var got []float64
-		for b, err := range ct.Must(sample.New(t.Context(), corpora, sample.Options{MergeBy: "duration", Reverse: reverse})).Load(t.Context()) {
+		for b, err := range ct.Must(sample.New(t.Context(), corpora,
+			sample.Options{MergeBy: "duration", Reverse: reverse})).Load(t.Context()) {
 			got = append(got, format.Values[float64](ct.Must(b, err).Column("duration"))...)
 		}
 		if len(got) == 0 || !slices.Equal(got, want) {

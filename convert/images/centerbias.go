@@ -9,9 +9,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -23,6 +21,7 @@ import (
 	"github.com/sheaf/sheaf/internal/cast"
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // Values of [Options.Centerbias] that are not paths.
@@ -42,7 +41,7 @@ const (
 
 var mapSchema = format.Schema{imageset.MapID, imageset.Height, imageset.Width, imageset.MapValues}
 
-// mapKey is all that a map depends on.
+// mapKey identifies a map: equal keys give equal maps.
 type mapKey struct {
 	shape
 	image int // or noImage, if all images of the shape have the same map
@@ -66,7 +65,7 @@ type centerbias struct {
 	budget *cache.Budget
 }
 
-// sharedMap is the map of all images of a shape. Its id outlasts its values.
+// sharedMap is the map of all images of a shape. The cache may drop its values, but the id is kept.
 type sharedMap struct {
 	id   atomic.Pointer[string]
 	slot cache.Slot[storedMap]
@@ -100,7 +99,8 @@ func openCenterbias(ctx context.Context, c *conversion) (*centerbias, error) {
 	info, err := os.Stat(c.Centerbias)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("--centerbias %s: no such file or folder%s; give uniform, fit, fit-loo, a .npy file or a folder of them",
+		return nil, option.Errorf("{Centerbias %s}: no such file or folder%s; "+
+			"give uniform, fit, fit-loo, a .npy file or a folder of them",
 			c.Centerbias, humanize.Hint(c.Centerbias, []string{Uniform, Fit, FitLOO}))
 	case err != nil:
 		return nil, err
@@ -120,24 +120,26 @@ func (b *centerbias) useTemplate(file string) error {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	// Any values will do for a template, since it is normalized. These are surely a mistake.
-	if total := sum(template.values); len(template.values) > 1 && slices.Min(template.values) >= 0 && math.Abs(total-1) < densityTolerance {
-		return fmt.Errorf("%s: the values add up to 1, so they are probabilities and not a log density; save numpy.log of them", file)
+	sumsToOne := math.Abs(sum(template.values)-1) < densityTolerance
+	if len(template.values) > 1 && slices.Min(template.values) >= 0 && sumsToOne {
+		return fmt.Errorf("%s: the values add up to 1, so they are probabilities and not a log density; "+
+			"save numpy.log of them", file)
 	}
 	b.kind, b.inputs = "template", []convert.Input{{Path: file}}
 	b.density = func(key mapKey) (grid, error) { return template.zoom(key.shape), nil }
 	return nil
 }
 
-func (b *centerbias) useFolder(dir string, images []fileset.Entry) error {
-	listing, err := fileset.Files([]string{dir}, fileset.Options{Keep: func(name string) bool { return strings.EqualFold(path.Ext(name), ".npy") }})
-	if err != nil {
+func (b *centerbias) useFolder(dir string, images []fileset.File) error {
+	quiet := convert.Request{Notice: func(string) {}} // Only a map that is missing matters.
+	maps, err := fileset.List(quiet, []string{dir}, fileset.Filter{Name: fileset.HasExtension(".npy")})
+	if errors.Is(err, fileset.ErrNone) {
+		return option.Errorf("{Centerbias %s}: the folder holds no .npy files", dir)
+	} else if err != nil {
 		return err
 	}
-	if len(listing.Files) == 0 {
-		return fmt.Errorf("--centerbias %s: the folder holds no .npy files", dir)
-	}
-	byStem := make(map[string]string, len(listing.Files))
-	for _, f := range listing.Files {
+	byStem := make(map[string]string, len(maps))
+	for _, f := range maps {
 		byStem[canonical(imageset.Stem(f.Name))] = f.Path
 	}
 	files := make([]string, len(images))
@@ -152,7 +154,8 @@ func (b *centerbias) useFolder(dir string, images []fileset.Entry) error {
 	b.density = func(key mapKey) (grid, error) {
 		file := files[key.image]
 		if file == "" {
-			return grid{}, fmt.Errorf("it has no centerbias: %s holds no %s.npy", dir, imageset.Stem(images[key.image].Name))
+			return grid{}, fmt.Errorf("it has no centerbias: %s holds no %s.npy",
+				dir, imageset.Stem(images[key.image].Name))
 		}
 		g, err := readMap(file)
 		if err == nil {
@@ -168,7 +171,7 @@ func (b *centerbias) useFolder(dir string, images []fileset.Entry) error {
 
 // readMap reads a .npy file of two dimensions. It may hold -inf, the log of 0.
 func readMap(file string) (grid, error) {
-	data, err := readFile(file)
+	data, err := fileset.Stat(file, "").Read(nil, fileLimit)
 	if err != nil {
 		return grid{}, err
 	}
@@ -181,7 +184,8 @@ func readMap(file string) (grid, error) {
 	}
 	g := grid{shape{a.Shape[0], a.Shape[1]}, a.Values}
 	if i := slices.IndexFunc(g.values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 1) }); i >= 0 {
-		return grid{}, fmt.Errorf("the map holds %v in row %d, column %d (from 0), which no log density does", g.values[i], i/g.width, i%g.width)
+		return grid{}, fmt.Errorf("the map holds %v in row %d, column %d (from 0), which no log density does",
+			g.values[i], i/g.width, i%g.width)
 	}
 	return g, nil
 }
@@ -190,7 +194,7 @@ func checkDensity(g grid, want shape) error {
 	if g.shape != want {
 		hint := "resize the map, or pass one file as a template"
 		if g.shape == (shape{want.width, want.height}) {
-			hint = "transpose the map, or if the image has an EXIF rotation see --orient"
+			hint = option.Spell("transpose the map, or if the image has an EXIF rotation see {Orient}")
 		}
 		return fmt.Errorf("the map is %v, but the image is %v; %s", g.shape, want, hint)
 	}
@@ -231,7 +235,7 @@ func (b *centerbias) find(out *convert.Output, image int, s shape) (*storedMap, 
 	})
 }
 
-// add sees to it that an image's map is in the side table, and returns its id.
+// add puts an image's map in the side table, unless it is there, and returns its id.
 func (b *centerbias) add(out *convert.Output, image int, s shape) (string, error) {
 	m, err := b.find(out, image, s)
 	if err != nil {
@@ -251,7 +255,8 @@ func (b *centerbias) add(out *convert.Output, image int, s shape) (string, error
 // compute makes a map and names it by its shape and the hash of its values.
 func (b *centerbias) compute(key mapKey) (*storedMap, error) {
 	if key.cells() >= format.MaxRowBytes/4 {
-		return nil, fmt.Errorf("its centerbias does not fit in a row of %d bytes; scale the image down", format.MaxRowBytes)
+		return nil, fmt.Errorf("its centerbias does not fit in a row of %d bytes; scale the image down",
+			format.MaxRowBytes)
 	}
 	g, err := b.density(key)
 	if err != nil {

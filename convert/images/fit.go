@@ -2,11 +2,11 @@ package images
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/sheaf/sheaf/internal/cache"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/parallel"
 )
 
@@ -23,7 +23,8 @@ type fit struct {
 // conversion does so for all parts, and so all fit the same maps.
 func newFit(ctx context.Context, c *conversion) (*fit, error) {
 	if c.table.empty() {
-		return nil, errors.New(c.Fixations + ": there are no fixations to fit a centerbias to; use --centerbias uniform")
+		return nil, option.Errorf("%s: there are no fixations to fit a centerbias to; use {Centerbias uniform}",
+			c.Fixations)
 	}
 	f := &fit{bandwidth: c.Bandwidth, eps: c.Eps, fixations: c.table.byImage, budget: cache.NewBudget(mapCacheBytes)}
 	measure := func(_ context.Context, i int) (shape, error) {
@@ -41,7 +42,8 @@ func newFit(ctx context.Context, c *conversion) (*fit, error) {
 		}
 		return img.shape, nil
 	}
-	for s, err := range parallel.Map(ctx, parallel.Range(len(c.files)), parallel.Options{Workers: c.request.Workers}, measure) {
+	workers := parallel.Options{Workers: c.request.Workers}
+	for s, err := range parallel.Map(ctx, parallel.Range(len(c.files)), workers, measure) {
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // fixation is a row of the fixation table.
@@ -23,17 +24,13 @@ func (f fixation) inside(s shape) bool {
 
 // fixationTable is the whole table, held in memory and grouped by image.
 type fixationTable struct {
-	name, local          string // as the user gave it, and where it is read
+	name                 string // as the user gave it
+	inputs               []convert.Input
 	hasSubject, hasIndex bool
 
 	byImage  [][]fixation // scanpath after scanpath, each in viewing order
 	subjects []string
-	badRows  []badRow
-}
-
-type badRow struct {
-	line   int64
-	reason string
+	badRows  []convert.RecordError
 }
 
 // The columns of a fixation table. The first three are required.
@@ -51,7 +48,7 @@ func (t *fixationTable) empty() bool {
 
 func (t *fixationTable) reportBadRows(out *convert.Output) error {
 	for _, bad := range t.badRows {
-		if err := out.Reject(t.name, bad.line, bad.reason); err != nil {
+		if err := out.Reject(bad.File, bad.Position, bad.Reason); err != nil {
 			return err
 		}
 	}
@@ -113,7 +110,8 @@ func (t *fixationTable) appendRow(out *convert.Output, i int, img *imageFile) er
 func outside(f fixation, img *imageFile) string {
 	hint := "x is the column and y the row, in pixels from 0"
 	if img.unturned() {
-		hint = "the image has an EXIF rotation, which --orient applies"
+		hint = option.Spell("the image has an EXIF rotation, which {Orient} applies")
 	}
-	return fmt.Sprintf("the fixation at x %v, y %v is outside %s, which is %v; %s", f.x, f.y, img.name, img.shape, hint)
+	return fmt.Sprintf("the fixation at x %v, y %v is outside %s, which is %v; %s",
+		f.x, f.y, img.name, img.shape, hint)
 }

@@ -20,7 +20,7 @@ import (
 // tableReader fills a fixationTable.
 type tableReader struct {
 	*fixationTable
-	files      []fileset.Entry
+	files      []fileset.File
 	names      *nameIndex
 	skipErrors bool
 
@@ -29,17 +29,13 @@ type tableReader struct {
 }
 
 func readFixations(ctx context.Context, c *conversion) (*fixationTable, error) {
-	local, err := c.request.Local(c.Fixations)
-	if err != nil {
-		return nil, err
-	}
-	file, err := delimited.Open([]delimited.Input{{Name: c.Fixations, Path: local}}, delimited.Dialect(c.Dialect), c.request.Notice)
+	file, inputs, err := fileset.OpenTable(c.request, []string{c.Fixations}, delimited.Dialect(c.Dialect))
 	if err != nil {
 		return nil, err
 	}
 	file.NoticeSeparators()
 	r := &tableReader{
-		fixationTable: &fixationTable{name: c.Fixations, local: local, byImage: make([][]fixation, len(c.files))},
+		fixationTable: &fixationTable{name: c.Fixations, inputs: inputs, byImage: make([][]fixation, len(c.files))},
 		files:         c.files, names: newNameIndex(c.files), skipErrors: c.request.SkipErrors,
 		subjectIDs: map[string]int32{}, images: map[string]int{},
 	}
@@ -52,23 +48,24 @@ func readFixations(ctx context.Context, c *conversion) (*fixationTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	for chunk, err := range rows.All() {
+	for row, err := range fileset.Rows(rows) {
 		if err != nil {
 			return nil, err
 		}
-		for _, bad := range chunk.Bad {
-			reason, _, _ := strings.Cut(bad.Reason, "; keep it as text") // Coordinates cannot be.
-			r.badRows = append(r.badRows, badRow{bad.Line, reason})
+		row.Reason, _, _ = strings.Cut(row.Reason, "; keep it as text") // That advice does not suit coordinates.
+		if row.Reason == "" {
+			row.Reason = r.addRow(row.Batch, row.Index, row.Position)
 		}
-		r.addRows(chunk.Batch, chunk.Lines)
-		if !r.skipErrors && len(r.badRows) > 0 {
-			break
+		if row.Reason != "" {
+			if r.badRows = append(r.badRows, row.RecordError); !r.skipErrors {
+				break
+			}
 		}
 	}
 	r.order()
-	slices.SortStableFunc(r.badRows, func(a, b badRow) int { return cmp.Compare(a.line, b.line) })
+	slices.SortStableFunc(r.badRows, func(a, b convert.RecordError) int { return cmp.Compare(a.Position, b.Position) })
 	if !r.skipErrors && len(r.badRows) > 0 {
-		return nil, &convert.RecordError{File: r.name, Position: r.badRows[0].line, Reason: r.badRows[0].reason}
+		return nil, &r.badRows[0]
 	}
 	if r.empty() {
 		c.request.Notice(r.name + ": the table has no fixations for these images")
@@ -84,39 +81,43 @@ func (r *tableReader) chooseColumns(header format.Schema, notice func(string)) (
 		case err != nil && optional:
 			continue
 		case err != nil:
-			return opts, fmt.Errorf("%s: %w; a fixation table needs image, x and y, and may have subject and index", r.name, err)
+			return opts, fmt.Errorf("%s: %w; a fixation table needs image, x and y, and may have subject and index",
+				r.name, err)
 		}
 		r.hasSubject, r.hasIndex = r.hasSubject || f.Name == "subject", f.Name == "index"
 		opts.Columns, opts.Types[header[i].Name] = append(opts.Columns, header[i].Name), f.Type
 	}
-	if unused := slices.DeleteFunc(header.Names(), func(name string) bool { return slices.Contains(opts.Columns, name) }); len(unused) > 0 {
-		notice(fmt.Sprintf("%s: only image, x, y, subject and index are stored, not %s", r.name, strings.Join(unused, ", ")))
+	unused := slices.DeleteFunc(header.Names(), func(name string) bool { return slices.Contains(opts.Columns, name) })
+	if len(unused) > 0 {
+		notice(r.name + ": only image, x, y, subject and index are stored, not " + strings.Join(unused, ", "))
 	}
 	return opts, nil
 }
 
-func (r *tableReader) addRows(b *format.Batch, lines []int64) {
-	names, xs, ys, subjects, indexes := b.Column("image"), b.Column("x"), b.Column("y"), b.Column("subject"), b.Column("index")
-	for i, line := range lines {
-		image, reason := r.findImage(names.Bytes(i))
-		reason = cmp.Or(reason, checkNumber(xs, i), checkNumber(ys, i))
-		f := fixation{x: xs.Float(i), y: ys.Float(i), line: line}
-		if indexes != nil {
-			v := indexes.Float(i)
-			if reason = cmp.Or(reason, checkNumber(indexes, i)); reason == "" && (v != math.Trunc(v) || math.Abs(v) > math.MaxInt32) {
-				reason = fmt.Sprintf("column %q: %v is no place in a scanpath; count the fixations in whole numbers", indexes.Name, v)
-			}
-			f.index = int32(v)
-		}
-		if reason != "" {
-			r.badRows = append(r.badRows, badRow{line, reason})
-			continue
-		}
-		if subjects != nil {
-			f.subject = r.subjectID(subjects.Bytes(i))
-		}
-		r.byImage[image] = append(r.byImage[image], f)
+// addRow adds the fixation in row i of b, or says what is wrong with it.
+func (r *tableReader) addRow(b *format.Batch, i int, line int64) (reason string) {
+	names, xs, ys := &b.Columns[0], &b.Columns[1], &b.Columns[2] // in the order of tableColumns
+	image, reason := r.findImage(names.Bytes(i))
+	if reason = cmp.Or(reason, checkNumber(xs, i), checkNumber(ys, i)); reason != "" {
+		return reason
 	}
+	f := fixation{x: xs.Float(i), y: ys.Float(i), line: line}
+	if r.hasIndex {
+		indexes := &b.Columns[len(b.Columns)-1]
+		if reason := checkNumber(indexes, i); reason != "" {
+			return reason
+		}
+		v := indexes.Float(i)
+		if f.index = int32(v); v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
+			return fmt.Sprintf("column %q: %v is no place in a scanpath; count the fixations in whole numbers",
+				indexes.Name, v)
+		}
+	}
+	if r.hasSubject {
+		f.subject = r.subjectID(b.Columns[3].Bytes(i))
+	}
+	r.byImage[image] = append(r.byImage[image], f)
+	return ""
 }
 
 func checkNumber(c *format.Column, i int) (reason string) {
@@ -137,10 +138,11 @@ func (r *tableReader) findImage(cell []byte) (image int, reason string) {
 	}
 	switch {
 	case !ok:
-		return noImage, fmt.Sprintf("no image is named %q%s; the column takes a file's name or stem, such as %q, and never an index",
-			name, r.hint(name), r.files[0].Name)
+		return noImage, fmt.Sprintf("no image is named %q%s; the column takes a file's name or stem, "+
+			"such as %q, and never an index", name, r.hint(name), r.files[0].Name)
 	case m.other != noImage:
-		return noImage, fmt.Sprintf("%q could be %s or %s; write the whole name", name, r.files[m.image].Name, r.files[m.other].Name)
+		return noImage, fmt.Sprintf("%q could be %s or %s; write the whole name",
+			name, r.files[m.image].Name, r.files[m.other].Name)
 	}
 	r.images[name] = m.image
 	return m.image, ""
@@ -156,9 +158,9 @@ func tidy(name string) string {
 	return name
 }
 
-// hint compares a name with all images, so only the error that ends a conversion gets one.
+// hint suggests a similar name. That compares it with all images, so only an error that ends the conversion gets one.
 func (r *tableReader) hint(name string) string {
-	if r.skipErrors || len(r.badRows) > 0 || len(name) > 256 {
+	if r.skipErrors || len(name) > 256 {
 		return ""
 	}
 	var names []string
@@ -191,7 +193,8 @@ func (r *tableReader) order() {
 	}
 	for i, list := range r.byImage {
 		slices.SortFunc(list, func(a, b fixation) int {
-			return cmp.Or(cmp.Compare(rank[a.subject], rank[b.subject]), cmp.Compare(a.index, b.index), cmp.Compare(a.line, b.line))
+			return cmp.Or(cmp.Compare(rank[a.subject], rank[b.subject]),
+				cmp.Compare(a.index, b.index), cmp.Compare(a.line, b.line))
 		})
 		if r.hasIndex {
 			r.byImage[i] = r.dropRepeats(list)
@@ -215,8 +218,9 @@ func (r *tableReader) dropRepeats(list []fixation) []fixation {
 	kept := list[:0]
 	for _, f := range list {
 		if n := len(kept) - 1; n >= 0 && kept[n].subject == f.subject && kept[n].index == f.index {
-			r.badRows = append(r.badRows, badRow{f.line, fmt.Sprintf("index %d is also on line %d, for the same image and subject; "+
-				"give each viewing of an image its own value in the column subject", f.index, kept[n].line)})
+			reason := fmt.Sprintf("index %d is also on line %d, for the same image and subject; "+
+				"give each viewing of an image its own value in the column subject", f.index, kept[n].line)
+			r.badRows = append(r.badRows, convert.RecordError{File: r.name, Position: f.line, Reason: reason})
 			continue
 		}
 		kept = append(kept, f)

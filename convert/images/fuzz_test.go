@@ -17,7 +17,7 @@ func FuzzFixations(f *testing.F) {
 	f.Add("Y;X;Image\n1,5;NA;a\n")
 	c := &conversion{
 		Options: Options{Fixations: filepath.Join(f.TempDir(), "f.csv")},
-		files:   []fileset.Entry{{Name: "a.png"}, {Name: "x/b.png"}, {Name: "y/b.png"}},
+		files:   []fileset.File{{Name: "a.png"}, {Name: "x/b.png"}, {Name: "y/b.png"}},
 		request: convert.Request{SkipErrors: true, Workers: 1, Notice: func(string) {}, Local: filepath.Abs},
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -35,7 +35,8 @@ func FuzzFixations(f *testing.F) {
 			begun := map[int32]bool{}
 			for i, p := range list {
 				continues := i > 0 && list[i-1].subject == p.subject
-				if !(max(math.Abs(p.x), math.Abs(p.y)) <= math.MaxFloat64) || begun[p.subject] != continues || continues && table.hasIndex && p.index <= list[i-1].index {
+				if !(max(math.Abs(p.x), math.Abs(p.y)) <= math.MaxFloat64) || begun[p.subject] != continues ||
+					continues && table.hasIndex && p.index <= list[i-1].index {
 					t.Fatalf("fixation %d of %+v", i, list)
 				}
 				begun[p.subject] = true

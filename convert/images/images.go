@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/csv"
@@ -22,6 +21,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // Defaults of [Options].
@@ -62,28 +62,29 @@ type Options struct {
 // Validate reports what is wrong with the options, whatever the inputs hold. A
 // conversion calls it.
 func (o Options) Validate() error {
+	defaultFit := cmp.Or(o.Bandwidth, DefaultBandwidth) == DefaultBandwidth && cmp.Or(o.Eps, DefaultEps) == DefaultEps
 	switch {
 	case !(o.Bandwidth >= 0 && o.Bandwidth <= 1):
-		return fmt.Errorf("--bandwidth %v: it is a fraction of the image's sides, above 0 and up to 1", o.Bandwidth)
+		return option.Errorf("{Bandwidth %v}: it is a fraction of the image's sides, above 0 and up to 1", o.Bandwidth)
 	case !(o.Eps >= 0 && o.Eps <= 1):
-		return fmt.Errorf("--eps %v: it is the weight of the uniform map, above 0 and up to 1", o.Eps)
+		return option.Errorf("{Eps %v}: it is the weight of the uniform map, above 0 and up to 1", o.Eps)
 	case o.MaxPixels < 0:
-		return fmt.Errorf("--max-pixels %d: it must be above 0", o.MaxPixels)
+		return option.Errorf("{MaxPixels %d}: it must be above 0", o.MaxPixels)
 	case fitted(o.Centerbias) && o.Fixations == "":
-		return fmt.Errorf("--centerbias %s needs --fixations to fit the maps to", o.Centerbias)
-	case !fitted(o.Centerbias) && (o.Bandwidth != 0 && o.Bandwidth != DefaultBandwidth || o.Eps != 0 && o.Eps != DefaultEps):
-		return errors.New("--bandwidth and --eps apply only to --centerbias fit and fit-loo")
+		return option.Errorf("{Centerbias %s} needs {Fixations} to fit the maps to", o.Centerbias)
+	case !fitted(o.Centerbias) && !defaultFit:
+		return option.Errorf("{Bandwidth} and {Eps} apply only to {Centerbias fit} and fit-loo")
 	case o.Pixels && o.NoCheck:
-		return errors.New("--pixels decodes every image, so --no-check cannot go with it")
+		return option.Errorf("{Pixels} decodes every image, so {NoCheck} cannot go with it")
 	}
 	return nil
 }
 
 // New returns a source of the images in inputs, which are folders or files.
 // Images are recognised by their content, at any depth.
-func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }
+func New(inputs []string, opts Options) convert.Source { return imageSource{inputs, opts} }
 
-type source struct {
+type imageSource struct {
 	inputs []string
 	opts   Options
 }
@@ -92,19 +93,19 @@ type source struct {
 type conversion struct {
 	Options
 	request convert.Request
-	files   []fileset.Entry
+	files   []fileset.File
 	table   *fixationTable // nil without fixations
 	maps    *centerbias    // nil without a centerbias
 	scratch sync.Pool      // of *[]byte, for pixels that are decoded only to check them
 }
 
-func (s source) Open(ctx context.Context, req convert.Request) (_ *convert.Job, err error) {
+func (s imageSource) Open(ctx context.Context, req convert.Request) (_ *convert.Job, err error) {
 	if err := s.opts.Validate(); err != nil {
 		return nil, err
 	}
 	if req.Base != nil && (fitted(s.opts.Centerbias) || fitted(req.Base.Options[imageset.OptionCenterbias])) {
-		return nil, errors.New("--append cannot go with a fitted centerbias, because new fixations would change the maps " +
-			"already stored; convert all the images again with --overwrite, or use a .npy template")
+		return nil, option.Errorf("{Append} cannot go with a fitted centerbias, because new fixations would change " +
+			"the maps already stored; convert all the images again with {Overwrite}, or use a .npy template")
 	}
 	c := &conversion{Options: s.opts, request: req}
 	c.Bandwidth, c.Eps = cmp.Or(c.Bandwidth, DefaultBandwidth), cmp.Or(c.Eps, DefaultEps)
@@ -127,22 +128,24 @@ func (s source) Open(ctx context.Context, req convert.Request) (_ *convert.Job, 
 
 func (c *conversion) job() *convert.Job {
 	job := &convert.Job{
-		Kind:     imageset.Kind,
-		Schema:   format.Schema{imageset.Name, imageset.Image, imageset.Height, imageset.Width, imageset.Orientation},
-		Options:  map[string]string{imageset.OptionOrient: strconv.FormatBool(c.Orient)},
-		Settings: map[string]any{"pixels": c.Pixels, "no_check": c.NoCheck, "max_pixels": c.MaxPixels, "dialect": c.Dialect},
-		Tasks:    c.tasks,
+		Kind:    imageset.Kind,
+		Schema:  format.Schema{imageset.Name, imageset.Image, imageset.Height, imageset.Width, imageset.Orientation},
+		Options: map[string]string{imageset.OptionOrient: strconv.FormatBool(c.Orient)},
+		Settings: map[string]any{
+			"pixels": c.Pixels, "no_check": c.NoCheck, "max_pixels": c.MaxPixels, "dialect": c.Dialect,
+		},
 	}
-	for _, f := range c.files {
-		job.Inputs = append(job.Inputs, convert.Input{Path: f.Path, Name: f.Name})
-		job.Bytes += f.Size
+	counted := slices.Clone(c.files)
+	for i := range counted {
+		counted[i].Err = nil // The digests in existing datasets also cover the images that could not be read.
 	}
+	fileset.Each(job, counted, c.convert) // A small file can have many pixels and a large map.
 	if c.Pixels {
 		job.Schema = append(job.Schema, imageset.Pixels)
 	}
 	if c.table != nil {
 		job.Schema = append(job.Schema, c.table.schema()...)
-		job.Inputs = append(job.Inputs, convert.Input{Path: c.table.local})
+		job.Inputs = append(job.Inputs, c.table.inputs...)
 	}
 	if c.maps != nil {
 		job.Schema = append(job.Schema, imageset.Centerbias)
@@ -156,18 +159,8 @@ func (c *conversion) job() *convert.Job {
 	return job
 }
 
-// tasks yields one task an image, because a small file can have many pixels and
-// a large map.
-func (c *conversion) tasks(yield func(convert.Task, error) bool) {
-	for i, f := range c.files {
-		run := func(_ context.Context, out *convert.Output) error { return c.convert(i, out) }
-		if !yield(convert.Task{Bytes: f.Size, Run: run}, nil) {
-			return
-		}
-	}
-}
-
-func (c *conversion) convert(i int, out *convert.Output) error {
+// convert adds the row of image i.
+func (c *conversion) convert(out *convert.Output, i int) error {
 	if i == 0 && c.table != nil {
 		if err := c.table.reportBadRows(out); err != nil {
 			return err
@@ -179,7 +172,7 @@ func (c *conversion) convert(i int, out *convert.Output) error {
 		if c.table != nil {
 			out.Count("fixations left out with their image", int64(len(c.table.byImage[i])))
 		}
-		return out.Reject(c.files[i].Path, 0, err.Error())
+		return &fileset.Fault{Reason: err.Error()}
 	}
 	if c.table != nil {
 		if err := c.table.appendRow(out, i, img); err != nil {
@@ -202,8 +195,8 @@ func (c *conversion) convert(i int, out *convert.Output) error {
 	return nil
 }
 
-// prepare does all that can show an image to be bad. It stores the pixels, if
-// they are wanted, and the map.
+// prepare runs every step that can fail on a bad image: it reads and decodes the
+// file, stores the pixels if they are wanted, and stores the map.
 func (c *conversion) prepare(i int, out *convert.Output) (img *imageFile, mapID string, err error) {
 	if img, err = c.load(c.files[i]); err != nil {
 		return nil, "", err
@@ -226,18 +219,15 @@ func (c *conversion) prepare(i int, out *convert.Output) (img *imageFile, mapID 
 type imageFile struct {
 	name        string
 	data        []byte
-	shape                           // after the turn
+	shape                           // after the rotation
 	orientation picture.Orientation // as the file has it
 	turn        picture.Orientation // the one to apply
 }
 
 func (img *imageFile) unturned() bool { return img.orientation != img.turn }
 
-func (c *conversion) load(f fileset.Entry) (*imageFile, error) {
-	if !utf8.ValidString(f.Name) {
-		return nil, errors.New("the file's name is not UTF-8; rename it")
-	}
-	data, err := readFile(f.Path)
+func (c *conversion) load(f fileset.File) (*imageFile, error) {
+	data, err := f.Read(nil, fileLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -254,10 +244,12 @@ func (c *conversion) load(f fileset.Entry) (*imageFile, error) {
 	}
 	img.height, img.width = img.turn.Size(h.Height, h.Width)
 	if int64(img.height) > c.MaxPixels/int64(img.width) {
-		return nil, fmt.Errorf("the image is %v, which is more than %d pixels; raise --max-pixels if it is meant to be so large", img.shape, c.MaxPixels)
+		return nil, option.Errorf("the image is %v, which is more than %d pixels; "+
+			"raise {MaxPixels} if it is meant to be so large", img.shape, c.MaxPixels)
 	}
 	if c.Pixels && img.cells() >= (format.MaxRowBytes-len(data))/3 {
-		return nil, fmt.Errorf("the image is %v, so its pixels do not fit in a row of %d bytes; leave out --pixels", img.shape, format.MaxRowBytes)
+		return nil, option.Errorf("the image is %v, so its pixels do not fit in a row of %d bytes; leave out {Pixels}",
+			img.shape, format.MaxRowBytes)
 	}
 	return img, nil
 }

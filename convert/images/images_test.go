@@ -138,8 +138,9 @@ func contains(t testing.TB, got any, want ...string) {
 
 func TestUntidyFolder(t *testing.T) {
 	all := files{
-		"in/B.JPG": sample(t, "444.jpg"), "in/a.b.jpg": blank(2, 3), "in/a/z.webp": sample(t, "lossy.webp"), "in/no extension": blank(4, 5),
-		"in/._B.JPG": "fork", "in/.DS_Store": "x", "in/Thumbs.db": "x", "in/notes.txt": "BMW",
+		"in/B.JPG": sample(t, "444.jpg"), "in/a.b.jpg": blank(2, 3), "in/a/z.webp": sample(t, "lossy.webp"),
+		"in/no extension": blank(4, 5),
+		"in/._B.JPG":      "fork", "in/.DS_Store": "x", "in/Thumbs.db": "x", "in/notes.txt": "BMW",
 		"f.csv": "image,x,y\nB,1,1\na.b,2,1\na\\z.webp,3,1\nz,4,1\n",
 	}
 	enter(t, all)
@@ -165,7 +166,7 @@ func TestBadImagesAreNamed(t *testing.T) {
 		"empty.jpg": {"", "is empty"},
 		"page.jpg":  {"<html>404</html>", "not a JPEG"},
 		"a.heic":    {"\x00\x00\x00\x18ftypheic", "not a JPEG"},
-		"huge.bmp":  {string(huge), "--max-pixels"},
+		"huge.bmp":  {string(huge), "MaxPixels"},
 	}
 	if !picture.LibJPEG {
 		tests["odd.jpg"] = struct{ data, want string }{sample(t, "only-libjpeg.jpg"), "libjpeg"}
@@ -199,7 +200,7 @@ func TestRotationHasOneConvention(t *testing.T) {
 
 	opts := images.Options{Fixations: "f.csv", Centerbias: images.Uniform}
 	_, err := try(t, opts, convert.Options{})
-	contains(t, err, "f.csv:2: ", "--orient")
+	contains(t, err, "f.csv:2: ", "Orient")
 	opts.Orient = true
 	r = run(t, opts, convert.Options{})
 	r.expect(t, "height", "[19]")
@@ -212,12 +213,12 @@ func TestRotationHasOneConvention(t *testing.T) {
 func TestBadOptions(t *testing.T) {
 	enter(t, files{"in/a.png": blank(2, 2), "none.csv": "image,x,y\n"})
 	for want, opts := range map[string]images.Options{
-		"needs --fixations":      {Centerbias: images.Fit},
+		"needs Fixations":        {Centerbias: images.Fit},
 		"no fixations to fit":    {Centerbias: images.Fit, Fixations: "none.csv"},
-		"--bandwidth 2":          {Centerbias: images.Fit, Bandwidth: 2},
-		"--eps -1":               {Centerbias: images.Fit, Eps: -1},
+		"Bandwidth=2":            {Centerbias: images.Fit, Bandwidth: 2},
+		"Eps=-1":                 {Centerbias: images.Fit, Eps: -1},
 		"apply only":             {Bandwidth: 0.1},
-		"--no-check cannot":      {Pixels: true, NoCheck: true},
+		"NoCheck cannot":         {Pixels: true, NoCheck: true},
 		`did you mean "fit-loo"`: {Centerbias: "fit_loo"},
 		"holds no .npy":          {Centerbias: "in"},
 	} {
@@ -271,13 +272,14 @@ func TestPartsAndWorkersGiveTheSameRows(t *testing.T) {
 
 func TestAppend(t *testing.T) {
 	enter(t, files{"in/a.png": blank(2, 3), "f.csv": "image,x,y\na,1,1\n"})
-	fit, uniform := images.Options{Fixations: "f.csv", Centerbias: images.Fit}, images.Options{Fixations: "f.csv", Centerbias: images.Uniform}
+	fit, uniform := images.Options{Fixations: "f.csv", Centerbias: images.Fit},
+		images.Options{Fixations: "f.csv", Centerbias: images.Uniform}
 	run(t, fit, convert.Options{})
 	must(t, os.Rename("in", "first"))
 	files{"in/b.png": blank(2, 3), "in/c.png": blank(3, 2), "f.csv": "image,x,y\nc,1,2\n"}.write(t)
 	for _, opts := range []images.Options{fit, uniform} {
 		_, err := try(t, opts, convert.Options{Append: true})
-		contains(t, err, "fitted centerbias", "--overwrite")
+		contains(t, err, "fitted centerbias", "Overwrite")
 	}
 
 	run(t, uniform, convert.Options{})

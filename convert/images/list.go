@@ -1,9 +1,8 @@
 package images
 
 import (
+	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -17,70 +16,41 @@ import (
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
 )
 
-// A file with one of these extensions is meant as an image, so it is an error
-// if it cannot be read. That goes for the formats that have no decoder, too.
-var extensions = strings.Fields(".jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp .heic .heif .avif .jxl .jp2 .ppm .pgm")
+// hasImageName reports whether a file is meant as an image, so that it is an
+// error if it cannot be read. That goes for the formats that have no decoder, too.
+var hasImageName = fileset.HasExtension(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff",
+	".webp", ".heic", ".heif", ".avif", ".jxl", ".jp2", ".ppm", ".pgm")
+
+// fileLimit bounds an image or a map.
+var fileLimit = fileset.Limit{Bytes: format.MaxRowBytes - 1, Why: "a row holds just under 1 GiB"}
 
 // listImages returns the images among the inputs, in bytewise order of their names.
-func listImages(inputs []string, req convert.Request) ([]fileset.Entry, error) {
-	listing, err := fileset.Files(inputs, fileset.Options{Exclude: req.Location})
-	if err != nil {
-		return nil, err
+func listImages(inputs []string, req convert.Request) ([]fileset.File, error) {
+	isImage := func(f fileset.File) bool {
+		return hasImageName(f.Name) || picture.Sniff(f.Head(picture.SniffLen)) != ""
 	}
-	files := slices.DeleteFunc(listing.Files, func(f fileset.Entry) bool {
-		if slices.Contains(extensions, strings.ToLower(path.Ext(f.Name))) || slices.Contains(inputs, f.Path) || startsAsImage(f.Path) {
-			return false
-		}
-		listing.Others = append(listing.Others, f.Path)
-		return true
-	})
-	for _, line := range listing.Notices("images") {
-		req.Notice(line)
-	}
-	if len(files) == 0 {
+	files, err := fileset.List(req, inputs, fileset.Filter{What: "images", Content: isImage})
+	if errors.Is(err, fileset.ErrNone) {
 		return nil, fmt.Errorf("%s: no JPEG, PNG, GIF, BMP, TIFF or WebP images found", strings.Join(inputs, ", "))
 	}
 	slices.SortFunc(files, fileset.ByName)
-	return files, nil
+	return files, err
 }
 
-func startsAsImage(file string) bool {
-	f, err := os.Open(file)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	head := make([]byte, picture.SniffLen)
-	n, _ := io.ReadFull(f, head) // A short file is judged by what there is.
-	return picture.Sniff(head[:n]) != ""
-}
-
-// readFile reads a file that must fit in a row. Its errors leave the path to the caller.
-func readFile(file string) (data []byte, err error) {
-	info, err := os.Stat(file)
-	if err == nil && info.Size() >= format.MaxRowBytes {
-		return nil, fmt.Errorf("the file has %d bytes and the limit is %d", info.Size(), format.MaxRowBytes)
-	}
-	if err == nil {
-		data, err = os.ReadFile(file)
-	}
-	return data, fileset.WithoutPath(err)
-}
-
-// canonical spells a name as all systems would: macOS splits accents from their
-// letters, and Windows writes backslashes.
+// canonical returns one spelling for the forms that a name takes on different
+// systems: macOS splits accents from their letters, and Windows writes backslashes.
 func canonical(name string) string {
 	return strings.TrimPrefix(norm.NFC.String(strings.ReplaceAll(name, `\`, "/")), "./")
 }
 
-// nameIndex finds images by what a fixation table may call them. Earlier levels
-// go first: the name, its stem, and both of those without their folders.
+// nameIndex finds images by what a fixation table may call them. Its maps are
+// tried in order: by name, by stem, and by both of those without their folders.
 type nameIndex [4]map[string]match
 
-// match is the first image that has a key, and the second or noImage.
+// match holds the first image that has a key. If the key is ambiguous, other is the second, or else noImage.
 type match struct{ image, other int }
 
-func newNameIndex(files []fileset.Entry) *nameIndex {
+func newNameIndex(files []fileset.File) *nameIndex {
 	index := new(nameIndex)
 	for level := range index {
 		index[level] = map[string]match{}

@@ -9,9 +9,6 @@ package midi
 import (
 	"context"
 	"errors"
-	"fmt"
-	"iter"
-	"path"
 	"slices"
 	"strings"
 
@@ -32,6 +29,13 @@ type Options struct {
 // maxBytes bounds a Standard MIDI File, and the text of one piece.
 const maxBytes = 64 << 20
 
+var songLimit = fileset.Limit{Bytes: maxBytes, Why: "the limit for a MIDI file is 64 MiB"}
+
+var (
+	isSongName = fileset.HasExtension(".mid", ".midi", ".kar", ".rmi", ".smf")
+	isTextName = fileset.HasExtension(".txt", ".txt.gz", ".txt.zst")
+)
+
 var schema = slices.Concat(kinds.NotesSchema, format.Schema{kinds.NumTokens, {Name: "song", Type: format.String}})
 
 // New returns a source of the given files and folders; "-" is standard input.
@@ -39,19 +43,24 @@ var schema = slices.Concat(kinds.NotesSchema, format.Schema{kinds.NumTokens, {Na
 // A folder gives its Standard MIDI Files, or if it has none its .txt files.
 // Inputs are taken in the order given, unless all are Standard MIDI Files, which
 // go in bytewise order of their paths.
-func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }
+func New(inputs []string, opts Options) convert.Source { return midiSource{inputs, opts} }
 
-type source struct {
+type midiSource struct {
 	inputs []string
 	opts   Options
 }
 
-func (s source) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
-	files, err := s.list(req)
+func (s midiSource) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
+	// A .txt beside songs is their licence or lyrics.
+	filter := fileset.Filter{What: "MIDI files", Name: isSongName, Fallback: isTextName}
+	files, err := fileset.List(req, s.inputs, filter)
 	if err != nil {
 		return nil, err
 	}
-	job := fileset.NewJob(convert.Job{Kind: kinds.MIDI, Schema: schema, Settings: s.opts}, files, s.tasks)
+	if !slices.ContainsFunc(files, func(f fileset.File) bool { return !isSongName(f.Name) }) {
+		slices.SortFunc(files, func(a, b fileset.File) int { return strings.Compare(a.Path, b.Path) })
+	}
+	job := fileset.Cut(&convert.Job{Kind: kinds.MIDI, Schema: schema, Settings: s.opts}, files, s.tasks)
 	for i, input := range job.Inputs {
 		if isTextName(input.Name) { // Its rows do not hold the name, so a renamed copy is the same input.
 			job.Inputs[i].Name = ""
@@ -60,53 +69,27 @@ func (s source) Open(_ context.Context, req convert.Request) (*convert.Job, erro
 	return job, nil
 }
 
-func (s source) list(req convert.Request) ([]fileset.File, error) {
-	songs, err := fileset.Files(s.inputs, fileset.Options{Keep: isSongName})
-	if err != nil {
-		return nil, err
-	}
-	keep := isTextName
-	if slices.ContainsFunc(songs.Files, func(f fileset.Entry) bool { return !slices.Contains(s.inputs, f.Path) }) {
-		keep = isSongName // A .txt beside songs is their licence or lyrics.
-	}
-	files, err := fileset.List(req, s.inputs, keep, "MIDI files")
-	if !slices.ContainsFunc(files, func(f fileset.File) bool { return !isSongName(f.Name) }) {
-		slices.SortFunc(files, func(a, b fileset.File) int { return strings.Compare(a.Path, b.Path) })
-	}
-	return files, err
-}
-
-func isSongName(name string) bool {
-	return slices.Contains([]string{".mid", ".midi", ".kar", ".rmi", ".smf"}, strings.ToLower(path.Ext(name)))
-}
-
-func isTextName(name string) bool {
-	name = strings.ToLower(name)
-	return strings.HasSuffix(name, ".txt") || strings.HasSuffix(name, ".txt.gz") || strings.HasSuffix(name, ".txt.zst")
-}
-
-func (s source) tasks(f fileset.File) iter.Seq[convert.Task] {
+func (s midiSource) tasks(f fileset.File, yield func(convert.Task) bool) {
 	switch {
 	case f.Size == 0:
-		return fileset.One(f.Reject(0, errors.New("the file is empty")))
-	case !isSongName(f.Name) && !midi.IsFile(f.Head(32)):
-		return textTasks(f)
-	case f.Size > maxBytes:
-		return fileset.One(f.Reject(0, fmt.Errorf("it has %d bytes, and the limit for a MIDI file is 64 MiB", f.Size)))
+		yield(f.Reject(0, errors.New("the file is empty")))
+	case isSongName(f.Name) || midi.IsFile(f.Head(32)):
+		yield(f.Task(f.Size, func(out *convert.Output) error { return s.readSong(out, f) }))
+	default:
+		textTasks(f, yield)
 	}
-	return fileset.One(convert.Task{Bytes: f.Size, Run: func(_ context.Context, out *convert.Output) error { return s.readSong(out, f) }})
 }
 
-func (s source) readSong(out *convert.Output, f fileset.File) error {
-	data, err := f.Append(nil, 0, f.Size)
+func (s midiSource) readSong(out *convert.Output, f fileset.File) error {
+	data, err := f.Read(nil, songLimit)
 	if err != nil {
 		return err
 	}
 	song, err := midi.ParseFile(data, midi.FileOptions{Truncate: s.opts.Truncate})
-	if damage := new(midi.FileError); errors.As(err, &damage) {
-		return out.Reject(f.Shown, int64(damage.Offset), fmt.Sprintf("%s (byte %d)", damage.Reason, damage.Offset))
+	if damage, ok := errors.AsType[*midi.FileError](err); ok {
+		return fileset.FaultAtByte(damage.Offset, damage.Reason)
 	} else if err != nil {
-		return out.Reject(f.Shown, 0, err.Error())
+		return &fileset.Fault{Reason: err.Error()}
 	}
 	for _, piece := range song.Pieces {
 		addPiece(out.Rows, piece, f.Name)

@@ -56,7 +56,8 @@ func gzipped(s string) string {
 func TestColumns(t *testing.T) {
 	ds := ct.Run(t, source(ct.File(t, "a.txt", clean)), convert.Options{})
 	for column, want := range map[string]string{
-		"pitch": "[[60 99] [] [10 0]]", "velocity": "[[80 99] [] [0 1]]", "start": "[[0 9999] [] [0 96]]", "end": "[[96 9999] [] [0 1]]",
+		"pitch": "[[60 99] [] [10 0]]", "velocity": "[[80 99] [] [0 1]]", "start": "[[0 9999] [] [0 96]]",
+		"end":        "[[96 9999] [] [0 1]]",
 		"num_tokens": "[28 2 28]", "song": "[<nil> <nil> <nil>]",
 	} {
 		if got := fmt.Sprint(ct.Values(t, ds.Dataset, column)); got != want {
@@ -81,11 +82,14 @@ func TestUntidyText(t *testing.T) {
 		"no first marker": clean[len(opening):],
 		"no last newline": clean[:len(clean)-1],
 		"Ctrl-Z":          clean + "\x1a",
-		"UTF-16":          ct.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(ends("\r\n"))),
-		"gzip":            gzipped(clean),
-		"zstd":            string(ct.Must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))).EncodeAll([]byte(clean), nil)),
+		"UTF-16": ct.Must(unicode.UTF16(unicode.LittleEndian,
+			unicode.UseBOM).NewEncoder().String(ends("\r\n"))),
+		"gzip": gzipped(clean),
+		"zstd": string(ct.Must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))).EncodeAll([]byte(clean),
+			nil)),
 	} {
-		if got := text(t, ct.Run(t, source("-"), convert.Options{Stdin: strings.NewReader(variant)}).Dataset); got != clean {
+		if got := text(t, ct.Run(t, source("-"),
+			convert.Options{Stdin: strings.NewReader(variant)}).Dataset); got != clean {
 			t.Errorf("%s gives %q", name, got)
 		}
 	}
@@ -96,26 +100,31 @@ func TestLongText(t *testing.T) {
 	long := strings.Repeat(opening+strings.Repeat("100000000000\n000000000001\n", 50), 900) +
 		opening + strings.Repeat("608000000096\n", 90000) + clean
 	untidy := strings.ReplaceAll(long, "\n", " \r\n")
-	if ds := ct.InParts(t, source(ct.File(t, "a.txt", untidy)), 2); text(t, ds) != long || len(ds.Manifest().Shards) != 2 {
+	if ds := ct.InParts(t, source(ct.File(t, "a.txt", untidy)), 2); text(t, ds) != long ||
+		len(ds.Manifest().Shards) != 2 {
 		t.Errorf("two parts give other pieces, or not a shard each: %v", ds.Manifest().Shards)
 	}
 	var bad *convert.RecordError
-	if err := ct.Fails(t, source(ct.File(t, "a.txt", untidy+"oops"))); !errors.As(err, &bad) || bad.Position != int64(strings.Count(long, "\n")+1) {
+	if err := ct.Fails(t, source(ct.File(t, "a.txt", untidy+"oops"))); !errors.As(err, &bad) ||
+		bad.Position != int64(strings.Count(long, "\n")+1) {
 		t.Errorf("a bad last line: %v", err)
 	}
 }
 
 func TestBadInput(t *testing.T) {
 	dir := ct.Folder(t, map[string]string{
-		"line.txt": opening + "608000000096\n60800000009\n618000000096\n", "cut.mid": song[:100], "page.mid": "<html>", "empty.txt": "",
+		"line.txt": opening + "608000000096\n60800000009\n618000000096\n", "cut.mid": song[:100], "page.mid": "<html>",
+		"empty.txt": "",
 		"photo.txt": "\xff\xd8\xff\xe0\x00\x10JFIF\x00", "cut.txt.gz": gzipped(clean)[:30],
 	})
 	var paths []string
-	want := map[string]int64{"line.txt": 3, "cut.mid": 22, "page.mid": 0, "empty.txt": 0, "photo.txt": 0, "cut.txt.gz": 0}
+	want := map[string]int64{"line.txt": 3, "cut.mid": 22, "page.mid": 0, "empty.txt": 0, "photo.txt": 0,
+		"cut.txt.gz": 0}
 	for name, position := range want {
 		var bad *convert.RecordError
 		paths = append(paths, filepath.Join(dir, name))
-		if err := ct.Fails(t, source(filepath.Join(dir, name))); !errors.As(err, &bad) || bad.Position != position || !strings.Contains(bad.File, name) {
+		if err := ct.Fails(t, source(filepath.Join(dir, name))); !errors.As(err, &bad) || bad.Position != position ||
+			!strings.Contains(bad.File, name) {
 			t.Errorf("%s: %v; want position %d", name, err, position)
 		}
 	}
@@ -130,8 +139,9 @@ func TestBadInput(t *testing.T) {
 
 func TestFolders(t *testing.T) {
 	dir := ct.Folder(t, map[string]string{
-		"songs/b.MID": song, "songs/a.midi": song, "songs/._a.midi": "junk", "songs/.DS_Store": "junk", "songs/LICENSE.txt": "free",
-		"text/2.txt": clean, "text/1.TXT": "608000000096", "text/Thumbs.db": "junk",
+		"songs/b.MID": song, "songs/a.midi": song, "songs/._a.midi": "junk", "songs/.DS_Store": "junk",
+		"songs/LICENSE.txt": "free",
+		"text/2.txt":        clean, "text/1.TXT": "608000000096", "text/Thumbs.db": "junk",
 	})
 	in := func(name string) string { return filepath.Join(dir, name) }
 	for _, inputs := range [][]string{{in("songs")}, {in("songs/b.MID"), in("songs/a.midi")}} {
@@ -163,10 +173,12 @@ func TestTruncateCounts(t *testing.T) {
 func TestExportedFilesConvertBack(t *testing.T) {
 	const tunes = "../../testdata/midi/tunes.txt"
 	dir := t.TempDir()
-	if err := export.MIDIFiles(t.Context(), ct.Run(t, source(tunes), convert.Options{Format: format.Arrow}).Dataset, dir); err != nil {
+	if err := export.MIDIFiles(t.Context(), ct.Run(t, source(tunes), convert.Options{Format: format.Arrow}).Dataset,
+		dir); err != nil {
 		t.Fatal(err)
 	}
-	if names := slices.Sorted(maps.Keys(ct.Contents(t, dir))); fmt.Sprint(names) != "[000000.mid 000001.mid 000002.mid]" {
+	if names := slices.Sorted(maps.Keys(ct.Contents(t,
+		dir))); fmt.Sprint(names) != "[000000.mid 000001.mid 000002.mid]" {
 		t.Errorf("files %q", names)
 	}
 	if got := text(t, ct.Run(t, source(dir), convert.Options{}).Dataset); got != string(ct.Must(os.ReadFile(tunes))) {
@@ -178,7 +190,8 @@ func TestRealSongs(t *testing.T) {
 	for _, rule := range []string{"split", "truncate"} {
 		path := testenv.RealData(t, "midi/songs."+rule+".txt")
 		for _, input := range []string{testenv.RealData(t, "midi/songs"), path} {
-			ds := ct.Run(t, midi.New([]string{input}, midi.Options{Truncate: rule == "truncate"}), convert.Options{ShardSize: 32 << 10})
+			ds := ct.Run(t, midi.New([]string{input}, midi.Options{Truncate: rule == "truncate"}),
+				convert.Options{ShardSize: 32 << 10})
 			if text(t, ds.Dataset) != string(ct.Must(os.ReadFile(path))) {
 				t.Errorf("%s does not give %s", input, path)
 			}
@@ -198,6 +211,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(summary.Rows, "pieces;", summary.Counts["notes dropped for a pitch outside 20 to 99"], "notes too high or low")
+	fmt.Println(summary.Rows, "pieces;", summary.Counts["notes dropped for a pitch outside 20 to 99"],
+		"notes too high or low")
 	// Output: 2 pieces; 4 notes too high or low
 }

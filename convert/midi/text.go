@@ -2,11 +2,9 @@ package midi
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 
 	"github.com/sheaf/sheaf/convert"
@@ -20,32 +18,29 @@ const chunkBytes = 1 << 20
 
 // textTasks reads a file of MIDI text and cuts it between pieces. Reading in
 // order numbers the lines and suits compressed files; the tasks do the parsing.
-func textTasks(f fileset.File) iter.Seq[convert.Task] {
-	return func(yield func(convert.Task) bool) {
-		text, err := delimited.OpenText(f.Path)
-		if err != nil {
-			yield(f.Reject(0, err))
+func textTasks(f fileset.File, yield func(convert.Task) bool) {
+	text, err := delimited.OpenText(f.Path)
+	if err != nil {
+		yield(f.Reject(0, err))
+		return
+	}
+	defer text.Close()
+	var (
+		rest           []byte
+		lines, counted int64 // of the text, and bytes of the file, that earlier tasks cover
+	)
+	for last := false; !last; {
+		var chunk []byte
+		if chunk, rest, last, err = nextChunk(text, rest); err != nil {
+			yield(f.Reject(lines+1, err))
 			return
 		}
-		defer text.Close()
-		var (
-			rest    []byte
-			lines   int64
-			counted int64
-		)
-		for last := false; !last; {
-			var chunk []byte
-			if chunk, rest, last, err = nextChunk(text, rest); err != nil {
-				yield(f.Reject(lines+1, err))
-				return
-			}
-			before := lines
-			run := func(_ context.Context, out *convert.Output) error { return parse(out, f.Shown, before, chunk) }
-			if !yield(convert.Task{Bytes: text.Position() - counted, Run: run}) {
-				return
-			}
-			lines, counted = lines+int64(delimited.CountLines(chunk)), text.Position()
+		before := lines
+		run := func(out *convert.Output) error { return parse(out, f.Shown, before, chunk) }
+		if !yield(f.Task(text.Position()-counted, run)) {
+			return
 		}
+		lines, counted = lines+int64(delimited.CountLines(chunk)), text.Position()
 	}
 }
 
@@ -60,7 +55,8 @@ func nextChunk(r io.Reader, start []byte) (chunk, rest []byte, last bool, err er
 		case err != nil:
 			return nil, nil, false, fmt.Errorf("the text cannot be read from here on: %w", err)
 		case len(start) == 0 && bytes.IndexByte(text[:min(len(text), 64)], 0) >= 0:
-			return nil, nil, false, errors.New("the file is neither MIDI text nor a MIDI file; store other files with 'sheaf convert files'")
+			return nil, nil, false, errors.New("the file is neither MIDI text nor a MIDI file; " +
+				"store other files with 'sheaf convert files'")
 		case n < chunkBytes:
 			return text, nil, true, nil
 		}
@@ -68,7 +64,8 @@ func nextChunk(r io.Reader, start []byte) (chunk, rest []byte, last bool, err er
 			return text[:cut], text[cut:], false, nil
 		}
 	}
-	return nil, nil, false, errors.New("the piece that starts here is longer than the limit of 64 MiB; put a line of twelve zeros before each piece")
+	return nil, nil, false, errors.New("the piece that starts here is longer than the limit of 64 MiB; " +
+		"put a line of twelve zeros before each piece")
 }
 
 // lastOpening returns where the last whole line that opens a piece starts, or 0.
@@ -85,7 +82,7 @@ func lastOpening(text []byte) int {
 	return 0
 }
 
-// parse adds the pieces of text, which comes after so many lines of a file.
+// parse adds the pieces of text, which follows the given number of lines in its file.
 func parse(out *convert.Output, file string, lines int64, text []byte) error {
 	var (
 		piece     []midi.Note

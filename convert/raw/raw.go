@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"strconv"
 
 	"github.com/sheaf/sheaf/convert"
@@ -45,48 +44,43 @@ const (
 
 // New returns a source of the given files and of all files in the given
 // folders. "-" is standard input.
-func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }
+func New(inputs []string, opts Options) convert.Source { return rawSource{inputs, opts} }
 
-type source struct {
+type rawSource struct {
 	inputs []string
 	opts   Options
 }
 
-func (s source) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
+func (s rawSource) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
 	chunk := cmp.Or(s.opts.ChunkSize, kinds.ChunkSize(req.Base), defaultChunk)
 	if err := (Options{ChunkSize: chunk}).Validate(); err != nil {
 		return nil, err
 	}
-	files, err := fileset.List(req, s.inputs, nil, "files")
+	files, err := fileset.List(req, s.inputs, fileset.Filter{})
 	if err != nil {
 		return nil, err
 	}
-	job := convert.Job{
+	job := &convert.Job{
 		Kind: kinds.Raw, Schema: kinds.RawSchema,
 		Options: map[string]string{kinds.ChunkSizeOption: strconv.FormatInt(chunk, 10)},
 	}
-	return fileset.NewJob(job, files, func(f fileset.File) iter.Seq[convert.Task] { return tasks(f, chunk) }), nil
-}
-
-// tasks cuts a file into byte ranges, so that workers and parts share even one file.
-func tasks(f fileset.File, chunk int64) iter.Seq[convert.Task] {
+	// A task is a range of chunks, so that workers and parts share even one file.
 	step := chunk * max(1, min(taskChunks, taskBytes/chunk))
-	return func(yield func(convert.Task) bool) {
+	return fileset.Cut(job, files, func(f fileset.File, yield func(convert.Task) bool) {
 		for from := int64(0); from == 0 || from < f.Size; from += step {
 			n := min(step, f.Size-from)
-			run := func(_ context.Context, out *convert.Output) error { return read(out.Rows, f, from, n, chunk) }
-			if !yield(convert.Task{Bytes: n, Run: run}) {
+			if !yield(f.Task(n, func(out *convert.Output) error { return read(out.Rows, f, from, n, chunk) })) {
 				return
 			}
 		}
-	}
+	}), nil
 }
 
-// read adds the chunks in n bytes of f to rows.
+// read adds the chunks in bytes [from, from+n) of f to rows.
 func read(rows *format.Batch, f fileset.File, from, n, chunk int64) error {
 	names, offsets, data := &rows.Columns[0], &rows.Columns[1], &rows.Columns[2]
 	first := len(data.Data)
-	all, err := f.Append(data.Data, from, n)
+	all, err := f.ReadRange(data.Data, from, n)
 	if err != nil {
 		return err
 	}

@@ -40,10 +40,12 @@ func wantExport(t *testing.T, ds *reader.Dataset, want map[string]string) {
 
 func TestRoundTrip(t *testing.T) {
 	files := map[string]string{
-		"empty": "", "one chunk": noise(4096), "deep/er/odd.bin": noise(1<<20 + 4097), "bom.txt": "\uFEFFa\r\n", "packed.gz": "\x1f\x8b\x08",
+		"empty": "", "one chunk": noise(4096), "deep/er/odd.bin": noise(1<<20 + 4097), "bom.txt": "\uFEFFa\r\n",
+		"packed.gz": "\x1f\x8b\x08",
 	}
 	dir := ct.Folder(t, files)
-	for _, opts := range []convert.Options{{ShardSize: 300 << 10}, {Profile: format.Fast, SortBy: "name"}, {Profile: format.Compact}, {Format: format.Arrow}} {
+	for _, opts := range []convert.Options{{ShardSize: 300 << 10}, {Profile: format.Fast, SortBy: "name"},
+		{Profile: format.Compact}, {Format: format.Arrow}} {
 		wantExport(t, ct.Run(t, raw.New([]string{dir}, raw.Options{}), opts).Dataset, files)
 	}
 	if !maps.Equal(ct.Contents(t, dir), files) {
@@ -72,7 +74,8 @@ func TestPartsShareOneFile(t *testing.T) {
 func TestAppendKeepsTheChunkSize(t *testing.T) {
 	dir := t.TempDir()
 	ct.RunIn(t, dir, raw.New([]string{ct.File(t, "a", "12345")}, raw.Options{ChunkSize: 2}), convert.Options{})
-	ds := ct.RunIn(t, dir, raw.New([]string{"-"}, raw.Options{}), convert.Options{Append: true, Stdin: strings.NewReader("678")})
+	ds := ct.RunIn(t, dir, raw.New([]string{"-"}, raw.Options{}),
+		convert.Options{Append: true, Stdin: strings.NewReader("678")})
 	if got := fmt.Sprint(ct.Values(t, ds.Dataset, "offset")); got != "[0 2 4 0 2]" {
 		t.Errorf("offsets %s", got)
 	}

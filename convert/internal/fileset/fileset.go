@@ -1,60 +1,34 @@
-// Package fileset lists and reads the inputs of converters that work file by file.
+// Package fileset lists and reads the input files of a conversion.
+//
+// A source calls [List] for its files, and [Each] or [Cut] to make a job of
+// them. A task returns a [*Fault] to reject its file. [OpenTable] and [Rows]
+// read the tables that describe such files: sample lists and fixation tables.
 package fileset
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"slices"
-	"strings"
 	"unicode/utf8"
-
-	"github.com/sheaf/sheaf/convert"
 )
 
-// File is one input.
+// File is one input file.
 type File struct {
-	Entry
+	Path  string // where to open it
+	Name  string // what a dataset calls it: slash-separated, relative and unique
 	Shown string // what messages call it
-	Err   error  // why it cannot be converted, without its path
-}
+	Size  int64
+	Err   error // why it cannot be converted, without its path
 
-// List returns the files that [Files] finds, and tells the user of those
-// left out. keep and kept are as there. An input may also be "-" or a pipe.
-func List(req convert.Request, inputs []string, keep func(name string) bool, kept string) ([]File, error) {
-	listing, err := Files(inputs, Options{Keep: keep, Exclude: req.Location})
-	if err != nil {
-		return nil, err
-	}
-	for _, text := range listing.Notices(kept) {
-		req.Notice(text)
-	}
-	if len(listing.Files) == 0 {
-		return nil, fmt.Errorf("found no %s in %s", kept, strings.Join(inputs, ", "))
-	}
-	files := make([]File, len(listing.Files))
-	for i, f := range listing.Files {
-		if f.Stream {
-			local, err := req.Local(f.Path)
-			if err != nil {
-				return nil, err
-			}
-			files[i] = Stat(local, f.Name)
-			files[i].Shown = f.Name
-			continue
-		}
-		files[i] = Stat(f.Path, f.Name)
-	}
-	return files, nil
+	named bool // the user gave this file, and not a folder that holds it
 }
 
 // Stat describes the file at path, which rows will call name.
 func Stat(path, name string) File {
-	f := File{Entry: Entry{Path: path, Name: name}, Shown: path}
+	f := File{Path: path, Name: name, Shown: path}
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		f.Err = errors.New("no such file")
@@ -63,7 +37,7 @@ func Stat(path, name string) File {
 	case !info.Mode().IsRegular():
 		f.Err = errors.New("not a regular file")
 	case !utf8.ValidString(name):
-		f.Err = errors.New("its name is not UTF-8; rename it")
+		f.Size, f.Err = info.Size(), errors.New("its name is not UTF-8; rename it")
 	default:
 		f.Size, f.Err = info.Size(), readable(path)
 	}
@@ -78,16 +52,33 @@ func readable(path string) error {
 	return f.Close()
 }
 
-// AddTo counts f among the inputs of a job.
-func (f File) AddTo(job *convert.Job) {
-	if f.Err == nil {
-		job.Inputs = append(job.Inputs, convert.Input{Path: f.Path, Name: f.Name})
-		job.Bytes += f.Size
+// WithoutPath drops the path from an error, for a caller that names the file itself.
+func WithoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
 	}
+	return err
 }
 
-// Append appends the n bytes from offset to dst.
-func (f File) Append(dst []byte, offset, n int64) ([]byte, error) {
+// Limit bounds the size of a file that is read whole.
+type Limit struct {
+	Bytes int64
+	Why   string // ends the message "it has 123 bytes and ..."
+}
+
+// Read appends all of f to dst. If f has an Err or is too large, the error is a [*Fault].
+func (f File) Read(dst []byte, limit Limit) ([]byte, error) {
+	switch {
+	case f.Err != nil:
+		return dst, &Fault{Reason: f.Err.Error()}
+	case f.Size > limit.Bytes:
+		return dst, &Fault{Reason: fmt.Sprintf("it has %d bytes and %s", f.Size, limit.Why)}
+	}
+	return f.ReadRange(dst, 0, f.Size)
+}
+
+// ReadRange appends bytes [offset, offset+n) of f to dst.
+func (f File) ReadRange(dst []byte, offset, n int64) ([]byte, error) {
 	file, err := os.Open(f.Path)
 	if err != nil {
 		return dst, err
@@ -101,50 +92,17 @@ func (f File) Append(dst []byte, offset, n int64) ([]byte, error) {
 		return dst, err
 	}
 	if int64(got) != min(n+1, f.Size-offset) {
-		return dst, fmt.Errorf("%s changed size while it was being converted; convert it when nothing writes to it", f.Shown)
+		return dst, fmt.Errorf("%s changed size while it was being converted; convert it when nothing writes to it",
+			f.Shown)
 	}
 	return grown[:len(dst)+int(n)], nil
 }
 
-// Head returns the first n bytes of f, or as many as can be read.
+// Head returns the first n bytes of f: fewer if it is short, and none if it cannot be read.
 func (f File) Head(n int64) []byte {
-	if f.Err != nil {
+	if f.Size == 0 {
 		return nil
 	}
-	head, _ := f.Append(nil, 0, min(n, f.Size)) // Reading the whole file reports the error.
+	head, _ := f.ReadRange(nil, 0, min(n, f.Size)) // Reading the whole file reports the error.
 	return head
-}
-
-// Reject returns a task that only rejects f.
-func (f File) Reject(position int64, why error) convert.Task {
-	return convert.Task{Run: func(_ context.Context, out *convert.Output) error {
-		return out.Reject(f.Shown, position, why.Error())
-	}}
-}
-
-// NewJob returns job with the files as its inputs, and for each in turn the
-// tasks that tasksOf yields. A file that has an Err is rejected instead.
-func NewJob(job convert.Job, files []File, tasksOf func(File) iter.Seq[convert.Task]) *convert.Job {
-	for _, f := range files {
-		f.AddTo(&job)
-	}
-	job.Tasks = func(yield func(convert.Task, error) bool) {
-		for _, f := range files {
-			tasks := One(f.Reject(0, f.Err))
-			if f.Err == nil {
-				tasks = tasksOf(f)
-			}
-			for task := range tasks {
-				if !yield(task, nil) {
-					return
-				}
-			}
-		}
-	}
-	return &job
-}
-
-// One returns a sequence of one task.
-func One(task convert.Task) iter.Seq[convert.Task] {
-	return func(yield func(convert.Task) bool) { yield(task) }
 }
