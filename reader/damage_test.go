@@ -1,6 +1,7 @@
 package reader_test
 
 import (
+	"context"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -185,5 +186,33 @@ func TestReplacedDatasetIsNotCalledDamaged(t *testing.T) {
 				t.Errorf("%s: got %v, want only %v", name, err, test.want)
 			}
 		}
+	}
+}
+
+// buggyStore panics when a shard is opened.
+type buggyStore struct{ storage.Store }
+
+func (s buggyStore) Open(ctx context.Context, name string) (storage.File, error) {
+	if name != format.ManifestName {
+		panic("a bug")
+	}
+	return s.Store.Open(ctx, name)
+}
+
+func TestABugIsNotCalledDamage(t *testing.T) {
+	dir := writeRows(t, sweepRows(2), writer.Options{})
+	ds := openRows(t, dir, reader.Options{Store: buggyStore{storage.Dir(dir)}, Workers: 1})
+	for name, read := range map[string]func() error{
+		"Row":    func() error { return ds.Row(t.Context(), 0, new(format.Batch)) },
+		"Verify": func() error { return ds.Verify(t.Context()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer func() {
+				if p := recover(); p != "a bug" {
+					t.Errorf("the panic is %v", p)
+				}
+			}()
+			t.Errorf("the read returned %v", read())
+		})
 	}
 }

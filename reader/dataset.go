@@ -9,19 +9,22 @@ package reader
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
+	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/catalog"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -48,14 +51,13 @@ type Options struct {
 const (
 	defaultCacheSize = 256 << 20
 	remoteWorkers    = 16
-	maxManifestBytes = 1 << 30
 )
 
 // Dataset is an open dataset, or a view of some of its columns or of a side
 // table. It is safe for concurrent use, and it keeps showing the rows that it had
 // when it was opened, whatever is appended.
 type Dataset struct {
-	*source
+	*sharedState
 	table   *table
 	schema  format.Schema
 	columns []int // the position in the table of each column of schema
@@ -63,18 +65,16 @@ type Dataset struct {
 	rowNanos atomic.Int64 // about how long reading a random row takes
 }
 
-// source is what all the views of a dataset share.
-type source struct {
+// sharedState is the open shards and the caches, which all views of a dataset share.
+type sharedState struct {
 	location string
 	store    storage.Store
-	manifest *format.Manifest
 	workers  int
 	budget   *cache.Budget
 	pages    *foreign.Cache
 	main     *table
 	sides    map[string]*table
-	id       func() string
-	shards   openShards
+	shards   *shard.Pool
 	busy     atomic.Int32 // goroutines that are reading
 
 	mu     sync.RWMutex // held for reading by each call, so that Close waits
@@ -85,27 +85,42 @@ type source struct {
 // storage the program imports. It also opens a folder of Parquet or Arrow files
 // that another tool wrote, or one such file.
 func Open(ctx context.Context, location string, opts Options) (*Dataset, error) {
+	shown := humanize.Location(location)
 	if opts.Workers < 0 {
-		return nil, fmt.Errorf("%s: Workers cannot be negative", humanize.Location(location))
+		return nil, at(shown, option.Errorf("{Workers} cannot be negative"))
 	}
-	store, manifest, err := openManifest(ctx, location, opts.Store)
+	found, err := catalog.Find(ctx, location, opts.Store)
 	if err != nil {
-		return nil, err
+		return nil, at(shown, err)
+	}
+	workers := cmp.Or(opts.Workers, defaultWorkers(found.Store))
+	m, err := found.Describe(ctx, workers)
+	if err != nil {
+		return nil, at(shown, err)
 	}
 	cacheSize := max(cmp.Or(opts.CacheSize, defaultCacheSize), 0)
-	s := &source{
-		location: humanize.Location(location), store: store, manifest: manifest, workers: cmp.Or(opts.Workers, defaultWorkers(store)),
-		budget: cache.NewBudget(cacheSize), main: newTable(manifest.Table), sides: map[string]*table{},
-		id: sync.OnceValue(func() string { return fingerprint(manifest) }),
+	s := &sharedState{
+		location: shown, store: found.Store, workers: workers, main: newTable(m), sides: map[string]*table{},
+		budget: cache.NewBudget(cacheSize), shards: shard.NewPool(cacheSize),
 	}
-	s.shards.free, s.pages = cacheSize, foreign.NewCache(s.budget)
-	for name, side := range manifest.Side {
-		s.sides[name] = newTable(side)
+	s.pages = foreign.NewCache(s.budget)
+	for name, side := range m.Side {
+		s.sides[name] = newTable(&format.Manifest{
+			Version: m.Version, Kind: "table", Format: m.Format, Profile: m.Profile, Options: m.Options, Table: side,
+		})
 	}
 	if err := s.main.layout().Refusal(); err != nil && len(opts.Columns) == 0 && !opts.SkipUnsupported {
-		return nil, fmt.Errorf("%s: %w", s.location, err)
+		return nil, at(shown, err)
 	}
 	return s.view(s.main, opts.Columns)
+}
+
+// at puts a location before an error that does not already begin with it.
+func at(location string, err error) error {
+	if err == nil || strings.HasPrefix(err.Error(), location+": ") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", location, err)
 }
 
 func defaultWorkers(store storage.Store) int {
@@ -115,33 +130,14 @@ func defaultWorkers(store storage.Store) int {
 	return max(runtime.GOMAXPROCS(0), remoteWorkers)
 }
 
-// readManifest returns the manifest in a store. If there is none, the error
-// wraps [fs.ErrNotExist].
-func readManifest(ctx context.Context, store storage.Store) (*format.Manifest, error) {
-	data, err := storage.ReadFile(ctx, store, format.ManifestName, maxManifestBytes)
+func (s *sharedState) view(t *table, names []string) (*Dataset, error) {
+	columns, err := t.layout().Choose(names)
 	if err != nil {
-		return nil, err
+		return nil, at(s.location, err)
 	}
-	return format.DecodeManifest(data)
-}
-
-func (s *source) view(t *table, names []string) (*Dataset, error) {
-	d := &Dataset{source: s, table: t}
-	if len(names) == 0 {
-		d.schema = t.Schema
-		for i := range t.Schema {
-			d.columns = append(d.columns, i)
-		}
-	}
-	for _, name := range names {
-		i, err := t.layout().Find(name)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.location, err)
-		}
-		if slices.Contains(d.columns, i) {
-			return nil, fmt.Errorf("%s: column %q is chosen twice", s.location, name)
-		}
-		d.columns, d.schema = append(d.columns, i), append(d.schema, t.Schema[i])
+	d := &Dataset{sharedState: s, table: t, columns: columns, schema: make(format.Schema, len(columns))}
+	for i, column := range columns {
+		d.schema[i] = t.Schema[column]
 	}
 	return d, nil
 }
@@ -165,24 +161,17 @@ func (d *Dataset) Len() int64 { return d.table.starts[len(d.table.Shards)] }
 // Schema returns the columns that d reads.
 func (d *Dataset) Schema() format.Schema { return slices.Clone(d.schema) }
 
-// Manifest borrows the dataset's manifest, which must not be changed.
-func (d *Dataset) Manifest() *format.Manifest { return d.manifest }
+// Manifest borrows the dataset's manifest, which must not be changed. For the view
+// of a side table, it describes that table alone, as a dataset of the kind "table".
+func (d *Dataset) Manifest() *format.Manifest { return d.table.Manifest }
 
 // Location returns where the dataset was opened, for messages: a URL comes
 // without its user, password and query.
 func (d *Dataset) Location() string { return d.location }
 
-// ID returns a fingerprint of the dataset's shards. A copy has the same one, and
-// an append changes it.
-func (d *Dataset) ID() string { return d.id() }
-
-func fingerprint(m *format.Manifest) string {
-	h := sha256.New()
-	for _, s := range m.Shards {
-		fmt.Fprintln(h, s.Rows, s.Bytes, cmp.Or(s.Checksum, s.Name))
-	}
-	return fmt.Sprintf("%x", h.Sum(nil)[:16])
-}
+// ID returns a fingerprint of the shards of the table that d reads. A copy has the
+// same one, and an append changes it.
+func (d *Dataset) ID() string { return d.table.id() }
 
 // Close waits for running reads and then releases the dataset and all its views.
 // Batches that were read stay valid, and later reads fail with [fs.ErrClosed].
@@ -190,11 +179,11 @@ func (d *Dataset) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
-	return d.shards.closeAll()
+	return d.shards.Close()
 }
 
-// begin admits a read, which must call end.
-func (s *source) begin(ctx context.Context) error {
+// begin starts a read, unless the dataset is closed. The caller must then call end.
+func (s *sharedState) begin(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -207,7 +196,7 @@ func (s *source) begin(ctx context.Context) error {
 	return nil
 }
 
-func (s *source) end() {
+func (s *sharedState) end() {
 	s.busy.Add(-1)
 	s.mu.RUnlock()
 }

@@ -210,3 +210,28 @@ func TestReadsRaceWithEvictionAndClose(t *testing.T) {
 		readers.Wait()
 	})
 }
+
+func TestASideTableDescribesItself(t *testing.T) {
+	rows := format.NewBatch(format.Schema{{Name: "n", Type: format.Int64}})
+	maps := format.NewBatch(format.Schema{{Name: "id", Type: format.String}})
+	format.Append[int64](&rows.Columns[0], 1, 2, 3)
+	maps.Columns[0].AppendText("a")
+	dir := t.TempDir()
+	w, err := writer.Create(t.Context(), dir, rows.Schema(), writer.Options{
+		Kind: "atlas", SortKey: "n", Side: map[string]format.Schema{"maps": maps.Schema()},
+	})
+	check(t, err)
+	check(t, errors.Join(w.Write(rows), w.WriteSide("maps", maps), w.Commit()))
+	ds := openRows(t, dir, reader.Options{})
+	side, err := ds.Side("maps")
+	check(t, err)
+	side, err = side.Select("id")
+	check(t, err)
+	if m := side.Manifest(); !m.Schema.Equal(maps.Schema()) || m.Rows() != 1 || m.SortKey != "" || m.Kind != "table" {
+		t.Errorf("the side table has the manifest %+v", m)
+	}
+	if m := ds.Manifest(); side.ID() == ds.ID() || m.Rows() != 3 || m.Kind != "atlas" {
+		t.Errorf("the main table has the ID %s beside %s, and the manifest %+v", ds.ID(), side.ID(), m)
+	}
+	check(t, side.Verify(t.Context()))
+}

@@ -129,7 +129,7 @@ func TestFoldersFromOtherTools(t *testing.T) {
 		"types that clash": {files: files{"a.parquet": one, "b.parquet": valuesFile("x")}, want: `column "V" is int32 in a.parquet but string in b.parquet`},
 		"nested columns": {
 			files: files{"a.parquet": parquetOf(nested{ID: 4})},
-			want:  `column "Inner" is a struct, column "Tags" is a map; choose among the others, as in --columns ID`,
+			want:  `column "Inner" is a struct, column "Tags" is a map; choose among the others, as in Columns=ID`,
 		},
 		"a nested column chosen":   {files: files{"a.parquet": parquetOf(nested{ID: 4})}, columns: []string{"tags"}, want: `not supported: column "Tags" is a map`},
 		"beside nested columns":    {files: files{"a.parquet": parquetOf(nested{ID: 4})}, columns: []string{"id"}, want: "ID int32: [4]"},

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/internal/shard/catalog"
 	"github.com/sheaf/sheaf/internal/shard/checksum"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/storage"
@@ -39,29 +42,27 @@ type IndexSummary struct {
 }
 
 // Index adds a manifest to a folder of Parquet or Arrow files that another tool
-// wrote, and changes nothing else. The folder then opens without a look at each
+// wrote, and changes nothing else. The folder then opens without reading each
 // file, and any later change to one is an error for whoever reads it.
 //
 // The manifest fixes which files are the dataset. Call Index again to take in
 // files that were added, rewritten or removed on purpose.
-func Index(ctx context.Context, location string, opts IndexOptions) (summary *IndexSummary, err error) {
+func Index(ctx context.Context, location string, opts IndexOptions) (*IndexSummary, error) {
 	shown := humanize.Location(location)
 	if opts.Workers < 0 {
-		return nil, fmt.Errorf("%s: Workers cannot be negative", shown)
+		return nil, at(shown, option.Errorf("{Workers} cannot be negative"))
 	}
-	if opts.Store == nil {
-		if file, _ := foreign.FindFile(ctx, location); file != nil {
-			return nil, fmt.Errorf("%s is one file, which opens as it is; to give it checksums, index a folder that holds it", shown)
-		}
-		if opts.Store, err = storage.Open(ctx, location); err != nil {
-			return nil, err
-		}
+	found, err := catalog.Locate(ctx, location, opts.Store)
+	if err != nil {
+		return nil, at(shown, err)
 	}
-	if opts.Workers == 0 {
-		opts.Workers = defaultWorkers(opts.Store)
+	if found.IsFile {
+		return nil, fmt.Errorf("%s is one file, which opens as it is; "+
+			"to give it checksums, index a folder that holds it", shown)
 	}
-	if summary, err = index(ctx, opts.Store, opts.Workers); err != nil {
-		return nil, fmt.Errorf("%s: %w", shown, err)
+	summary, err := index(ctx, found.Store, cmp.Or(opts.Workers, defaultWorkers(found.Store)))
+	if err != nil {
+		return nil, at(shown, err)
 	}
 	return summary, nil
 }
@@ -71,7 +72,7 @@ func index(ctx context.Context, store storage.Store, workers int) (_ *IndexSumma
 	if listing, err := store.List(ctx, "."); err != nil {
 		return nil, err
 	} else if len(listing) == 0 {
-		return nil, errNoFiles
+		return nil, catalog.ErrNoFiles
 	}
 	unlock, err := store.Lock(ctx, "_staging/lock")
 	if err != nil {
@@ -79,26 +80,22 @@ func index(ctx context.Context, store storage.Store, workers int) (_ *IndexSumma
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 
-	old, err := readManifest(ctx, store)
+	old, err := catalog.ReadManifest(ctx, store)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	if old != nil && slices.ContainsFunc(old.Shards, func(s format.Shard) bool { return !s.Adopted }) {
 		return &IndexSummary{Manifest: old, Native: true}, nil
 	}
-	listing, err := store.List(ctx, ".")
-	if err != nil {
-		return nil, err
-	}
-	files, err := foreign.Find(ctx, store, listing)
+	found, err := catalog.List(ctx, store)
 	if err != nil {
 		return nil, err
 	}
 	// The checksums come first, so that the survey reads the bytes that they cover.
-	if err := addSums(ctx, files, workers); err != nil {
+	if err := addSums(ctx, found.Files, workers); err != nil {
 		return nil, err
 	}
-	m, layout, err := adopt(ctx, files, foreign.SurveyOptions{Workers: workers, Thorough: true})
+	m, layout, err := found.Adopt(ctx, foreign.SurveyOptions{Workers: workers, Thorough: true})
 	if err != nil {
 		return nil, err
 	}

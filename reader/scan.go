@@ -10,7 +10,7 @@ import (
 	"github.com/sheaf/sheaf/internal/shard"
 )
 
-// Slice replaces the contents of dst with the rows from up to to, as [Dataset.Take]
+// Slice replaces the contents of dst with rows [from, to), as [Dataset.Take]
 // would but faster.
 func (d *Dataset) Slice(ctx context.Context, from, to int64, dst *format.Batch) error {
 	if dst == nil {

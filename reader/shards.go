@@ -1,137 +1,93 @@
 package reader
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/arrowfile"
+	"github.com/sheaf/sheaf/internal/shard/catalog"
 	"github.com/sheaf/sheaf/internal/shard/checksum"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 	"github.com/sheaf/sheaf/internal/shard/parquetfile"
 	"github.com/sheaf/sheaf/storage"
 )
 
-// table is a table of the manifest, with a slot for each of its shards.
+// table is the main table or a side table, with a slot for each of its shards.
 type table struct {
-	format.Table
+	*format.Manifest
 	starts []int64 // the first row of each shard, then the number of rows
-	slots  []slot
+	slots  []shard.Slot
+	id     func() string
 }
 
-func newTable(from format.Table) *table {
-	t := &table{Table: from, starts: make([]int64, len(from.Shards)+1), slots: make([]slot, len(from.Shards))}
-	for i := range from.Shards {
-		t.starts[i+1] = t.starts[i] + from.Shards[i].Rows
+func newTable(m *format.Manifest) *table {
+	t := &table{Manifest: m, starts: make([]int64, len(m.Shards)+1), slots: make([]shard.Slot, len(m.Shards))}
+	for i := range m.Shards {
+		t.starts[i+1] = t.starts[i] + m.Shards[i].Rows
 	}
+	t.id = sync.OnceValue(t.fingerprint)
 	return t
 }
 
-// slot holds a shard while it is open.
-type slot struct {
-	shard   atomic.Pointer[openShard]
-	opening sync.Mutex
-}
-
-// openShard is closed when its slot and all its users have released it.
-type openShard struct {
-	shard.Reader
-	file  *checksum.Shard
-	bytes int64 // about the memory that it holds
-	users atomic.Int32
-}
-
-func (o *openShard) acquire() bool {
-	for {
-		if n := o.users.Load(); n == 0 || o.users.CompareAndSwap(n, n+1) {
-			return n != 0
-		}
+func (t *table) fingerprint() string {
+	h := sha256.New()
+	for _, s := range t.Shards {
+		fmt.Fprintln(h, s.Rows, s.Bytes, cmp.Or(s.Checksum, s.Name))
 	}
+	return fmt.Sprintf("%x", h.Sum(nil)[:16])
 }
 
-func (o *openShard) release() error {
-	if o.users.Add(-1) > 0 {
-		return nil
-	}
-	return o.file.Close()
+func (t *table) layout() *foreign.Layout {
+	return &foreign.Layout{Schema: t.Schema, Unsupported: t.Unsupported}
 }
 
 // withShard calls read with shard i of a table. Its error names the shard.
-func (s *source) withShard(ctx context.Context, t *table, i int, read func(shard.Reader) error) (err error) {
-	defer s.guard(&t.Shards[i], debug.SetPanicOnFault(true), &err)
-	slot := &t.slots[i]
-	o := slot.shard.Load()
-	if o == nil || !o.acquire() {
-		if o, err = s.fill(ctx, t, i); err != nil {
+func (s *sharedState) withShard(ctx context.Context, t *table, i int, read func(shard.Reader) error) error {
+	entry := &t.Shards[i]
+	open := func(h *shard.Handle) error {
+		file, err := s.openFile(ctx, entry, false)
+		if err != nil {
 			return err
 		}
+		h.File = file
+		if h.Reader, err = s.openReader(ctx, file, t, entry); err != nil {
+			return err
+		}
+		const fixedBytes, chunkBytes = 2 << 10, 96
+		h.Bytes = fixedBytes + chunkBytes*int64(len(h.Reader.Groups())*len(t.Schema)) + file.Footprint()
+		return nil
 	}
-	defer o.release() //nolint:errcheck // The values are right whether or not the file closes.
-	return read(o.Reader)
+	return s.explain(entry, s.shards.Use(&t.slots[i], open, read))
 }
 
-// guard is deferred around all use of a shard. It turns the fault from a mapped
-// file that has shrunk, or any panic from decoding, into an error, and says in
-// each error where it arose.
-func (s *source) guard(entry *format.Shard, panickedOnFault bool, err *error) {
-	debug.SetPanicOnFault(panickedOnFault)
-	switch p := recover(); p.(type) {
-	case nil:
-	case interface{ Addr() uintptr }:
-		*err = shard.Corruptf("the file was cut or became unreadable while it was open")
-	default:
-		*err = shard.Corruptf("decoding it failed: %v", p)
-	}
-	if *err == nil {
-		return
-	}
+// explain adds to an error the name of its shard and, for damage, how to mend it.
+func (s *sharedState) explain(entry *format.Shard, err error) error {
 	advice := ""
 	switch {
-	case !errors.Is(*err, format.ErrCorrupt):
+	case err == nil:
+		return nil
+	case !errors.Is(err, format.ErrCorrupt):
 	case !entry.Adopted:
-		advice = "; restore it from a copy, or convert the source again with --overwrite"
+		advice = option.Spell("; restore it from a copy, or convert the source again with {Overwrite}")
 	case entry.Checksum != "":
 		advice = "; restore it from a copy, or if it was rewritten on purpose run sheaf index again"
 	default:
 		advice = "; restore it from a copy"
 	}
-	*err = fmt.Errorf("%s: shard %s: %w%s", s.location, entry.Name, *err, advice)
+	return fmt.Errorf("%s: shard %s: %w%s", s.location, entry.Name, err, advice)
 }
 
-// fill opens the shard of an empty slot, and acquires it.
-func (s *source) fill(ctx context.Context, t *table, i int) (*openShard, error) {
-	slot := &t.slots[i]
-	slot.opening.Lock()
-	defer slot.opening.Unlock()
-	if o := slot.shard.Load(); o != nil && o.acquire() {
-		return o, nil
-	}
-	file, err := s.openFile(ctx, &t.Shards[i], false)
-	if err != nil {
-		return nil, err
-	}
-	o := &openShard{file: file}
-	o.users.Store(1)
-	defer o.release() //nolint:errcheck // It closes the file only after another error.
-	if o.Reader, err = s.openReader(ctx, file.File, t, &t.Shards[i]); err != nil {
-		return nil, err
-	}
-	const fixedBytes, chunkBytes = 2 << 10, 96
-	o.bytes = fixedBytes + chunkBytes*int64(len(o.Groups())*len(t.Schema)) + file.Footprint()
-	o.users.Add(2) // for the slot and the caller
-	slot.shard.Store(o)
-	s.shards.add(slot)
-	return o, nil
-}
-
-// openFile opens the bytes of a shard. One that is gone or different is damaged
-// only if the manifest still lists it.
-func (s *source) openFile(ctx context.Context, entry *format.Shard, fresh bool) (*checksum.Shard, error) {
+// openFile opens the bytes of a shard. A missing or different file counts as damage,
+// unless the whole dataset has been replaced.
+func (s *sharedState) openFile(ctx context.Context, entry *format.Shard, fresh bool) (*checksum.Shard, error) {
 	file, err := checksum.OpenShard(ctx, s.store, entry, fresh)
 	if errors.Is(err, format.ErrCorrupt) && s.isReplaced(ctx) {
 		return nil, fmt.Errorf("%w: the dataset was replaced after it was opened; open it again", storage.ErrChanged)
@@ -141,26 +97,28 @@ func (s *source) openFile(ctx context.Context, entry *format.Shard, fresh bool) 
 
 // isReplaced reports whether the folder has a manifest that does not continue
 // the one that was opened.
-func (s *source) isReplaced(ctx context.Context) bool {
-	now, err := readManifest(ctx, s.store)
+func (s *sharedState) isReplaced(ctx context.Context) bool {
+	now, err := catalog.ReadManifest(ctx, s.store)
 	if err != nil {
 		return false
 	}
 	// An append only adds shards, though it drops the shard of an empty dataset.
-	old := s.manifest.Shards
+	old := s.main.Shards
 	return len(now.Shards) < len(old) || !slices.EqualFunc(old, now.Shards[:len(old)], func(a, b format.Shard) bool {
 		return a.Name == b.Name && a.Checksum == b.Checksum
 	})
 }
 
-func (s *source) openReader(ctx context.Context, f *checksum.File, t *table, entry *format.Shard) (r shard.Reader, err error) {
+func (s *sharedState) openReader(
+	ctx context.Context, f *checksum.Shard, t *table, entry *format.Shard,
+) (r shard.Reader, err error) {
 	switch {
 	case entry.Adopted:
-		r, err = s.openAdopted(ctx, f, t, entry)
-	case s.manifest.Format == format.Arrow:
-		r, err = arrowfile.Open(ctx, f, t.Schema, s.budget)
+		return foreign.OpenReader(ctx, f.File, entry, t.Schema, s.pages)
+	case t.Format == format.Arrow:
+		r, err = arrowfile.Open(ctx, f.File, t.Schema, s.budget)
 	default:
-		r, err = parquetfile.Open(ctx, f, t.Schema, s.budget)
+		r, err = parquetfile.Open(ctx, f.File, t.Schema, s.budget)
 	}
 	if err != nil {
 		return nil, err
@@ -169,43 +127,4 @@ func (s *source) openReader(ctx context.Context, f *checksum.File, t *table, ent
 		return nil, shard.Corruptf("it has %d rows but the manifest says %d", groups[len(groups)-1], entry.Rows)
 	}
 	return r, nil
-}
-
-// A mapped shard holds no file descriptor, but up to two of the 65,530 mappings
-// that Linux allows a process. So this limit is on all datasets together.
-const maxOpenShards = 20_000
-
-var allOpenShards atomic.Int64
-
-// openShards bounds a dataset's open shards, by closing the oldest.
-type openShards struct {
-	mu    sync.Mutex
-	slots []*slot
-	free  int64 // bytes
-}
-
-func (q *openShards) add(s *slot) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.slots, q.free = append(q.slots, s), q.free-s.shard.Load().bytes
-	allOpenShards.Add(1)
-	for len(q.slots) > 1 && (q.free < 0 || allOpenShards.Load() > maxOpenShards) {
-		_ = q.closeOldest() // Nothing was written, so nothing is lost.
-	}
-}
-
-func (q *openShards) closeOldest() error {
-	o := q.slots[0].shard.Swap(nil)
-	q.slots, q.free = q.slots[1:], q.free+o.bytes
-	allOpenShards.Add(-1)
-	return o.release()
-}
-
-func (q *openShards) closeAll() (err error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for len(q.slots) > 0 {
-		err = errors.Join(err, q.closeOldest())
-	}
-	return err
 }

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
-	"github.com/sheaf/sheaf/internal/shard/foreign"
-	"github.com/sheaf/sheaf/storage"
+	"github.com/sheaf/sheaf/internal/shard/catalog"
 )
 
 // Verify reads the whole dataset anew, side tables included, whichever view d is.
@@ -34,7 +32,8 @@ func (d *Dataset) Verify(ctx context.Context) error {
 		found := make([]error, len(t.Shards))
 		err := d.spread(min(d.idle(), maxScanWorkers), len(t.Shards), func(i int) error {
 			if ctx.Err() == nil {
-				found[i] = d.verifyShard(ctx, t, &t.Shards[i])
+				entry := &t.Shards[i]
+				found[i] = d.explain(entry, shard.Guard(func() error { return d.verifyShard(ctx, t, entry) }))
 			}
 			return ctx.Err()
 		})
@@ -46,8 +45,7 @@ func (d *Dataset) Verify(ctx context.Context) error {
 	return errors.Join(append(faults, d.findStrays(ctx, tables)...)...)
 }
 
-func (s *source) verifyShard(ctx context.Context, t *table, entry *format.Shard) (err error) {
-	defer s.guard(entry, debug.SetPanicOnFault(true), &err)
+func (s *sharedState) verifyShard(ctx context.Context, t *table, entry *format.Shard) error {
 	file, err := s.openFile(ctx, entry, true)
 	if err != nil {
 		return err
@@ -56,7 +54,7 @@ func (s *source) verifyShard(ctx context.Context, t *table, entry *format.Shard)
 	if err := file.Verify(ctx); err != nil {
 		return err
 	}
-	r, err := s.openReader(ctx, file.File, t, entry)
+	r, err := s.openReader(ctx, file, t, entry)
 	if err != nil {
 		return err
 	}
@@ -76,8 +74,8 @@ func (s *source) verifyShard(ctx context.Context, t *table, entry *format.Shard)
 }
 
 // findStrays reports the files that the manifest does not list and that other
-// tools would not pass over. Among adopted files, it reports only new shards.
-func (s *source) findStrays(ctx context.Context, tables []*table) (strays []error) {
+// tools would read. Among adopted files, it reports only new shards.
+func (s *sharedState) findStrays(ctx context.Context, tables []*table) (strays []error) {
 	listed := map[string]bool{}
 	for _, t := range tables {
 		for _, entry := range t.Shards {
@@ -91,16 +89,19 @@ func (s *source) findStrays(ctx context.Context, tables []*table) (strays []erro
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
-	files = slices.DeleteFunc(files, func(f storage.Entry) bool { return listed[f.Name] })
 	report := func(name, advice string) {
-		strays = append(strays, fmt.Errorf("%s: %s is an orphan: the manifest does not list it, but pandas and Spark would read it; %s",
-			s.location, name, advice))
+		if listed[name] {
+			return
+		}
+		strays = append(strays, fmt.Errorf("%s: %s is an orphan: the manifest does not list it, "+
+			"but pandas and Spark would read it; %s", s.location, name, advice))
 	}
 	if err == nil && len(s.main.Shards) > 0 && s.main.Shards[0].Adopted {
-		var found []*foreign.Entry
-		found, err = foreign.Find(ctx, s.store, files)
-		for _, f := range found {
-			report(f.Name, "run sheaf index again to take it in")
+		var found *catalog.Catalog
+		if found, err = catalog.List(ctx, s.store); err == nil {
+			for _, f := range found.Files {
+				report(f.Name, "run sheaf index again to take it in")
+			}
 		}
 	} else {
 		for _, f := range files {
@@ -109,14 +110,14 @@ func (s *source) findStrays(ctx context.Context, tables []*table) (strays []erro
 			}
 		}
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, catalog.ErrNoFiles) {
 		strays = append(strays, fmt.Errorf("%s: looking for stray files: %w", s.location, err))
 	}
 	return strays
 }
 
 // hidden reports whether tools that read the main table or a side table skip a file.
-func (s *source) hidden(name string) bool {
+func (s *sharedState) hidden(name string) bool {
 	if folder, rest, _ := strings.Cut(name, "/"); folder[0] == '_' && s.sides[folder[1:]] != nil {
 		name = rest
 	}

@@ -57,7 +57,8 @@ func (c *command) members() []*command {
 		}
 	}
 	slices.SortFunc(members, func(a, b *command) int {
-		return cmp.Or(cmp.Compare(slices.Index(helpOrder, a.word()), slices.Index(helpOrder, b.word())), cmp.Compare(a.name, b.name))
+		byOrder := cmp.Compare(slices.Index(helpOrder, a.word()), slices.Index(helpOrder, b.word()))
+		return cmp.Or(byOrder, cmp.Compare(a.name, b.name))
 	})
 	return members
 }
@@ -86,7 +87,11 @@ func (c *command) flags() (*pflag.FlagSet, action) {
 	if c.setup == nil {
 		return flags, nil
 	}
-	return flags, c.setup(flags)
+	act := c.setup(flags)
+	if slices.Contains(datasetReaders, c.name) {
+		act = withReadFlags(flags, act)
+	}
+	return flags, act
 }
 
 func dispatch(ctx context.Context, args []string) error {
@@ -136,7 +141,8 @@ func (c *command) refuseMember(args []string) error {
 	case len(args) == 0 || strings.HasPrefix(args[0], "-"):
 		return usagef("a %s must follow '%s': one of %s", noun, fullName(c.name), strings.Join(words, ", "))
 	}
-	return usagef("unknown %s %q%s; the %ss are %s", noun, args[0], humanize.Hint(args[0], words), noun, strings.Join(words, ", "))
+	return usagef("unknown %s %q%s; the %ss are %s",
+		noun, args[0], humanize.Hint(args[0], words), noun, strings.Join(words, ", "))
 }
 
 // memberNoun returns what a group calls its members: "command" or "kind".
@@ -148,7 +154,8 @@ func (c *command) memberNoun() string {
 // parse sets the flags and returns the other arguments, checked against c.args.
 func (c *command) parse(flags *pflag.FlagSet, args []string) ([]string, error) {
 	options, args := splitArgs(flags, args)
-	if err := flags.ParseAll(options, func(f *pflag.Flag, value string) error { return setFlag(flags, f, value) }); err != nil {
+	set := func(f *pflag.Flag, value string) error { return setFlag(flags, f, value) }
+	if err := flags.ParseAll(options, set); err != nil {
 		return nil, explainFlagError(flags, err)
 	}
 	wrong := func(what string) error {
@@ -181,7 +188,7 @@ func (c *command) parse(flags *pflag.FlagSet, args []string) ([]string, error) {
 
 var negativeNumber = regexp.MustCompile(`^-\d+$`)
 
-// splitArgs parts the flags and their values from the other arguments. Unlike
+// splitArgs separates the flags and their values from the other arguments. Unlike
 // pflag, it does not take a negative number for a flag.
 func splitArgs(flags *pflag.FlagSet, all []string) (options, args []string) {
 	for i := 0; i < len(all); i++ {

@@ -44,7 +44,8 @@ func index(ctx context.Context, args []string) error {
 	for _, c := range m.Unsupported {
 		notice("column %q %s and cannot be read; choose the others with --columns", c.Name, c.Reason)
 	}
-	notice("indexed %s: %s in %s, %s", args[0], humanize.Count(m.Rows(), "row"), humanize.Count(len(m.Shards), "file"), humanize.Size(m.Bytes()))
+	notice("indexed %s: %s in %s, %s", args[0],
+		humanize.Count(m.Rows(), "row"), humanize.Count(len(m.Shards), "file"), humanize.Size(m.Bytes()))
 	return nil
 }
 

@@ -70,7 +70,8 @@ func describeTable(t format.Table) tableDescription {
 
 // String returns the size of the table in words.
 func (t tableDescription) String() string {
-	return fmt.Sprintf("%s in %s, %s", humanize.Count(t.Rows, "row"), humanize.Count(t.Shards, "shard"), humanize.Size(t.Bytes))
+	return fmt.Sprintf("%s in %s, %s",
+		humanize.Count(t.Rows, "row"), humanize.Count(t.Shards, "shard"), humanize.Size(t.Bytes))
 }
 
 func info(ctx context.Context, location string, asJSON bool) error {
@@ -81,9 +82,9 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	defer ds.Close()
 	m, location := ds.Manifest(), ds.Location()
 	d := description{
-		Kind: m.Kind, Format: m.Format, tableDescription: describeTable(m.Table), Version: m.Version, Profile: m.Profile,
-		SortKey: m.SortKey, Options: m.Options, Side: map[string]tableDescription{}, Unsupported: m.Unsupported,
-		OpenWith: openingLines(location, m),
+		Kind: m.Kind, Format: m.Format, tableDescription: describeTable(m.Table), Version: m.Version,
+		Profile: m.Profile, SortKey: m.SortKey, Options: m.Options, Side: map[string]tableDescription{},
+		Unsupported: m.Unsupported, OpenWith: openingLines(location, m),
 	}
 	for name, side := range m.Side {
 		d.Side[name] = describeTable(side)
@@ -109,8 +110,16 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	return encoder.Encode(d)
 }
 
-// noticeLostShards catches an unfinished copy of a local folder, whose manifest
-// would otherwise pass for the whole.
+// repackAdvice says how to make random reads of a dataset fast.
+func repackAdvice(location string) string {
+	if strings.Contains(location, "://") { // The inputs of a conversion must be local.
+		return "Download it to COPY, and repack that with: sheaf convert parquet COPY -o NEW"
+	}
+	return "Repack it with: sheaf convert parquet " + humanize.Line(humanize.ShellWord(location)) + " -o NEW"
+}
+
+// noticeLostShards warns if a local folder lacks a shard of its manifest, as after
+// an unfinished copy.
 func noticeLostShards(location string, m *format.Manifest) {
 	if folder, err := os.Stat(location); err != nil || !folder.IsDir() {
 		return
@@ -170,8 +179,7 @@ func (d description) text(location string) string {
 		entry(tool, d.OpenWith[strings.ToLower(tool)])
 	}
 	if d.SlowReads != "" {
-		fmt.Fprintf(w, "\nRandom reads are slow: %s.\nRepack it with: sheaf convert parquet %s -o NEW\n",
-			humanize.Line(d.SlowReads), humanize.Line(humanize.ShellWord(location)))
+		fmt.Fprintf(w, "\nRandom reads are slow: %s.\n%s\n", humanize.Line(d.SlowReads), repackAdvice(location))
 	}
 	w.Flush()
 	return text.String()

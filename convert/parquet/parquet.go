@@ -18,6 +18,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 )
 
@@ -31,25 +32,25 @@ type Options struct {
 // New returns a source of the rows in local files and folders, in the order
 // given. Columns are matched by name, and the keys of key=value folders become
 // columns. Whole datasets of one kind keep their kind and their side tables.
-func New(inputs []string, opts Options) convert.Source { return source{inputs, opts} }
+func New(inputs []string, opts Options) convert.Source { return parquetSource{inputs, opts} }
 
-type source struct {
+type parquetSource struct {
 	paths []string
 	opts  Options
 }
 
-func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, error) {
+func (s parquetSource) Open(ctx context.Context, req convert.Request) (*convert.Job, error) {
 	if len(s.paths) == 0 {
 		return nil, errors.New("no input: name Parquet or Arrow files, or folders of them")
 	}
-	var inputs []*input
+	var inputs []input
 	main := new(table)
 	for _, path := range s.paths {
 		in, err := findInput(ctx, req, path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", humanize.Location(path), err)
 		}
-		inputs, main.files = append(inputs, in), append(main.files, in.files...)
+		inputs, main.files = append(inputs, in), append(main.files, in.Files...)
 	}
 	layout, err := main.survey(ctx, req)
 	if err != nil {
@@ -60,14 +61,15 @@ func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, er
 	}
 	for _, name := range layout.AsText {
 		if slices.Contains(main.schema.Names(), name) {
-			req.Notice(fmt.Sprintf("column %q is kept as text, because its timestamps have digits past microseconds", name))
+			req.Notice(fmt.Sprintf(
+				"column %q is kept as text, because its timestamps have digits past microseconds", name))
 		}
 	}
 	job := &convert.Job{Kind: "table", Schema: distinctNames(main.schema, req.Notice), Settings: s.opts}
 	if req.Base != nil {
 		main.fit(job, req.Base.Schema)
 	}
-	if m := inputs[0].manifest; len(inputs) == 1 && m != nil && slices.Contains(job.Schema.Names(), m.SortKey) {
+	if m := inputs[0].Manifest; len(inputs) == 1 && m != nil && slices.Contains(job.Schema.Names(), m.SortKey) {
 		job.SortKey = m.SortKey
 	}
 	tables := []*table{main}
@@ -76,7 +78,7 @@ func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, er
 		for _, name := range slices.Sorted(maps.Keys(m.Side)) {
 			side := &table{side: name, schema: m.Side[name].Schema}
 			for _, in := range inputs {
-				side.files = append(side.files, in.entries(in.manifest.Side[name])...)
+				side.files = append(side.files, in.entries(in.Manifest.Side[name])...)
 			}
 			if _, err := side.survey(ctx, req); err != nil {
 				return nil, err
@@ -93,18 +95,21 @@ func (s source) Open(ctx context.Context, req convert.Request) (*convert.Job, er
 
 // recordUnits puts the units of durations among the job's options. Other tools'
 // files give their own, and the manifest gives those of a repacked input.
-func (s source) recordUnits(job *convert.Job, schema format.Schema, units map[string]string, inputs []*input) error {
+func (s parquetSource) recordUnits(
+	job *convert.Job, schema format.Schema, units map[string]string, inputs []input,
+) error {
 	options := map[string]string{}
 	maps.Copy(options, job.Options)
 	for i, f := range schema {
 		unit := units[f.Name]
 		for j, in := range inputs {
-			if in.manifest == nil {
+			if in.Manifest == nil {
 				continue
 			}
-			own := in.manifest.Options[foreign.UnitOption(f.Name)]
+			own := in.Manifest.Options[foreign.UnitOption(f.Name)]
 			if unit = cmp.Or(unit, own); own != "" && own != unit {
-				return fmt.Errorf("%s: column %q is in %s, but in %s in another input; write them in one unit, or leave it out with --columns",
+				return option.Errorf("%s: column %q is in %s, but in %s in another input; "+
+					"write them in one unit, or leave it out with {Columns}",
 					humanize.Location(s.paths[j]), f.Name, own, unit)
 			}
 		}
@@ -151,22 +156,15 @@ func (t *table) fit(job *convert.Job, base format.Schema) {
 	t.schema, job.Schema = fitted, base
 }
 
-func choose(layout *foreign.Layout, columns []string) (format.Schema, error) {
+func choose(layout *foreign.Layout, columns []string) (schema format.Schema, err error) {
 	if len(columns) == 0 {
 		return layout.Schema, layout.Refusal()
 	}
-	var schema format.Schema
-	for _, name := range columns {
-		i, err := layout.Find(name)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(schema, layout.Schema[i]) {
-			return nil, fmt.Errorf("column %q is chosen twice", name)
-		}
+	positions, err := layout.Choose(columns)
+	for _, i := range positions {
 		schema = append(schema, layout.Schema[i])
 	}
-	return schema, nil
+	return schema, err
 }
 
 // distinctNames renames the columns that differ from an earlier one only in
@@ -186,18 +184,19 @@ func distinctNames(schema format.Schema, notice func(string)) format.Schema {
 			schema[i].Name = fmt.Sprintf("%s_%d", f.Name, n)
 		}
 		taken[strings.ToLower(schema[i].Name)] = true
-		notice(fmt.Sprintf("column %q is named %q, because another has its name in other letter case", f.Name, schema[i].Name))
+		notice(fmt.Sprintf("column %q is named %q, because another has its name in other letter case",
+			f.Name, schema[i].Name))
 	}
 	return schema
 }
 
 // commonKind returns the first input's manifest, if all inputs are datasets of
 // its kind with its settings and all their columns are kept.
-func commonKind(inputs []*input, schema format.Schema, notice func(string)) *format.Manifest {
-	first := inputs[0].manifest
+func commonKind(inputs []input, schema format.Schema, notice func(string)) *format.Manifest {
+	first := inputs[0].Manifest
 	sameSchema := func(a, b format.Table) bool { return a.Schema.Equal(b.Schema) }
-	differs := func(in *input) bool {
-		m := in.manifest
+	differs := func(in input) bool {
+		m := in.Manifest
 		return m == nil || m.Kind != first.Kind || !m.Schema.Equal(schema) ||
 			!maps.Equal(m.Options, first.Options) || !maps.EqualFunc(m.Side, first.Side, sameSchema)
 	}
@@ -205,11 +204,13 @@ func commonKind(inputs []*input, schema format.Schema, notice func(string)) *for
 		return first
 	}
 	for _, in := range inputs {
-		if m := in.manifest; m != nil && first != nil && slices.Contains(schema, kinds.InputIDs) && kinds.OtherTokenizers(first, m) {
+		m := in.Manifest
+		if m != nil && first != nil && slices.Contains(schema, kinds.InputIDs) && kinds.OtherTokenizers(first, m) {
 			notice("the inputs have the ids of different tokenizers, which the result does not tell apart")
 		}
-		if m := in.manifest; m != nil && m.Kind != "table" && m.Kind != "csv" {
-			notice(fmt.Sprintf("the result is a plain table and not of the kind %q, which needs all the columns of datasets that were made alike", m.Kind))
+		if m != nil && m.Kind != "table" && m.Kind != "csv" {
+			notice(fmt.Sprintf("the result is a plain table and not of the kind %q, "+
+				"which needs all the columns of datasets that were made alike", m.Kind))
 		}
 	}
 	return nil

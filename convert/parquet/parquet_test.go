@@ -157,7 +157,7 @@ func TestBadInput(t *testing.T) {
 	for input, want := range map[string]string{
 		mixed:                              `mixed.parquet: column "Text": damaged data: the string "\xff" is not UTF-8`,
 		csv:                                "table.csv: damaged data: the file does not begin as a Parquet or Arrow file does",
-		fileOf(t, "n.parquet", nested{}):   `column "Inner" is a struct; choose among the others, as in --columns N`,
+		fileOf(t, "n.parquet", nested{}):   `column "Inner" is a struct; choose among the others, as in Columns=N`,
 		filepath.Join(t.TempDir(), "gone"): "gone: ",
 		t.TempDir():                        "no Parquet or Arrow files",
 		"s3://bucket/folder":               "must be local",

@@ -36,7 +36,7 @@ type Footer struct {
 // Codec is the compression of a batch's buffers.
 type Codec uint8
 
-// The codecs.
+// The codecs. A batch may state a later one, which its reader must refuse.
 const (
 	Uncompressed Codec = iota
 	LZ4Frame
@@ -200,7 +200,7 @@ func (m message) batch() (*Batch, error) {
 	})
 	if compression := t.table(3); compression.present() {
 		codec := compression.int(0, 1, 0)
-		b.Codec, buf.broken = LZ4Frame+Codec(codec), buf.broken || codec < 0 || codec > 1
+		b.Codec, buf.broken = LZ4Frame+Codec(codec), buf.broken || codec < 0
 	}
 	b.Variadic = elements(t, 4, 8, func(pos int64) int64 { return buf.int(pos, 8) })
 	if buf.broken || b.Rows < 0 {

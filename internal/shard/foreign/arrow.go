@@ -66,6 +66,9 @@ func (f *File) addBatches(fields []arrowmeta.Field, batches []*arrowmeta.Batch, 
 		}
 	}
 	for _, batch := range batches {
+		if batch.Codec > arrowmeta.Zstd {
+			return unsupported("a batch has an unknown compression; write the file with zstd, lz4 or none")
+		}
 		b.batch, b.bytes = *batch, 0
 		if batch.IsDictionary {
 			if err := b.addDictionary(); err != nil {
@@ -96,14 +99,14 @@ func (f *File) addBatches(fields []arrowmeta.Field, batches []*arrowmeta.Batch, 
 	return nil
 }
 
-// arrayBuilder deals the nodes and buffers of a batch out to its fields.
+// arrayBuilder assigns the nodes and buffers of a batch to its fields, in order.
 type arrayBuilder struct {
 	src          Source
 	cache        *Cache
 	dictionaries map[int64]*dictionary
 
 	batch arrowmeta.Batch // what is left of it
-	bytes int64           // in the buffers dealt out
+	bytes int64           // in the buffers assigned so far
 }
 
 // declare notes the dictionaries that a column uses.

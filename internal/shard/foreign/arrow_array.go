@@ -121,7 +121,8 @@ func (a *array) items(c *cursor, buffer int, s span, width int64) ([]byte, error
 	var plain []byte
 	if a.codec != nil && place.Len > 0 {
 		l := lane{a.column, a.role + min(buffer, elementRoles-1)}
-		whole, err := cached(a.cache, l, &a.plain[buffer], func() (*[]byte, int, error) { return a.decompress(c.ctx, place) })
+		load := func() (*[]byte, int, error) { return a.decompress(c.ctx, place) }
+		whole, err := cached(a.cache, l, &a.plain[buffer], load)
 		if err != nil {
 			return nil, err
 		}

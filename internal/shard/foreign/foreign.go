@@ -63,14 +63,17 @@ type chunk interface {
 	unit(ctx context.Context) (bytes, rows int64, err error)
 }
 
-// A span is the rows from up to to.
+// A span is the rows [from, to).
 type span struct{ from, to int64 }
 
 func (s span) len() int64 { return s.to - s.from }
 
-// maxValues bounds the values in one page that take no room in the file, as
-// nulls and repeats do.
+// maxValues is the most nulls and repeated values that a page may hold. They take
+// no room in the file, so its size does not bound them.
 const maxValues = 1 << 27
+
+// ErrOtherFormat is the error for a file that is neither Parquet nor Arrow.
+var ErrOtherFormat = corrupt("the file does not begin as a Parquet or Arrow file does")
 
 // Open reads the metadata of a file. Decoded pages are kept in cache.
 func Open(ctx context.Context, src Source, cache *Cache) (*File, error) {
@@ -80,7 +83,7 @@ func Open(ctx context.Context, src Source, cache *Cache) (*File, error) {
 	}
 	f := &File{src: src}
 	switch magic := string(head); {
-	case strings.HasPrefix(magic, parquetMagic):
+	case strings.HasPrefix(magic, ParquetMagic):
 		err = f.openParquet(ctx, cache)
 	case strings.HasPrefix(magic, arrowmeta.Magic):
 		err = f.openArrowFile(ctx, cache)
@@ -97,7 +100,7 @@ func Open(ctx context.Context, src Source, cache *Cache) (*File, error) {
 	case magic == "":
 		err = corrupt("the file is empty")
 	default:
-		err = corrupt("the file does not begin as a Parquet or Arrow file does")
+		err = ErrOtherFormat
 	}
 	if err != nil {
 		return nil, err
@@ -142,8 +145,8 @@ func (f *File) cut() error {
 	return nil
 }
 
-// read appends the stored values of the rows to dst. It uses up spans, whose
-// starts ascend and of which only the last may reach into a later group.
+// read appends the stored values of the rows to dst. It overwrites spans. Their
+// starts must ascend, and only the last may reach into a later group.
 func (f *File) read(ctx context.Context, dst *format.Column, column int, spans []span) error {
 	for len(spans) > 0 {
 		g := &f.groups[sort.Search(len(f.groups), func(i int) bool { return f.groups[i].to > spans[0].from })]

@@ -2,10 +2,12 @@ package foreign
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // Layout is the columns of some files, taken as one table.
@@ -20,9 +22,29 @@ type Layout struct {
 // Such a column holds plain integers, so nothing else keeps units from being mixed.
 func UnitOption(column string) string { return "unit:" + column }
 
-// Find returns the position of a column in the schema, as [format.Schema.Find]
-// does. If the column is one that cannot be read, the error says why.
-func (l *Layout) Find(name string) (int, error) {
+// Choose returns the positions in the schema of the named columns, or of all if
+// none is named. If a named column cannot be read, the error says why.
+func (l *Layout) Choose(names []string) (positions []int, err error) {
+	if len(names) == 0 {
+		for i := range l.Schema {
+			positions = append(positions, i)
+		}
+	}
+	for _, name := range names {
+		i, err := l.find(name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(positions, i) {
+			return nil, fmt.Errorf("column %q is chosen twice", name)
+		}
+		positions = append(positions, i)
+	}
+	return positions, nil
+}
+
+// find is [format.Schema.Find], but also knows the columns that cannot be read.
+func (l *Layout) find(name string) (int, error) {
 	i, err := l.Schema.Find(name)
 	if err == nil && l.Schema[i].Name == name {
 		return i, nil
@@ -45,16 +67,12 @@ func (l *Layout) Refusal() error {
 	for _, c := range l.Unsupported {
 		reasons = append(reasons, fmt.Sprintf("column %q %s", c.Name, c.Reason))
 	}
-	advice := "there is no other column to choose with --columns, so flatten them with the tool that wrote them"
-	if names := l.Schema.Names(); len(names) > 0 {
-		const most = 20
-		list := strings.Join(names[:min(len(names), most)], ",")
-		if strings.ContainsFunc(list, func(r rune) bool {
-			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(",._-", r)
-		}) {
-			list = "'" + strings.ReplaceAll(list, "'", `'\''`) + "'"
-		}
-		advice = "choose among the others, as in --columns " + list
+	names, why := l.Schema.Names(), strings.Join(reasons, ", ")
+	if len(names) == 0 {
+		return option.Errorf("%w: %s; there is no other column to choose with {Columns}, "+
+			"so flatten them with the tool that wrote them", format.ErrUnsupported, why)
 	}
-	return unsupported("%s; %s", strings.Join(reasons, ", "), advice)
+	const most = 20
+	list := humanize.ShellWord(strings.Join(names[:min(len(names), most)], ","))
+	return option.Errorf("%w: %s; choose among the others, as in {Columns %s}", format.ErrUnsupported, why, list)
 }

@@ -114,7 +114,8 @@ func (m *merger) layout() *Layout {
 		case c.refusal != "":
 			l.Unsupported = append(l.Unsupported, format.UnsupportedColumn{Name: c.name, Reason: c.refusal})
 		case c.nanoseconds:
-			l.Schema, l.AsText = append(l.Schema, format.Field{Name: c.name, Type: c.shape(format.String)}), append(l.AsText, c.name)
+			l.Schema = append(l.Schema, format.Field{Name: c.name, Type: c.shape(format.String)})
+			l.AsText = append(l.AsText, c.name)
 		default:
 			l.Schema = append(l.Schema, format.Field{Name: c.name, Type: c.shape(c.natural)})
 		}

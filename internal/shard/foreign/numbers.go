@@ -35,7 +35,8 @@ func appendInt(dst *format.Column, v int64) error {
 	case t != format.Float64:
 		return corrupt("%d is past the range of the column's type", v)
 	case float64(v) >= 1<<63 || int64(float64(v)) != v:
-		return unsupported("other files hold the column as floats, and %d would lose digits as one; write all with one type", v)
+		return unsupported("other files hold the column as floats, and %d would lose digits as one; "+
+			"write all with one type", v)
 	default:
 		format.Append(dst, float64(v))
 	}
@@ -82,7 +83,8 @@ func appendDecimalBytes(dst *format.Column, b []byte, bigEndian bool, scale int)
 		fill[i] = 0xff
 	}
 	if len(word) == len(short) {
-		return appendDecimal(dst, format.Int128{Hi: int64(binary.BigEndian.Uint64(word)), Lo: binary.BigEndian.Uint64(word[8:])}, scale)
+		v := format.Int128{Hi: int64(binary.BigEndian.Uint64(word)), Lo: binary.BigEndian.Uint64(word[8:])}
+		return appendDecimal(dst, v, scale)
 	}
 	v := new(big.Int).SetBytes(word)
 	if negative {

@@ -16,7 +16,8 @@ import (
 	"github.com/sheaf/sheaf/storage"
 )
 
-const parquetMagic = "PAR1"
+// ParquetMagic begins and ends a Parquet file.
+const ParquetMagic = "PAR1"
 
 var errEncrypted = unsupported("the Parquet file is encrypted; write a plain copy with the tool that has its keys")
 
@@ -120,7 +121,7 @@ func readFooter(ctx context.Context, src Source) (*footer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if end < 0 || string(tail[4:]) != parquetMagic {
+	if end < 0 || string(tail[4:]) != ParquetMagic {
 		return nil, corrupt("the Parquet file has no footer, so it was cut short or is still being written")
 	}
 	size := int64(binary.LittleEndian.Uint32(tail))

@@ -147,8 +147,8 @@ func joinRows(c *format.Column, row int) error {
 	return nil
 }
 
-// page returns data page i. One of which all is read is not worth keeping, and is
-// valid only until d decodes another.
+// page returns data page i. If the caller reads the whole of it, it is not cached,
+// and is valid only until d decodes another page.
 func (c *parquetChunk) page(ctx context.Context, d *decoder, dir *directory, i int, whole bool) (*page, error) {
 	entry := &dir.pages[i]
 	decode := func() (*page, error) {
@@ -189,7 +189,9 @@ func (c *parquetChunk) dictionary(ctx context.Context, dir *directory) (*format.
 }
 
 func cloneColumn(c *format.Column) format.Column {
-	clone := format.Column{Field: c.Field, Nulls: slices.Clone(c.Nulls), Data: slices.Clone(c.Data), Offsets: slices.Clone(c.Offsets)}
+	clone := format.Column{
+		Field: c.Field, Nulls: slices.Clone(c.Nulls), Data: slices.Clone(c.Data), Offsets: slices.Clone(c.Offsets),
+	}
 	if c.Elems != nil {
 		clone.Elems = new(cloneColumn(c.Elems))
 	}
@@ -234,10 +236,11 @@ func (c *parquetChunk) readOffsetIndex(ctx context.Context) (*directory, error) 
 	}
 	next := pq.PageLocation{Offset: c.place.Off + c.place.Len, FirstRowIndex: c.rows}
 	for i, l := range slices.Backward(locations) {
-		if l.FirstRowIndex >= next.FirstRowIndex || l.Offset < c.place.Off || l.Offset+int64(l.CompressedPageSize) != next.Offset {
+		place := storage.Range{Off: l.Offset, Len: int64(l.CompressedPageSize)}
+		if l.FirstRowIndex >= next.FirstRowIndex || place.Off < c.place.Off || place.Off+place.Len != next.Offset {
 			return nil, nil
 		}
-		dir.pages[i] = pageEntry{Range: storage.Range{Off: l.Offset, Len: next.Offset - l.Offset}, span: span{l.FirstRowIndex, next.FirstRowIndex}}
+		dir.pages[i] = pageEntry{Range: place, span: span{l.FirstRowIndex, next.FirstRowIndex}}
 		next = l
 	}
 	return dir, nil

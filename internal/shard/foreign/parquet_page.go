@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"hash/crc32"
-	"math/bits"
 	"sync"
 
 	pq "github.com/parquet-go/parquet-go/format"
@@ -39,7 +38,7 @@ type pageHeader struct {
 	values int   // in a data page, with nulls; 0 for other pages
 }
 
-// header reads the page header at off, whose length only decoding it tells.
+// header reads the page header at off. Its length is not stored, so it tries ever larger reads.
 func (d *decoder) header(ctx context.Context, src Source, off int64) (*pageHeader, error) {
 	const largest = 64 << 20 // Statistics can repeat a large value.
 	for window := int64(256); ; window *= 8 {
@@ -114,7 +113,8 @@ func (d *decoder) dictionaryPage(ctx context.Context, c *parquetChunk, place sto
 		return nil, err
 	}
 	meta := h.DictionaryPageHeader.V
-	if h.Type != pq.DictionaryPage || meta.NumValues < 0 || meta.Encoding != pq.Plain && meta.Encoding != oldDictionary {
+	isPlain := meta.Encoding == pq.Plain || meta.Encoding == oldDictionary
+	if h.Type != pq.DictionaryPage || meta.NumValues < 0 || !isPlain {
 		return nil, corrupt("the page at byte %d is not a dictionary", place.Off)
 	}
 	if body, err = d.decompress(c.codec, body, h.UncompressedPageSize); err != nil {
@@ -149,7 +149,8 @@ func (d *decoder) split(ctx context.Context, c *parquetChunk, place storage.Rang
 	if repeats < 0 || defined < 0 || repeats+defined > int64(len(body)) {
 		return pageParts{}, errShortPage
 	}
-	p := pageParts{h.values, meta.Encoding, body[repeats+defined:], c.codec, h.UncompressedPageSize - int32(repeats+defined)}
+	levels := repeats + defined
+	p := pageParts{h.values, meta.Encoding, body[levels:], c.codec, h.UncompressedPageSize - int32(levels)}
 	if meta.IsCompressed.Valid && !meta.IsCompressed.V {
 		p.codec = nil
 	}
@@ -157,7 +158,7 @@ func (d *decoder) split(ctx context.Context, c *parquetChunk, place storage.Rang
 		d.repeats, err = decodeHybrid(d.repeats, body[:repeats], 1, p.count)
 	}
 	if c.valueLevel > 0 && err == nil {
-		d.defined, err = decodeHybrid(d.defined, body[repeats:repeats+defined], bits.Len32(uint32(c.valueLevel)), p.count)
+		d.defined, err = decodeHybrid(d.defined, body[repeats:levels], c.levelBits(), p.count)
 	}
 	return p, err
 }
@@ -169,13 +170,13 @@ func (d *decoder) splitV1(c *parquetChunk, h *pageHeader, body []byte) (pagePart
 		d.repeats, body, err = decodePrefixed(d.repeats, body, meta.RepetitionLevelEncoding, 1, h.values)
 	}
 	if c.valueLevel > 0 && err == nil {
-		d.defined, body, err = decodePrefixed(d.defined, body, meta.DefinitionLevelEncoding, bits.Len32(uint32(c.valueLevel)), h.values)
+		d.defined, body, err = decodePrefixed(d.defined, body, meta.DefinitionLevelEncoding, c.levelBits(), h.values)
 	}
 	return pageParts{count: h.values, encoding: meta.Encoding, values: body}, err
 }
 
 // decodePrefixed decodes n levels that begin src, and returns what follows them.
-func decodePrefixed(dst []int32, src []byte, encoding pq.Encoding, width, n int) (levels []int32, rest []byte, err error) {
+func decodePrefixed(dst []int32, src []byte, encoding pq.Encoding, width, n int) ([]int32, []byte, error) {
 	if encoding == pq.BitPacked {
 		return decodeHighBitFirst(dst, src, width, n)
 	}
@@ -183,13 +184,13 @@ func decodePrefixed(dst []int32, src []byte, encoding pq.Encoding, width, n int)
 		return nil, nil, errShortPage
 	}
 	end := 4 + binary.LittleEndian.Uint32(src)
-	levels, err = decodeHybrid(dst, src[4:end], width, n)
+	levels, err := decodeHybrid(dst, src[4:end], width, n)
 	return levels, src[end:], err
 }
 
 // countRows returns how many rows begin in a page of lists, and whether the page
 // begins inside one more.
-func (d *decoder) countRows(ctx context.Context, c *parquetChunk, place storage.Range) (starts int64, continues bool, err error) {
+func (d *decoder) countRows(ctx context.Context, c *parquetChunk, place storage.Range) (int64, bool, error) {
 	if _, err := d.split(ctx, c, place); err != nil {
 		return 0, false, err
 	}

@@ -1,6 +1,8 @@
 package foreign
 
 import (
+	"math/bits"
+
 	"github.com/parquet-go/parquet-go/deprecated"
 	pq "github.com/parquet-go/parquet-go/format"
 
@@ -19,6 +21,9 @@ type leaf struct {
 	// empty. At valueLevel there is a value, and at any other a null.
 	listLevel, valueLevel int32
 }
+
+// levelBits returns the width of a definition level.
+func (l *leaf) levelBits() int { return bits.Len32(uint32(l.valueLevel)) }
 
 // parseParquetSchema sets f.columns. It returns the leaf of each column, or nil
 // for one that is refused, and the number of all leaves.

@@ -26,7 +26,7 @@ func handMade(t testing.TB, repetition pq.FieldRepetitionType, levels pq.Encodin
 		check(t, err)
 		return data
 	}
-	file, meta := []byte(parquetMagic), pq.ColumnMetaData{Type: pq.Int32, DataPageOffset: 4}
+	file, meta := []byte(ParquetMagic), pq.ColumnMetaData{Type: pq.Int32, DataPageOffset: 4}
 	for i, body := range bodies {
 		header := pq.PageHeader{UncompressedPageSize: int32(len(body)), CompressedPageSize: int32(len(body))}
 		header.DataPageHeader = thrift.New(pq.DataPageHeader{NumValues: counts[i], DefinitionLevelEncoding: levels, RepetitionLevelEncoding: levels})
@@ -43,7 +43,7 @@ func handMade(t testing.TB, repetition pq.FieldRepetitionType, levels pq.Encodin
 }
 
 func withFooter(file, footer []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(append(file, footer...), uint32(len(footer))), parquetMagic...)
+	return append(binary.LittleEndian.AppendUint32(append(file, footer...), uint32(len(footer))), ParquetMagic...)
 }
 
 func int32s(values ...int32) string {
@@ -78,7 +78,7 @@ func TestFilesThatAreRefused(t *testing.T) {
 		{[]byte("PARE...."), format.ErrUnsupported, "encrypted"},
 		{[]byte("FEA1...."), format.ErrUnsupported, "Feather"},
 		{[]byte("PAR1 and no more"), format.ErrCorrupt, "cut short"},
-		{withFooter([]byte(parquetMagic), bytes.Repeat([]byte{0xfc}, 1<<20)), format.ErrCorrupt, "too deeply"},
+		{withFooter([]byte(ParquetMagic), bytes.Repeat([]byte{0xfc}, 1<<20)), format.ErrCorrupt, "too deeply"},
 		{handMade(t, pq.Required, pq.RLE, 1<<40, []int32{1}, int32s(1)), format.ErrCorrupt, "1 values for"},
 		{handMade(t, pq.Required, pq.RLE, 1<<26, []int32{1 << 26}, int32s(1)), format.ErrCorrupt, "ends before"},
 		{handMade(t, pq.Optional, pq.RLE, vast, []int32{vast}, int32s(6)+"\xfe\xff\xff\xff\x0f\x00"), format.ErrUnsupported, "smaller row groups"},

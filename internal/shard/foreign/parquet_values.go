@@ -116,7 +116,8 @@ func (d *decoder) decodeDeltaBytes(src []byte, prefixed bool, width, n int) (err
 		if prefixed {
 			prefix = int(int32(d.numbers[i]))
 		}
-		if prefix < 0 || prefix > len(previous) || length < 0 || length > len(src) || width > 0 && prefix+length != width {
+		fits := 0 <= prefix && prefix <= len(previous) && 0 <= length && length <= len(src)
+		if !fits || width > 0 && prefix+length != width {
 			return errShortPage
 		}
 		if len(dst.Data) > math.MaxInt32-prefix-length {

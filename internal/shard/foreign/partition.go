@@ -12,7 +12,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 )
 
-// A partition is what the key=value folders above a file say of all its rows.
+// A partition is the key=value folders above a file. Each gives a column one value in all its rows.
 type partition []partitionKey
 
 type partitionKey struct{ name, value string }

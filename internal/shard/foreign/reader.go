@@ -15,16 +15,28 @@ type Reader struct {
 	fields []field
 }
 
-var _ shard.Reader = (*Reader)(nil)
-
 // A field says where the values of one of the table's columns are.
 type field struct {
 	column   int            // in the file, if constant is nil
 	constant *format.Column // one row: a partition's value, or a null
 }
 
+// OpenReader opens a file as the shard that entry describes, in a table of the given schema.
+func OpenReader(
+	ctx context.Context, src Source, entry *format.Shard, schema format.Schema, cache *Cache,
+) (shard.Reader, error) {
+	f, err := Open(ctx, src, cache)
+	if err != nil {
+		return nil, err
+	}
+	if f.Rows() != entry.Rows {
+		return nil, corrupt("it has %d rows and not %d, so the file has changed", f.Rows(), entry.Rows)
+	}
+	return f.Reader(entry.Name, schema)
+}
+
 // Reader returns the file's columns as those of a table's schema. A column that
-// the file lacks has the value that the folders in its name give it, or else nulls.
+// the file lacks takes its value from the key=value folders in name, or else is null.
 func (f *File) Reader(name string, schema format.Schema) (*Reader, error) {
 	positions := make(map[string]int, len(f.columns))
 	for i, c := range f.columns {
@@ -68,7 +80,7 @@ func (r *Reader) Gather(ctx context.Context, dst *format.Column, column int, row
 	return r.appendSpans(ctx, dst, column, s)
 }
 
-// Slice appends rows from up to to to dst.
+// Slice appends rows [from, to) to dst.
 func (r *Reader) Slice(ctx context.Context, dst *format.Column, column int, from, to int64) error {
 	if from == to {
 		return nil

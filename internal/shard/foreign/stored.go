@@ -71,11 +71,12 @@ func (s stored) isDirect(t format.Type) bool {
 	return same && s.natural == t && s.raw.Width() == t.Width()
 }
 
-// errNanoseconds is the one loss that a look at all the values avoids.
+// errNanoseconds reports a timestamp that microseconds cannot hold. A thorough survey
+// finds any such value beforehand.
 var errNanoseconds = errors.New("has digits past microseconds; " +
 	"run sheaf index on the folder, or sheaf convert parquet, which keep such a column as text")
 
-// convert appends rows from up to to of raw, none of them null, to dst.
+// convert appends rows [from, to) of raw, none of them null, to dst.
 func (s stored) convert(dst, raw *format.Column, from, to int) error {
 	for i := from; i < to; i++ {
 		if err := s.convertRow(dst, raw, i); err != nil {
@@ -201,9 +202,12 @@ func checkText(c *format.Column, from int) error {
 	return nil
 }
 
-// mapRows appends rows from up to to of src to dst. It copies their nulls and
+// valueAppender appends rows [from, to) of src, none of them null or a list, to dst.
+type valueAppender func(dst, src *format.Column, from, to int) error
+
+// mapRows appends rows [from, to) of src to dst. It copies their nulls and
 // the shape of their lists, and leaves each run of other values to appendValues.
-func mapRows(dst, src *format.Column, from, to int, appendValues func(dst, src *format.Column, from, to int) error) error {
+func mapRows(dst, src *format.Column, from, to int, appendValues valueAppender) error {
 	for from < to {
 		end := from + 1
 		switch {
@@ -238,7 +242,7 @@ func appendPacked(dst *format.Column, data []byte, width int) {
 	}
 }
 
-// appendBits appends bits from up to to of a bitmap to a Bool column.
+// appendBits appends bits [from, to) of a bitmap to a Bool column.
 func appendBits(dst *format.Column, bitmap []byte, from, to int) {
 	for i := from; i < to; i++ {
 		format.Append(dst, bit(bitmap, i))

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/parallel"
+	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/checksum"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -30,21 +30,12 @@ func NewEntry(store storage.Store, file storage.Entry) *Entry {
 	return &Entry{Store: store, Shard: format.Shard{Name: file.Name, Bytes: file.Size, Adopted: true}, Label: file.Name}
 }
 
-// Guard calls use, which may touch the file's mapping, and names the file in any error.
-func (e *Entry) Guard(use func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if p := recover(); p != nil {
-			if _, fault := p.(interface{ Addr() uintptr }); !fault {
-				panic(p)
-			}
-			err = corrupt("the file was cut or became unreadable while it was open")
-		}
-		if err != nil {
-			err = fmt.Errorf("%s: %w", e.Label, err)
-		}
-	}()
-	return use()
+// Guard is [shard.Guard], and names the file in any error.
+func (e *Entry) Guard(use func() error) error {
+	if err := shard.Guard(use); err != nil {
+		return fmt.Errorf("%s: %w", e.Label, err)
+	}
+	return nil
 }
 
 // SurveyOptions configures [Survey].
