@@ -25,9 +25,11 @@ func dialectFlags(flags *pflag.FlagSet, d *csv.Dialect) {
 			return nil
 		}
 	}
-	flags.Func("delimiter", "the `CHAR` between cells, or comma, semicolon, tab, pipe, space or none", checked(&d.Delimiter))
+	flags.Func("delimiter", "the `CHAR` between cells, or comma, semicolon, tab, pipe, space or none",
+		checked(&d.Delimiter))
 	choiceVar(flags, &d.Quotes, "quotes", "", "whether quotes enclose fields or are plain text", "rfc4180", "none")
-	flags.Func("encoding", "the `NAME` of the encoding, such as utf-8, utf-16, windows-1252 or shift_jis", checked(&d.Encoding))
+	flags.Func("encoding", "the `NAME` of the encoding, such as utf-8, utf-16, windows-1252 or shift_jis",
+		checked(&d.Encoding))
 	flags.Func("skip-rows", "skip `N` lines above the header", func(value string) error {
 		n, err := strconv.ParseUint(value, 10, 31)
 		if err != nil {
@@ -37,16 +39,19 @@ func dialectFlags(flags *pflag.FlagSet, d *csv.Dialect) {
 		return nil
 	})
 	flags.BoolVar(&d.NoHeader, "no-header", false, "the first row is data; the columns are column_1, column_2, ...")
-	flags.Func("null", "the cells `WORD,...` are null, in text too (default NA, NULL and the like, outside text)", func(value string) error {
-		d.Null = append(d.Null, strings.Split(value, ",")...)
-		return nil
-	})
+	flags.Func("null", "the cells `WORD,...` are null, in text too (default NA, NULL and the like, outside text)",
+		func(value string) error {
+			d.Null = append(d.Null, strings.Split(value, ",")...)
+			return nil
+		})
 	flags.Func("decimal", "the decimal `MARK`, a point or a comma; the other may group thousands", checked(&d.Decimal))
 	choiceVar(flags, &d.DateOrder, "date-order", "", "whether 01/02/2024 has the day or the month first", "dmy", "mdy")
 	flags.BoolVar(&d.Trim, "trim", false, "drop the spaces around text that is not in quotes")
 	flags.BoolVar(&d.KeepSpaces, "keep-spaces", false, "keep them, even if a space follows each separator")
 	flags.BoolVar(&d.KeepBlankRows, "keep-blank-rows", false, "make a row of a line of bare separators")
-	flags.BoolVar(&d.KeepTrailing, "keep-trailing", false, "make a column of the empty field after a trailing separator")
-	flags.BoolVar(&d.KeepRepeatedHeaders, "keep-repeated-headers", false, "make a row of a line that repeats the header")
+	flags.BoolVar(&d.KeepTrailing, "keep-trailing", false,
+		"make a column of the empty field after a trailing separator")
+	flags.BoolVar(&d.KeepRepeatedHeaders, "keep-repeated-headers", false,
+		"make a row of a line that repeats the header")
 	heading(flags, "Table layout (guessed unless given)")
 }

@@ -59,7 +59,7 @@ func (s *csvSource) Open(ctx context.Context, req convert.Request) (*convert.Job
 
 	opts := delimited.Options{
 		Columns: s.opts.Columns, Types: s.opts.Types, Default: s.opts.DefaultType, Fill: s.opts.Fill,
-		Limit: s.opts.Limit, Hasty: !req.Restarted, Workers: req.Workers,
+		Limit: s.opts.Limit, FromSample: !req.Restarted, Workers: req.Workers,
 	}
 	if req.Part.Count > 1 {
 		opts.Share = req.Part.Share
@@ -103,8 +103,8 @@ func tasks(rows *delimited.Reader) iter.Seq2[convert.Task, error] {
 }
 
 func askRestart(err error) error {
-	if surprise, ok := errors.AsType[*delimited.Surprise](err); ok {
-		return &convert.RestartError{Reason: surprise.Reason}
+	if mismatch, ok := errors.AsType[*delimited.SchemaMismatchError](err); ok {
+		return &convert.RestartError{Reason: mismatch.Reason}
 	}
 	return err
 }

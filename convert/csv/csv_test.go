@@ -58,7 +58,8 @@ func TestLateRowsWidenWithOneRestart(t *testing.T) {
 	if len(ids) != longRows+2 || ids[12] != "12" || ids[longRows+1] != "x7" || ns[12] != 5.0 || ns[longRows] != 2.5 {
 		t.Errorf("the schema is %v, with %d rows", r.Schema(), len(ids))
 	}
-	if want := fmt.Sprintf(`late.csv:%d: column "id": "x7" makes the column text`, 3*longRows+3); !strings.Contains(r.Notices, want) {
+	want := fmt.Sprintf(`late.csv:%d: column "id": "x7" makes the column text`, 3*longRows+3)
+	if !strings.Contains(r.Notices, want) {
 		t.Errorf("notices %q, want %q", r.Notices, want)
 	}
 
@@ -68,12 +69,14 @@ func TestLateRowsWidenWithOneRestart(t *testing.T) {
 		t.Errorf("got %d rows of %s", r.Len(), got)
 	}
 
-	_, err := convert.Run(t.Context(), source(csv.Options{}, path), t.TempDir(), convert.Options{Part: convert.Part{Index: 2, Count: 3}})
-	wantError(t, err, "run every part again with --types id=string,n=float64")
+	_, err := convert.Run(t.Context(), source(csv.Options{}, path), t.TempDir(),
+		convert.Options{Part: convert.Part{Index: 2, Count: 3}})
+	wantError(t, err, "run every part again with Types=id=string,n=float64")
 }
 
 func TestPartsGiveTheRowsOfOneRun(t *testing.T) {
-	s := source(csv.Options{}, converttest.File(t, "a.csv", "note;id;n\nx;-1;0\n"), converttest.File(t, "b.csv", long()))
+	s := source(csv.Options{}, converttest.File(t, "a.csv", "note;id;n\nx;-1;0\n"),
+		converttest.File(t, "b.csv", long()))
 	whole, parts := converttest.Run(t, s, convert.Options{}), converttest.InParts(t, s, 5)
 	var want, got format.Batch
 	if err := whole.Slice(t.Context(), 0, longRows+1, &want); err != nil {
@@ -128,7 +131,8 @@ func (byteTokenizer) Encode(dst []int32, text string) []int32 {
 }
 
 func TestTokenize(t *testing.T) {
-	first, second := converttest.File(t, "a.csv", "Text,n\n12,1\nbad\n,2\n"), converttest.File(t, "b.csv", "n,text\n3,A\n")
+	first, second := converttest.File(t, "a.csv", "Text,n\n12,1\nbad\n,2\n"),
+		converttest.File(t, "b.csv", "n,text\n3,A\n")
 	for _, columns := range [][]string{nil, {"n"}, {"n", "text"}} {
 		opts := csv.Options{Columns: columns, Tokenize: "text", Tokenizer: byteTokenizer{}, TokenizerName: "bytes"}
 		dir, appending := t.TempDir(), convert.Options{SkipErrors: true, Append: true}
@@ -160,7 +164,8 @@ func lines(t *testing.T, name string) []string {
 
 func TestRealNames(t *testing.T) {
 	rows, ids := lines(t, "iupac/names.txt")[1:], lines(t, "iupac/names.ids.txt")
-	model := converttest.Must(sentencepiece.Parse(converttest.Must(os.ReadFile(testenv.RealData(t, "iupac/iupac_spm.model")))))
+	data := converttest.Must(os.ReadFile(testenv.RealData(t, "iupac/iupac_spm.model")))
+	model := converttest.Must(sentencepiece.Parse(data))
 	opts := csv.Options{Tokenize: "pubchem_iupac_name", Tokenizer: converttest.Must(model.Preset("iupac"))}
 	r := converttest.Run(t, source(opts, testenv.RealData(t, "iupac/names.txt")), convert.Options{})
 	var b format.Batch
@@ -168,7 +173,8 @@ func TestRealNames(t *testing.T) {
 		t.Fatalf("%d rows, want %d: %v", b.Len(), len(rows), err)
 	}
 	for i, want := range rows {
-		got, gotIDs := b.Columns[0].Text(i)+"|"+b.Columns[1].Text(i), fmt.Sprint(format.List[int32](b.Column("input_ids"), i))
+		got, gotIDs := b.Columns[0].Text(i)+"|"+b.Columns[1].Text(i),
+			fmt.Sprint(format.List[int32](b.Column("input_ids"), i))
 		if got != want || gotIDs != "["+ids[i]+"]" {
 			t.Fatalf("row %d is %s %s, want %s %s", i, got, gotIDs, want, ids[i])
 		}
@@ -184,11 +190,13 @@ func TestRealSpectrum(t *testing.T) {
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".csv")
 		var want []map[string]string
-		if err := json.Unmarshal(converttest.Must(os.ReadFile(filepath.Join(dir, "json", name+".json"))), &want); err != nil {
+		data := converttest.Must(os.ReadFile(filepath.Join(dir, "json", name+".json")))
+		if err := json.Unmarshal(data, &want); err != nil {
 			t.Fatal(err)
 		}
 		// Git may have stripped the carriage returns that these cases are about.
-		if text := string(converttest.Must(os.ReadFile(path))); strings.HasSuffix(name, "_crlf") && !strings.Contains(text, "\r") {
+		text := string(converttest.Must(os.ReadFile(path)))
+		if strings.HasSuffix(name, "_crlf") && !strings.Contains(text, "\r") {
 			path = converttest.File(t, name, strings.ReplaceAll(text, "\n", "\r\n"))
 		}
 		r := converttest.Run(t, source(csv.Options{DefaultType: format.String}, path), convert.Options{})
@@ -209,7 +217,8 @@ func TestRealSpectrum(t *testing.T) {
 
 func TestRealNullWords(t *testing.T) {
 	r := converttest.Run(t, source(csv.Options{}, testenv.RealData(t, "csv/real/penguins_raw.csv")), convert.Options{})
-	mass, length := converttest.Values(t, r.Dataset, "Body Mass (g)"), converttest.Values(t, r.Dataset, "Culmen Length (mm)")
+	mass, length := converttest.Values(t, r.Dataset, "Body Mass (g)"),
+		converttest.Values(t, r.Dataset, "Culmen Length (mm)")
 	if len(mass) != 344 || mass[0] != int64(3750) || mass[3] != nil || length[0] != 39.1 || length[3] != nil {
 		t.Errorf("penguins have masses %v and lengths %v", mass[:4], length[:4])
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // BenchmarkRead reads the table workload on one core: cutting and parsing into
-// typed columns, the survey after a surprise, and as a yardstick encoding/csv,
+// typed columns, the survey after a mismatch, and as a yardstick encoding/csv,
 // which only splits.
 func BenchmarkRead(b *testing.B) {
 	var buf bytes.Buffer
@@ -35,8 +35,8 @@ func BenchmarkRead(b *testing.B) {
 			}
 		})
 	}
-	reader := func(b *testing.B, table *Table, hasty bool) *Reader {
-		r, err := table.Reader(b.Context(), Options{Hasty: hasty, Workers: 1})
+	reader := func(b *testing.B, table *Table, fromSample bool) *Reader {
+		r, err := table.Reader(b.Context(), Options{FromSample: fromSample, Workers: 1})
 		if err != nil {
 			b.Fatal(err)
 		}

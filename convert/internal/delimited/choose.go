@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // chooseColumns applies the options to the headers.
@@ -21,12 +23,12 @@ func (r *Reader) chooseColumns() error {
 			return err
 		}
 		if slices.Contains(names, name) {
-			return fmt.Errorf("--columns names %q twice", name)
+			return option.Errorf("{Columns} names %q twice", name)
 		}
 		names = append(names, name)
 	}
 	if base := r.opts.Base; base != nil {
-		chosen := file{Input: Input{Name: "--columns"}}
+		chosen := file{Input: Input{Name: option.Spell("{Columns}")}}
 		chosen.header, _ = nameColumns(names)
 		names, against = base.Names(), "the dataset"
 		if err := chosen.match(names, true, against); err != nil && len(r.opts.Columns) > 0 {
@@ -77,7 +79,7 @@ func (r *Reader) makeColumns(names []string) error {
 			return err
 		}
 		if !utf8.ValidString(r.opts.Fill[key]) {
-			return fmt.Errorf("--fill: the value for column %q is not UTF-8", name)
+			return option.Errorf("{Fill}: the value for column %q is not UTF-8", name)
 		}
 		if c := byName[name]; c != nil {
 			c.fillText = new(r.opts.Fill[key])
@@ -86,7 +88,8 @@ func (r *Reader) makeColumns(names []string) error {
 	for i, f := range r.opts.Base {
 		c := &r.columns[i]
 		if c.named && c.given != f.Type {
-			return fmt.Errorf("column %q is %s in the dataset, and --append cannot make it %s", f.Name, f.Type, c.given)
+			return option.Errorf("column %q is %s in the dataset, and {Append} cannot make it %s",
+				f.Name, f.Type, c.given)
 		}
 		c.given = f.Type
 	}
@@ -99,19 +102,19 @@ func (f *file) match(names []string, all bool, against string) error {
 	for i, field := range f.header {
 		fields[strings.ToLower(field.Name)] = i
 	}
-	const advice = "; choose the columns that they share with --columns"
+	const advice = "; choose the columns that they share with {Columns}"
 	f.sources = make([]int, len(names))
 	for i, name := range names {
 		field, ok := fields[strings.ToLower(name)]
 		if !ok {
-			return fmt.Errorf("%s has no column %q, which %s has%s", f.Name, name, against, advice)
+			return option.Errorf("%s has no column %q, which %s has"+advice, f.Name, name, against)
 		}
 		f.sources[i] = field
 	}
 	if all && len(f.header) > len(names) {
 		for i, field := range f.header {
 			if !slices.Contains(f.sources, i) {
-				return fmt.Errorf("%s has a column %q, which %s lacks%s", f.Name, field.Name, against, advice)
+				return option.Errorf("%s has a column %q, which %s lacks"+advice, f.Name, field.Name, against)
 			}
 		}
 	}

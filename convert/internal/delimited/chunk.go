@@ -6,6 +6,9 @@ import (
 	"io"
 	"iter"
 	"sync"
+
+	"github.com/sheaf/sheaf/convert/internal/textfile"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // Chunk is a run of whole rows of one file.
@@ -17,7 +20,7 @@ type Chunk struct {
 	text    []byte // ends in a line end
 	line    int64  // line ends in the segment before text
 	charset charset
-	last    bool // of its segment
+	last    bool // it is the last chunk of its segment
 }
 
 // segment is a run of whole rows of one file, by its offsets on disk. The header
@@ -30,7 +33,7 @@ type segment struct {
 	firstLine func() int64
 }
 
-// place returns the line of a chunk that follows n of its line ends.
+// place returns the place of the chunk's line n, counted from 0.
 func (c *Chunk) place(n int) place { return place{c.Name, c.firstLine() + c.line + int64(n)} }
 
 // buffers holds the memory of chunks that have been parsed.
@@ -52,7 +55,7 @@ func (g *segment) chunks(size, rowBytes int) iter.Seq2[*Chunk, error] {
 			yield(nil, err)
 			return
 		}
-		defer s.close()
+		defer s.Close()
 		var rest []byte // what the last chunk left over
 		next := Chunk{segment: g, charset: g.charset}
 		for done := g.from; !next.last; {
@@ -70,10 +73,10 @@ func (g *segment) chunks(size, rowBytes int) iter.Seq2[*Chunk, error] {
 			if end > 0 && !isLineEnd(c.text[end-1]) {
 				c.text = append(c.text, '\n')
 			}
-			if c.charset == ascii {
+			if c.charset == asciiSoFar {
 				c.charset = guessCharset(c.text)
 			}
-			if c.Bytes = min(s.position(), g.to) - done; c.last {
+			if c.Bytes = min(s.Position(), g.to) - done; c.last {
 				c.Bytes = g.to - done
 			}
 			done += c.Bytes
@@ -99,37 +102,35 @@ func (c *Chunk) read(r io.Reader, size, rowBytes int) (end int, err error) {
 		}
 		open := hasLineEnd(bytes.TrimSuffix(c.text, []byte("\r")))
 		if open && c.voting && len(c.text) >= rowBytes/4 {
-			return 0, &Surprise{fmt.Sprintf("%s: %s", c.place(0), doubtfulQuoteReason)}
+			return 0, &SchemaMismatchError{fmt.Sprintf("%s: %s", c.place(0), doubtfulQuoteReason)}
 		}
 		if len(c.text) < rowBytes {
 			continue
 		}
 		advice := "check the line ends of the file"
 		if open {
-			advice = "a quote opens here that may never close; close it, or pass --quotes none if quotes are plain text"
+			advice = "a quote opens here that may never close; close it, or pass {Quotes none} if quotes are plain text"
 		}
-		return 0, fmt.Errorf("%s: the row is longer than the limit of %d MiB; %s", c.place(0), rowBytes>>20, advice)
+		return 0, option.Errorf("%s: the row is longer than the limit of %d MiB; "+advice, c.place(0), rowBytes>>20)
 	}
 }
 
 // open returns the text of the segment.
-func (g *segment) open() (*stream, error) {
-	s, err := g.openStream()
+func (g *segment) open() (*textfile.Reader, error) {
+	r, err := g.openText()
 	if err != nil {
 		return nil, err
 	}
-	if g.packed {
-		_, err = io.CopyN(io.Discard, s, g.start)
+	if g.seekable {
+		err = r.Select(max(g.from, g.start), g.to)
 	} else {
-		from := max(g.from, g.start)
-		_, err = s.disk.Seek(from, io.SeekStart)
-		s.Reader = io.LimitReader(s.disk, g.to-from)
+		_, err = io.CopyN(io.Discard, r, g.start)
 	}
 	if err != nil {
-		s.close()
+		r.Close()
 		return nil, g.wrap(err)
 	}
-	return s, nil
+	return r, nil
 }
 
 func (f *file) segment(from, to int64) *segment {
@@ -139,7 +140,7 @@ func (f *file) segment(from, to int64) *segment {
 			return line
 		}
 		lines := *f
-		lines.quotes, lines.charset = false, unicode8
+		lines.quotes, lines.charset = false, utf8Text
 		for c, err := range lines.segment(0, from).chunks(1<<20, maxRowBytes) {
 			if err != nil {
 				break // The part that owns those rows reports it.

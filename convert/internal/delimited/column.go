@@ -6,18 +6,18 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
-	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // column is one column of a Reader.
 type column struct {
 	name  string
-	given format.Type // by the user or by the base, or 0
+	given format.Type // the type from the options or from the dataset appended to, or 0 to infer it
 	named bool        // the user gave the type
 	evidence
 	reading
 	allowed form // the forms that may be read as values
-	quick   bool // no null word can pass for a value
+	quick   bool // the fast path is safe, as it cannot take a null word for a value
 
 	fillText *string
 	fill     *format.Column // one value that stands in for missing ones, or nil
@@ -29,14 +29,14 @@ type parser struct {
 	r    *Reader
 	sink Sink
 	told []form // by column, the forms that need no further notice
-	// fault says why the latest cell could not be read. With surprise set, it
-	// is the reading that is at fault.
+	// fault says why the latest cell could not be read. If mismatch is set, the
+	// type guessed from the sample is wrong, not the cell.
 	fault    string
-	surprise bool
+	mismatch bool
 }
 
-// appendCells adds the cells of column i in rows from up to to of the block. It
-// returns the row at which it stopped, which is to unless a cell is at fault.
+// appendCells appends the cells of column i in rows [from, to) of the block. It
+// returns the first row whose cell cannot be read, or to if there is none.
 func (p *parser) appendCells(dst *format.Column, i, from, to int) int {
 	c := &p.r.columns[i]
 	for row := from; row < to; row++ {
@@ -91,11 +91,11 @@ func (c *column) appendRun(dst *format.Column, text []byte, cells []span, stride
 		}
 	case c.typ.IsTime():
 		for ; n < most; n++ {
-			m, forms := parseMoment(cell(n))
+			m, forms := parseDateTime(cell(n))
 			if forms&^c.allowed != 0 {
 				break
 			}
-			c.appendMoment(dst, m, forms)
+			c.appendDateTime(dst, m, forms)
 		}
 	}
 	if len(dst.Nulls) > 0 {
@@ -110,7 +110,7 @@ func spare[T int64 | float64](dst *format.Column, n int) []T {
 	return cast.Slice[T](dst.Data[len(dst.Data):][:8*n])
 }
 
-// undecided reports whether the column is text only for want of evidence.
+// undecided reports whether later cells could still give a text column another type.
 func (c *column) undecided() bool { return c.given == 0 && c.seen&alwaysText == 0 }
 
 // appendCell adds any cell, or sets the fault.
@@ -123,7 +123,8 @@ func (p *parser) appendCell(dst *format.Column, i, row int) bool {
 		forms = p.r.nullWords.classify(cell)
 	}
 	if !p.r.final && forms&^(c.seen|nulls) != 0 && p.r.hints.decide(c.seen|forms, c.given) != c.reading {
-		p.fault, p.surprise = fmt.Sprintf("column %q: %s is unlike the cells above it", c.name, excerpt(string(cell))), true
+		p.fault = fmt.Sprintf("column %q: %s is unlike the cells above it", c.name, excerpt(string(cell)))
+		p.mismatch = true
 		return false
 	}
 	if news := forms &^ (c.seen | p.told[i]); news != 0 {
@@ -134,7 +135,8 @@ func (p *parser) appendCell(dst *format.Column, i, row int) bool {
 	var missing bool
 	switch c.typ {
 	case format.String:
-		missing = len(whole) == 0 && c.fill != nil || !quoted && p.r.nullWords.given != nil && p.r.nullWords.match(whole)
+		missing = len(whole) == 0 && c.fill != nil ||
+			!quoted && p.r.nullWords.given != nil && p.r.nullWords.match(whole)
 		cell = whole
 	case format.Binary: // A null word may well be base64.
 		missing = !quoted && (forms == empty || forms == nullWord && p.r.nullWords.given != nil)
@@ -148,13 +150,13 @@ func (p *parser) appendCell(dst *format.Column, i, row int) bool {
 		dst.AppendNull()
 	case forms&^c.allowed != 0 || !c.appendValue(dst, cell):
 		// Later rows may yet tell how to read a cell that is ambiguous.
-		p.fault, p.surprise = c.complain(cell, forms), !p.r.final && forms&^c.allowed&ambiguous != 0
+		p.fault, p.mismatch = c.complain(cell, forms), !p.r.final && forms&^c.allowed&ambiguous != 0
 		return false
 	}
 	return true
 }
 
-// noticeLate reports a form that the survey did not meet and that changes no reading.
+// noticeLate gives the notice for a form that was not in the sample but changes no type.
 func (p *parser) noticeLate(c *column, forms form, cell []byte, row int) {
 	if c.typ == format.String && forms&ambiguous == 0 || c.typ != format.String && forms != nullWord {
 		return
@@ -166,7 +168,7 @@ func (p *parser) noticeLate(c *column, forms form, cell []byte, row int) {
 	}
 }
 
-// settle fixes the column's reading by its evidence.
+// settle chooses the column's type and notation from its evidence, and parses its fill value.
 func (c *column) settle(h hints) error {
 	var fill []byte
 	if c.fillText != nil {
@@ -191,8 +193,8 @@ func (c *column) settle(h hints) error {
 	c.fill = format.NewColumn(format.Field{Name: c.name, Type: c.typ})
 	r := reading{typ: c.typ, mark: '.', order: c.order}
 	if !r.appendAny(c.fill, fill) {
-		return fmt.Errorf("--fill: column %q is %s, and %s is not %s; give another value, or pass --types %s",
-			c.name, c.typ, excerpt(*c.fillText), describeType(c.typ), humanize.ShellWord(c.name+"=string"))
+		return option.Errorf("{Fill}: column %q is %s, and %s is not %s; give another value, or pass %s",
+			c.name, c.typ, excerpt(*c.fillText), describeType(c.typ), c.typesOption(format.String))
 	}
 	return nil
 }

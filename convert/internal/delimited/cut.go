@@ -2,8 +2,8 @@ package delimited
 
 import "bytes"
 
-// cut returns the length of the whole rows at the start of text, to which more
-// may follow.
+// cut returns the length of the complete rows at the start of text, which may end
+// in the middle of a row.
 func (s syntax) cut(text []byte) int {
 	text = bytes.TrimSuffix(text, []byte("\r")) // It may be half of a CRLF.
 	if !s.quotes {
@@ -52,8 +52,9 @@ func (s syntax) startsField(text []byte, at int) bool {
 	return at == 0 || s.endsField(text[at-1])
 }
 
-// meet returns the first start of a row on which both readings of text agree: that
-// it starts a row, and that it starts within quotes. It is 0 if the second is impossible.
+// meet finds a sure start of a row in text, which starts at a line that may or may
+// not lie inside a quoted field. It follows both cases and returns the first start of a
+// row that they share, or 0 if text cannot start inside quotes.
 func (s syntax) meet(text []byte, atEOF bool) (at int, known bool) {
 	_, after, ok := s.closeQuote(text, 0)
 	if after == len(text) && !atEOF {

@@ -2,10 +2,8 @@
 // tables: CSV inputs, fixation tables and sample lists all pass through it.
 //
 // [Open] looks at the head of each file for its encoding, separator and header.
-// [Table.Reader] surveys rows to choose how each column is read. The reader then
+// [Table.Reader] surveys the rows to infer the type of each column. The reader then
 // cuts the files into chunks of whole rows, which can be parsed in parallel.
-//
-// Messages name the flags of the sheaf command that set a [Dialect].
 package delimited
 
 import (
@@ -15,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // Limits on the text of a table.
@@ -49,7 +48,8 @@ func Open(inputs []Input, dialect Dialect, notice func(text string)) (*Table, er
 	if notice == nil {
 		notice = func(string) {}
 	}
-	t := &Table{files: make([]file, len(inputs)), dialect: dialect, notice: notice, chunkBytes: 1 << 20, rowBytes: maxRowBytes}
+	t := &Table{dialect: dialect, notice: notice, chunkBytes: 1 << 20, rowBytes: maxRowBytes}
+	t.files = make([]file, len(inputs))
 	for i, in := range inputs {
 		f := &t.files[i]
 		if f.Input = in; f.Name == "" {
@@ -74,7 +74,7 @@ func (t *Table) NoticeSeparators() {
 	for i := range t.files {
 		if f := &t.files[i]; !told[f.sep] {
 			told[f.sep] = true
-			t.notice(fmt.Sprintf("%s: %s (--delimiter sets the separator)", f.Name, describeSeparator(f.sep)))
+			t.notice(option.Sprintf("%s: %s ({Delimiter} sets the separator)", f.Name, describeSeparator(f.sep)))
 		}
 	}
 }
@@ -83,16 +83,15 @@ func (t *Table) NoticeSeparators() {
 type file struct {
 	Input
 	size int64 // on disk
-	// packed says that the text is compressed or transcoded on its way from the
-	// disk, so that it can only be read from its start.
-	packed   bool
-	encoding string // as in Dialect
+	// seekable says that the text is the bytes on disk. Other text, which is
+	// compressed or transcoded, can only be read from its start.
+	seekable bool
+	encoding string // for package textfile
 	charset  charset
-	anyText  bool // text that looks like JSON or markup is read all the same
 
 	syntax
 	header      format.Schema
-	headerKeys  []string // by which a repeat of the header is known, or nil to keep repeats
+	headerKeys  []string // the names as a repeated header is matched against them, or nil to keep repeats
 	isHeaderKey map[string]bool
 	width       int  // the fields of a usual row, with any empty ones at its end
 	trailing    bool // rows may end in empty fields that belong to no column
@@ -103,11 +102,11 @@ type file struct {
 
 	strictQuotes bool // a stray quote is an error
 	votes        quoteVotes
-	voting       bool  // rows yet to be seen may show that quotes are plain text
-	sources      []int // the field that feeds each column of a Reader
+	voting       bool  // rows that have not been read may yet show that quotes are plain text
+	sources      []int // for each column of a Reader, the index of its field in a row
 }
 
-// place is a line of a file.
+// place is a file name and line number, for messages.
 type place struct {
 	file string
 	line int64
@@ -122,12 +121,4 @@ func excerpt(cell string) string {
 		return fmt.Sprintf("%q...", strings.ToValidUTF8(cell[:most], ""))
 	}
 	return fmt.Sprintf("%q", cell)
-}
-
-// plural returns "1 line" or "2 lines".
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

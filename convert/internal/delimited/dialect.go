@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/sheaf/sheaf/convert/internal/textfile"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
-// Dialect settles what would otherwise be guessed. Package convert/csv exports
-// a twin of it, which documents the fields.
+// Dialect overrides the guesses about how a table is written. Package convert/csv
+// exports a struct with the same fields, and documents them.
 type Dialect struct {
 	Delimiter, Quotes, Encoding string
 	SkipRows                    int
@@ -22,30 +25,28 @@ type Dialect struct {
 
 // Validate checks the settings.
 func (d *Dialect) Validate() error {
-	oneOf := func(flag, value string, choices ...string) error {
+	oneOf := func(field, value string, choices ...string) error {
 		if value == "" || slices.Contains(choices, value) {
 			return nil
 		}
-		return fmt.Errorf("%s cannot be %q; it is %q or %q", flag, value, choices[0], choices[1])
+		return option.Errorf(field+" cannot be %q; it is %q or %q", value, choices[0], choices[1])
 	}
-	var sepErr, encodingErr, trimErr error
+	var sepErr, trimErr error
 	if d.Delimiter != "" {
 		_, sepErr = parseSeparator(d.Delimiter)
 	}
-	if d.Encoding != "" {
-		_, encodingErr = canonicalEncoding(d.Encoding)
-	}
+	_, encodingErr := textfile.Canonical(d.Encoding)
 	if d.Trim && d.KeepSpaces {
-		trimErr = errors.New("--trim and --keep-spaces contradict each other; pass one")
+		trimErr = option.Errorf("{Trim} and {KeepSpaces} contradict each other; pass one")
 	}
 	return errors.Join(sepErr, encodingErr, trimErr,
-		oneOf("--quotes", d.Quotes, "rfc4180", "none"),
-		oneOf("--decimal", d.Decimal, ".", ","),
-		oneOf("--date-order", d.DateOrder, "dmy", "mdy"))
+		oneOf("{Quotes}", d.Quotes, "rfc4180", "none"),
+		oneOf("{Decimal}", d.Decimal, ".", ","),
+		oneOf("{DateOrder}", d.DateOrder, "dmy", "mdy"))
 }
 
-// noSeparator is the separator of a table of one column. It is never taken for
-// one, because a line end is looked for first.
+// noSeparator is the separator of a table of one column. It never splits a row,
+// because line ends are looked for first.
 const noSeparator = '\n'
 
 var separatorNames = map[string]byte{
@@ -60,7 +61,7 @@ func parseSeparator(text string) (byte, error) {
 		return sep, nil
 	}
 	if len(text) != 1 || text[0] > unicode.MaxASCII || strings.ContainsAny(text, "\"\r\n") {
-		return 0, fmt.Errorf("--delimiter cannot be %q; it is one ASCII character other than a quote or line end, "+
+		return 0, option.Errorf("{Delimiter} cannot be %q; it is one ASCII character other than a quote or line end, "+
 			"or one of comma, semicolon, tab, pipe, space and none", text)
 	}
 	return text[0], nil

@@ -5,33 +5,34 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
-// ambiguous forms have two readings, between which other cells may decide.
+// ambiguous forms can be read in two ways, between which other cells may decide.
 const ambiguous = pointOrGroup | commaOrGroup | eitherFirst
 
-// doubts lists why a cell that looks like a value may not be read as one, the
-// most telling reasons first.
+// doubts lists the reasons why a cell that looks like a number or date may be kept as
+// text, the most useful first, each with the option that overrides it.
 var doubts = []struct {
 	forms       form
 	why, advice string
 }{
-	{leadingZero, "has a leading zero", "--types"},
-	{inexact, "has more digits than a number holds", "--types"},
+	{leadingZero, "has a leading zero", "{Types}"},
+	{inexact, "has more digits than a number holds", "{Types}"},
 	{withUnit, "has a unit", ""},
 	{nanoseconds, "is finer than a microsecond", ""},
-	{comma | pointGroups, "may be written with a decimal comma", "--decimal"},
-	{commaOrGroup | otherGroups, "may or may not be in groups of thousands", "--decimal"},
-	{wide, "has more digits than a float holds", "--types"},
-	{bareExponent | plusSign, "may be an id", "--types"},
-	{pointOrGroup, "may have a decimal point or thousands", "--decimal"},
-	{monthFirst, "has the month first, unlike other dates", "--date-order"},
-	{eitherFirst, "may have the day or the month first", "--date-order"},
-	{dayFirst, "has the day first, unlike other dates", "--date-order"},
-	{zone, "has a time zone, unlike other times", "--types"},
+	{comma | pointGroups, "may be written with a decimal comma", "{Decimal}"},
+	{commaOrGroup | otherGroups, "may or may not be in groups of thousands", "{Decimal}"},
+	{wide, "has more digits than a float holds", "{Types}"},
+	{bareExponent | plusSign, "may be an id", "{Types}"},
+	{pointOrGroup, "may have a decimal point or thousands", "{Decimal}"},
+	{monthFirst, "has the month first, unlike other dates", "{DateOrder}"},
+	{eitherFirst, "may have the day or the month first", "{DateOrder}"},
+	{dayFirst, "has the day first, unlike other dates", "{DateOrder}"},
+	{zone, "has a time zone, unlike other times", "{Types}"},
 }
 
-// noticeColumns reports the guesses behind the readings, but does not flood the
+// noticeColumns reports the guesses behind the types, but does not flood the
 // screen for a table of thousands of columns.
 func (r *Reader) noticeColumns() {
 	const most = 100
@@ -40,7 +41,8 @@ func (r *Reader) noticeColumns() {
 		lines = append(lines, r.columns[i].notices(r)...)
 	}
 	if len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf("and %d more such guesses; sheaf info lists the types", len(lines)-most))
+		lines = append(lines[:most],
+			fmt.Sprintf("and %d more such guesses; sheaf info lists the types", len(lines)-most))
 	}
 	for _, line := range lines {
 		r.notice(line)
@@ -51,40 +53,41 @@ func (r *Reader) noticeColumns() {
 func (c *column) notices(r *Reader) (lines []string) {
 	tell := func(forms form, message string) {
 		if e := c.first(forms); e != nil {
-			lines = append(lines, fmt.Sprintf("%s: column %q: %s %s", e.at, c.name, excerpt(e.cell), message))
+			lines = append(lines, option.Sprintf("%s: column %q: %s "+message, e.at, c.name, excerpt(e.cell)))
 		}
 	}
 	if c.typ == format.String {
 		if c.given == 0 {
 			forms, why := c.whyText()
-			if e := c.first(forms); forms == text && !r.dialect.NoHeader && e.at == (place{r.files[0].Name, r.files[0].startLine}) {
-				why += "; if the header stands further down, pass --skip-rows"
+			firstRow := place{r.files[0].Name, r.files[0].startLine}
+			if forms == text && !r.dialect.NoHeader && c.first(forms).at == firstRow {
+				why += "; if the header stands further down, pass {SkipRows}"
 			}
 			tell(forms, why)
 		}
 		return lines
 	}
 	if r.nullWords.given == nil && c.typ != format.Binary {
-		tell(nullWord, "is read as null (--null sets the words)")
+		tell(nullWord, "is read as null ({Null} sets the words)")
 	}
 	if r.hints.mark == 0 {
 		switch {
 		case c.mark == ',':
-			tell(comma, "is read with a decimal comma (--decimal sets the mark)")
+			tell(comma, "is read with a decimal comma ({Decimal} sets the mark)")
 		case c.grouped:
-			tell(groupForms('.'), "is read in groups of thousands (--decimal sets the mark)")
+			tell(groupForms('.'), "is read in groups of thousands ({Decimal} sets the mark)")
 		case c.mark == '.' && r.hints.semicolons && c.seen&point == 0:
-			tell(pointOrGroup, "is read with a decimal point (--decimal sets the mark)")
+			tell(pointOrGroup, "is read with a decimal point ({Decimal} sets the mark)")
 		}
 	}
 	if r.hints.order == 0 && c.order != 0 {
-		tell(c.order, "shows the order of day and month for all (--date-order sets it)")
+		tell(c.order, "shows the order of day and month for all ({DateOrder} sets it)")
 	}
 	return lines
 }
 
-// whyText returns the forms that keep a column of values from having their type,
-// and what to say of the first such cell. It returns 0 for a column of real text.
+// whyText explains why a column of mostly numbers or dates is text. It returns the forms
+// to blame and a message for the first such cell, or 0 for a column of real text.
 func (c *column) whyText() (form, string) {
 	seen := c.seen &^ nulls
 	if seen&text != 0 {
@@ -92,7 +95,7 @@ func (c *column) whyText() (form, string) {
 			return 0, ""
 		}
 		return text, "makes the column text, though most cells are not; to keep their type, " +
-			"pass it to --null, or give the type with --types and --on-error skip"
+			"pass it to {Null}, or give the type with {Types} and {SkipErrors|on-error skip}"
 	}
 	for _, kind := range []form{numberForms, timeForms, boolean} {
 		if first := c.first(^nulls); first != nil && first.forms&kind != 0 && seen&^kind != 0 {
@@ -113,9 +116,10 @@ func (c *column) whyText() (form, string) {
 
 // complain says why a cell is not a value of the column's type, and what to do.
 func (c *column) complain(cell []byte, forms form) string {
-	why, advice := "is not "+describeType(c.typ), "keep it as text with --types "+humanize.ShellWord(c.name+"=string")
+	why, advice := "is not "+describeType(c.typ), "keep it as text with "+c.typesOption(format.String)
 	if c.given != 0 && !c.named {
-		advice = fmt.Sprintf("--append cannot change the type from %s, so convert all the inputs together with --overwrite", c.typ)
+		advice = option.Sprintf("{Append} cannot change the type from %s, "+
+			"so convert all the inputs together with {Overwrite}", c.typ)
 	}
 	if isNumeric(c.typ) && forms&numberForms != 0 || c.typ.IsTime() && forms&timeForms != 0 {
 		for _, d := range doubts {
@@ -123,15 +127,20 @@ func (c *column) complain(cell []byte, forms form) string {
 				continue
 			}
 			why = d.why
-			if d.advice == "--types" {
-				advice = "read it as a number with --types " + humanize.ShellWord(c.name+"="+c.typ.String())
+			if d.advice == "{Types}" {
+				advice = "read it as a number with " + c.typesOption(c.typ)
 			} else if d.advice != "" {
-				advice = "settle it with " + d.advice
+				advice = "settle it with " + option.Spell(d.advice)
 			}
 			break
 		}
 	}
 	return fmt.Sprintf("column %q: %s %s; %s", c.name, excerpt(string(cell)), why, advice)
+}
+
+// typesOption spells the option that gives the column a type.
+func (c *column) typesOption(t format.Type) string {
+	return option.Sprintf("{Types %s}", humanize.ShellWord(c.name+"="+t.String()))
 }
 
 func describeType(t format.Type) string {

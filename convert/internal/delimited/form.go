@@ -2,8 +2,8 @@ package delimited
 
 import "bytes"
 
-// form is a set of the ways in which cells are written. The forms of a column
-// are the union of those of its cells, and they alone decide how it is read.
+// form is a bit set of notations, such as integer or day-first date. The forms of a
+// column are the union of those of its cells, and they alone decide its type.
 type form uint32
 
 const (
@@ -32,10 +32,12 @@ const (
 	dayFirst    // 31/01/2024
 	monthFirst  // 01/31/2024
 	eitherFirst // 01/02/2024
-	noClock     // with each of those four comes one of these three
-	clock
-	zone
-	nanoseconds
+
+	// Time of day. Each date form above is combined with one of the next three.
+	noClock     // a date alone
+	clock       // 08:05
+	zone        // 08:05Z, 08:05+01:00
+	nanoseconds // in addition, if the time is finer than a microsecond
 
 	withUnit // $12, 12%
 	text     // anything else
@@ -66,7 +68,7 @@ func classify(cell []byte) form {
 	if bare := bytes.Trim(cell, "$€£¥%"); len(bare) < len(cell) && classifyNumber(trim(bare)) != text {
 		return withUnit
 	}
-	_, forms := parseMoment(cell)
+	_, forms := parseDateTime(cell)
 	return forms
 }
 
@@ -77,8 +79,8 @@ func equalFold(cell []byte, word string) bool {
 
 // nullWords says which cells are null.
 type nullWords struct {
-	// given words hold in every column. Without them, the usual words hold in
-	// columns that are not text.
+	// given is the user's words, which apply to every column. If it is nil,
+	// usualNullWords apply to the columns that are not text.
 	given []string
 }
 

@@ -6,26 +6,33 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sheaf/sheaf/convert/internal/textfile"
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
-// adopt takes the columns and the first row's place from a layout.
+// adopt sets the file's columns and the offset of its first row from the chosen layout.
 func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 	first, body := l.rows[0], l.rows[1:]
 	here := place{f.Name, first.line}
 	if bytes.IndexByte(l.head.text[first.at:first.end], 0) >= 0 && !d.NoHeader {
-		return fmt.Errorf("%s: this is not text, for it holds zero bytes; save it as CSV in UTF-8, or pass --encoding", f.Name)
+		return option.Errorf("%s: this is not text, for it holds zero bytes; "+
+			"save it as CSV in UTF-8, or pass {Encoding}", f.Name)
 	}
 	if l.skipped > 0 {
-		notice(fmt.Sprintf("%s: skipped %s above the table (--skip-rows sets how many)", f.Name, plural(int(first.line-1), "line")))
+		notice(option.Sprintf("%s: skipped %s above the table ({SkipRows} sets how many)",
+			f.Name, humanize.Count(int(first.line-1), "line")))
 	}
 	if f.padded = d.Trim; !d.Trim && !d.KeepSpaces && l.padded() {
 		f.padded = true
-		notice(f.Name + ": a space follows each separator, so cells are trimmed (--keep-spaces keeps them whole)")
+		notice(option.Sprintf("%s: a space follows each separator, so cells are trimmed "+
+			"({KeepSpaces} keeps them whole)", f.Name))
 	}
 	columns := f.countColumns(l, d)
 	if f.trailing {
-		notice(f.Name + ": rows end in a separator, which adds no column (--keep-trailing makes it one)")
+		notice(option.Sprintf("%s: rows end in a separator, which adds no column ({KeepTrailing} makes it one)",
+			f.Name))
 	}
 	names := make([]string, columns)
 	if d.NoHeader {
@@ -34,11 +41,11 @@ func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 		return nil
 	}
 
-	if reason := f.charset.fault(l.head.text[first.at:first.end]); reason != "" {
+	if reason := f.charset.check(l.head.text[first.at:first.end]); reason != "" {
 		return fmt.Errorf("%s: %s", here, reason)
 	}
 	if first.stray >= 0 && f.strictQuotes {
-		return fmt.Errorf("%s: %s", here, strayQuote)
+		return option.Errorf("%s: "+strayQuote, here)
 	}
 	f.isHeaderKey = map[string]bool{}
 	for i := range names {
@@ -53,9 +60,10 @@ func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 		if f.charset.is1252() {
 			cell = append1252(nil, cell)
 		}
-		if names[i] = strings.TrimSpace(strings.TrimPrefix(string(cell), byteOrderMark)); len(names[i]) > format.MaxNameBytes {
-			return fmt.Errorf("%s: the name of column %d has %d bytes and the limit is %d; check --delimiter, or pass --no-header",
-				here, i+1, len(names[i]), format.MaxNameBytes)
+		names[i] = strings.TrimSpace(strings.TrimPrefix(string(cell), textfile.ByteOrderMark))
+		if len(names[i]) > format.MaxNameBytes {
+			return option.Errorf("%s: the name of column %d has %d bytes and the limit is %d; "+
+				"check {Delimiter}, or pass {NoHeader}", here, i+1, len(names[i]), format.MaxNameBytes)
 		}
 	}
 	var renamed []string
@@ -63,14 +71,14 @@ func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 		notice(fmt.Sprintf("%s: names must be present and distinct, so %s", here, strings.Join(renamed, ", ")))
 	}
 	if typed := l.countTyped(first); typed > 0 && (len(body) == 0 || typed >= l.countTyped(body[0])) {
-		notice(fmt.Sprintf("%s: taken as the header, though it looks like data (--no-header makes it a row)", here))
+		notice(option.Sprintf("%s: taken as the header, though it looks like data ({NoHeader} makes it a row)", here))
 	}
 	f.start, f.startLine = l.head.offset+int64(first.next), first.line+1+int64(first.breaks)
 	return nil
 }
 
-// countColumns leaves out the empty fields that separators at the ends of all
-// rows make, and sets the fields that describe them.
+// countColumns returns the number of columns, without the empty fields that come
+// from separators at the end of every row. It sets f.width and f.trailing.
 func (f *file) countColumns(l *layout, d *Dialect) int {
 	first := l.rows[0]
 	columns := first.fields
@@ -97,12 +105,13 @@ func (f *file) countColumns(l *layout, d *Dialect) int {
 // regularlyTrails reports whether the rows below the first have only empty
 // fields beyond its last, and all have some.
 func (l *layout) regularlyTrails() bool {
-	return !slices.ContainsFunc(l.rows[1:], func(r headRow) bool { return r.fields == l.width() }) && l.rowsTrail() &&
+	return !slices.ContainsFunc(l.rows[1:], func(r headRow) bool { return r.fields == l.width() }) &&
+		l.rowsTrail() &&
 		slices.ContainsFunc(l.rows[1:], func(r headRow) bool { return r.fields == l.usual && r.used <= l.width() })
 }
 
 // nameColumns makes the names distinct in any letter case, as Spark needs, and
-// describes the first changes.
+// describes the first few that it changed.
 func nameColumns(names []string) (header format.Schema, renamed []string) {
 	const mostTold = 5
 	owner := make(map[string]int, len(names)) // A name as written wins over one that is made up.

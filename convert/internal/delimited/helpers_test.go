@@ -10,7 +10,10 @@ import (
 	"time"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 )
+
+func init() { option.AsFlags = true }
 
 // trial is one way of reading some files.
 type trial struct {
@@ -52,7 +55,7 @@ func writeInputs(t testing.TB, texts ...string) []Input {
 	return inputs
 }
 
-// read does what a conversion does: each part is read hastily, and again after a surprise.
+// read does what a conversion does: each part is read with the types of a sample, and again after a mismatch.
 func (tr trial) read(t testing.TB, inputs []Input) *outcome {
 	t.Helper()
 	o := new(outcome)
@@ -72,10 +75,10 @@ func (tr trial) read(t testing.TB, inputs []Input) *outcome {
 		if n := int64(tr.parts); n > 0 {
 			opts.Share = func(total int64) (int64, int64) { return total * int64(part) / n, total * int64(part+1) / n }
 		}
-		opts.Hasty, opts.Workers = true, 1
+		opts.FromSample, opts.Workers = true, 1
 		batch, span, err := o.pass(t, table, opts)
-		if _, ok := errors.AsType[*Surprise](err); ok {
-			opts.Hasty, o.rejects = false, o.rejects[:before]
+		if _, ok := errors.AsType[*SchemaMismatchError](err); ok {
+			opts.FromSample, o.rejects = false, o.rejects[:before]
 			o.restarts++
 			batch, span, err = o.pass(t, table, opts)
 		}
@@ -162,7 +165,7 @@ type tableCase struct {
 }
 
 // runCases reads each case whole, and with a sample of one row, so that every
-// later row comes as a surprise and lies at the edge of a chunk.
+// later row is outside the sample and lies at the edge of a chunk.
 func runCases(t *testing.T, cases []tableCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {

@@ -2,23 +2,23 @@ package delimited
 
 import "github.com/sheaf/sheaf/format"
 
-// reading is how the cells of a column become values.
+// reading is a column's type together with the notation of its numbers or dates.
 type reading struct {
 	typ     format.Type
-	mark    byte // the decimal mark: '.', ',' or openMark
+	mark    byte // the decimal mark: '.', ',' or unknownMark
 	grouped bool // marks between thousands are allowed
-	order   form // dayFirst, monthFirst, or 0 if that is open
+	order   form // dayFirst, monthFirst, or 0 if it is unknown
 }
 
-// openMark stands for a decimal mark that cannot be told. As a digit, it never
-// follows the digits of a number.
-const openMark = '0'
+// unknownMark stands for an unknown decimal mark. It is a digit because the number
+// parsers can never meet one where they look for the mark.
+const unknownMark = '0'
 
-// hints is what bears on a column's reading from outside its cells.
+// hints holds the options and the facts about the whole table that affect a column's reading.
 type hints struct {
 	mark       byte // given by the user, or 0
 	order      form // given by the user, or 0
-	semicolons bool // the separator of places that write decimal commas
+	semicolons bool // some file has semicolons, as is usual where decimal commas are
 	mixed      bool // only some of the files have that separator
 	commaSeen  bool // some column has decimal commas
 }
@@ -73,12 +73,12 @@ func (h hints) marks(seen form) (mark byte, grouped bool) {
 	case seen&(point|commaGroups) != 0:
 		mark = '.'
 	case h.semicolons && seen&pointOrGroup != 0 && (h.commaSeen || seen&(commaOrGroup|pointGroups) != 0):
-		return openMark, false
+		return unknownMark, false
 	default:
 		return '.', false
 	}
 	if h.mixed && seen&groupForms(mark)&ambiguous != 0 {
-		return openMark, false // The cell that shows the mark may be from another place than 1.234 is.
+		return unknownMark, false // The cell that shows the mark and the ambiguous cell may be from different locales.
 	}
 	return mark, seen&groupForms(mark) != 0
 }

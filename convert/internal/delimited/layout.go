@@ -6,15 +6,16 @@ import (
 	"slices"
 )
 
-// layout is the head of a file as one syntax reads it.
+// layout is the head of a file split into rows under one candidate syntax, with
+// the counts by which candidates are compared.
 type layout struct {
 	syntax
 	head    *head
 	rows    []headRow // from the header on, without blank ones
 	skipped int       // rows above the header that are not blank
 	usual   int       // the most common number of fields above 1
-	matches int       // rows that have the fields of rows[0], which is one of them
-	odd     int       // rows with quotes that no quoting writer leaves
+	matches int       // rows with as many fields as rows[0], itself included
+	odd     int       // rows with a stray quote, or a quote inside an unquoted field
 }
 
 type headRow struct {
@@ -41,7 +42,8 @@ func newLayout(h *head, s syntax, d *Dialect) *layout {
 	}
 	for _, r := range l.rows {
 		// A separator may trail the header, the rows or both.
-		if first := l.rows[0]; r.fields == first.fields || r.used <= first.fields && r.fields >= first.used && r.fields > 1 {
+		first := l.rows[0]
+		if r.fields == first.fields || r.used <= first.fields && r.fields >= first.used && r.fields > 1 {
 			l.matches++
 		}
 		if r.inner || r.stray >= 0 {
@@ -102,7 +104,7 @@ func (l *layout) beats(other *layout) bool {
 	) > 0
 }
 
-// regular reports whether most rows have the usual fields though the first does not.
+// regular reports whether most rows agree on a number of fields that the first does not have.
 func (l *layout) regular() bool {
 	n := 0
 	for _, r := range l.rows {
@@ -126,7 +128,8 @@ func (l *layout) findHeader(noHeader bool) int {
 		if r.used == 2 && (most > 2 || bytes.HasSuffix(l.cell(r, 0), []byte(":"))) {
 			return false // A label and its value.
 		}
-		return r.filled > max(1, most/2) && (r.fields == l.usual || r.fields == r.used && r.used == l.usual-1 && l.rowsTrail())
+		return r.filled > max(1, most/2) &&
+			(r.fields == l.usual || r.fields == r.used && r.used == l.usual-1 && l.rowsTrail())
 	}
 	comments := slices.IndexFunc(l.rows, func(r headRow) bool {
 		first := l.cell(r, 0)

@@ -10,7 +10,7 @@ import (
 	"github.com/sheaf/sheaf/internal/cast"
 )
 
-// maxExact is the end of the run of integers that a float64 holds.
+// maxExact is the limit up to which a float64 holds every integer.
 const maxExact = 1 << 53
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
@@ -42,7 +42,7 @@ func quickInt(cell []byte) (int64, bool) {
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
-// quickFloat is the fast path for floats: such an integer of up to 15 digits,
+// quickFloat is the fast path for floats: a plain integer of up to 15 digits,
 // then perhaps a fraction, then perhaps a short exponent with its sign.
 func quickFloat(cell []byte, mark byte) (float64, bool) {
 	start := 0
@@ -64,7 +64,8 @@ func quickFloat(cell []byte, mark byte) (float64, bool) {
 		return math.Float64frombits(math.Float64bits(f) | uint64(start)<<63), true
 	}
 	rest := cell[end:]
-	if mark != '.' || fraction > 100 || len(rest) > 0 && (len(rest) < 3 || len(rest) > 4 || rest[0]|0x20 != 'e' || isDigit(rest[1])) {
+	if mark != '.' || fraction > 100 ||
+		len(rest) > 0 && (len(rest) < 3 || len(rest) > 4 || rest[0]|0x20 != 'e' || isDigit(rest[1])) {
 		return 0, false
 	}
 	f, err := strconv.ParseFloat(cast.String(cell), 64)
@@ -187,7 +188,7 @@ func classifyNumber(cell []byte) form {
 	return text
 }
 
-// forms adds to the form of a number's marks all else that bears on its column.
+// forms returns the given form of the number's marks, with those of its sign, exponent and size.
 func (n *number) forms(forms form) form {
 	switch {
 	case n.fraction && n.group != 0:

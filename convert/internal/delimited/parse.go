@@ -5,9 +5,10 @@ import (
 	"iter"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
-// Sink hears of the lines that give no row, in order.
+// Sink receives the bad rows, notices and counts of a parse, in order.
 type Sink interface {
 	// Reject is called for a bad row once the rows before it are in the batch.
 	// Its error ends the parse.
@@ -18,11 +19,12 @@ type Sink interface {
 	Count(what string, n int64)
 }
 
-// Surprise is the error for a row that the sample of a hasty reader did not foresee.
-type Surprise struct{ Reason string }
+// SchemaMismatchError reports a row that does not fit the types or the quoting that
+// were guessed from the first rows.
+type SchemaMismatchError struct{ Reason string }
 
 // Error returns the reason, which says where and what.
-func (s *Surprise) Error() string { return s.Reason }
+func (s *SchemaMismatchError) Error() string { return s.Reason }
 
 // Parse appends the rows of a chunk to the first columns of dst, which must be
 // those of the schema. After an error dst holds the rows before it. A chunk can be
@@ -70,25 +72,28 @@ func (r *Reader) parse(c *Chunk, dst *format.Batch, sink Sink, lines *[]int64) e
 
 func (p *parser) fail(ends int, reason string) error {
 	at := p.place(ends)
-	if p.surprise {
-		return &Surprise{fmt.Sprintf("%s: %s", at, reason)}
+	if p.mismatch {
+		return &SchemaMismatchError{fmt.Sprintf("%s: %s", at, reason)}
 	}
 	return p.sink.Reject(at.file, at.line, reason)
 }
 
+// blankRowsKey is a released key of a summary's counts, so it names the flag in Go too.
+const blankRowsKey = "blank rows skipped (see --keep-blank-rows)"
+
 func (p *parser) report(e event) error {
 	switch e.kind {
 	case blankRow:
-		p.sink.Count("blank rows skipped (see --keep-blank-rows)", 1)
+		p.sink.Count(blankRowsKey, 1)
 	case repeatedHeader:
 		p.sink.Count("repeated headers skipped", 1)
-		p.sink.Notice("header "+p.Name,
-			fmt.Sprintf("%s: skipped a repeat of the header (--keep-repeated-headers makes it a row)", p.place(e.ends)))
+		p.sink.Notice("header "+p.Name, option.Sprintf(
+			"%s: skipped a repeat of the header ({KeepRepeatedHeaders} makes it a row)", p.place(e.ends)))
 	case reorderedHeader:
-		return fmt.Errorf("%s: the header comes again with its columns in another order; "+
-			"give the joined files one by one, or pass --keep-repeated-headers if this is a row", p.place(e.ends))
+		return option.Errorf("%s: the header comes again with its columns in another order; "+
+			"give the joined files one by one, or pass {KeepRepeatedHeaders} if this is a row", p.place(e.ends))
 	case doubtfulQuote:
-		p.surprise = true
+		p.mismatch = true
 		return p.fail(e.ends, doubtfulQuoteReason)
 	case badRow:
 		return p.fail(e.ends, e.reason)
@@ -112,7 +117,7 @@ type BadRow struct {
 }
 
 // All reads the rows in order, on the caller's goroutine. What it yields is
-// valid until the next step. The reader must not be hasty.
+// valid until the next step. The reader must have surveyed all rows.
 func (r *Reader) All() iter.Seq2[*Rows, error] {
 	return func(yield func(*Rows, error) bool) {
 		schema := r.Schema()
@@ -152,4 +157,9 @@ func (s *rowsSink) Notice(key, text string) {
 	}
 }
 
-func (s *rowsSink) Count(what string, _ int64) { s.Notice(s.File+what, s.File+": "+what) }
+func (s *rowsSink) Count(what string, _ int64) {
+	if what == blankRowsKey {
+		what = option.Spell("blank rows skipped (see {KeepBlankRows})")
+	}
+	s.Notice(s.File+what, s.File+": "+what)
+}

@@ -2,18 +2,18 @@ package delimited
 
 import "bytes"
 
-// Programs that write tab or pipe files often quote nothing, so a quote in such
-// a file may be part of the text. The rows that hold quotes vote on it.
+// quoteVotes counts the evidence on whether a file's quotes enclose fields. Programs
+// that write tab or pipe files often quote nothing, so there a quote may be plain text.
 type quoteVotes struct {
 	badQuoted int  // rows that go wrong if quotes enclose fields
 	badPlain  int  // lines that go wrong if they do not
-	suspect   bool // a quote stands within an unquoted field, or two join whole rows
+	suspect   bool // a quote stands inside an unquoted field, or a pair of quotes spans whole rows
 	quoted    bool // some field looks quoted
 }
 
 const doubtfulQuoteReason = "a quote here may be plain text"
 
-// mayLackQuoting reports whether files with the separator get a vote.
+// mayLackQuoting reports whether files with this separator are often written without quoting.
 func mayLackQuoting(sep byte) bool { return sep != ',' && sep != ';' }
 
 // plain reports whether quotes are better read as ordinary characters.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // Options chooses what a [Reader] reads. Names match in any letter case.
@@ -16,16 +17,16 @@ type Options struct {
 	Fill    map[string]string      // by column, the value of missing cells
 	// Base, if set, is the schema that the rows must have.
 	Base format.Schema
-	// Limit, if positive, keeps later rows from bearing on the types. It is for the
-	// caller to stop reading.
+	// Limit, if positive, is how many rows the types are inferred from. The caller
+	// must stop reading there.
 	Limit int64
 	// Share, if set, picks the range of all the inputs' bytes to read. The schema
 	// then comes from a sample, which is the same for every share.
 	Share func(total int64) (from, to int64)
-	// Hasty infers from a sample. [Reader.Parse] then fails with a [*Surprise] if a
-	// row proves that wrong, and a reader that is not hasty must take over.
-	Hasty   bool
-	Workers int
+	// FromSample infers the schema from the first rows alone. If a later row does not fit it,
+	// [Reader.Parse] fails with a [*SchemaMismatchError], and the caller starts over without it.
+	FromSample bool
+	Workers    int
 }
 
 // Reader reads the rows of a table as typed values. It is safe for concurrent use.
@@ -37,7 +38,7 @@ type Reader struct {
 	nullWords nullWords
 	segments  []*segment
 	span      Span
-	final     bool // the readings hold for all rows
+	final     bool // the survey saw every row, so no row can contradict the schema
 }
 
 // Reader surveys the rows and returns a reader of them.
@@ -57,11 +58,11 @@ func (t *Table) Reader(ctx context.Context, opts Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.final, err = r.survey(ctx, everything, opts.Hasty || opts.Share != nil); err != nil {
+	if r.final, err = r.survey(ctx, everything, opts.FromSample || opts.Share != nil); err != nil {
 		return nil, err
 	}
 	if err := r.settle(); err != nil && !r.final && opts.Share == nil {
-		opts.Hasty = false // The fault may be the sample's.
+		opts.FromSample = false // The error may be due to the sample, so try all rows.
 		return t.Reader(ctx, opts)
 	} else if err != nil {
 		return nil, err
@@ -69,7 +70,7 @@ func (t *Table) Reader(ctx context.Context, opts Options) (*Reader, error) {
 	if r.segments, err = r.share(opts.Share); err != nil {
 		return nil, err
 	}
-	if !r.final && !opts.Hasty {
+	if !r.final && !opts.FromSample {
 		if err := r.confirmShare(ctx); err != nil {
 			return nil, err
 		}
@@ -77,7 +78,8 @@ func (t *Table) Reader(ctx context.Context, opts Options) (*Reader, error) {
 	for i := range r.files {
 		f := &r.files[i]
 		if f.voting = !r.final && !f.strictQuotes; !f.quotes && !f.strictQuotes {
-			r.notice(f.Name + ": quotes are read as plain text, one row a line (--quotes rfc4180 makes them enclose fields)")
+			r.notice(option.Sprintf("%s: quotes are read as plain text, one row a line "+
+				"({Quotes rfc4180} makes them enclose fields)", f.Name))
 		}
 	}
 	r.noticeColumns()

@@ -37,7 +37,8 @@ func TestAllGivesLinesAndBadRows(t *testing.T) {
 func TestPartsSayWhichFlagsToPass(t *testing.T) {
 	rows := func(row string) string { return strings.Repeat(row+"\n", 30) }
 	for text, want := range map[string]string{
-		"a,Log P\n" + rows("1,2") + "x7,2.5\n":         `a:32: column "Log P": "2.5" is unlike the first rows; all parts must read the table alike, so run every part again with --types 'a=string,Log P=float64'`,
+		"a,Log P\n" + rows("1,2") + "x7,2.5\n": `a:32: column "Log P": "2.5" is unlike the first rows; ` +
+			`all parts must read the table alike, so run every part again with --types 'a=string,Log P=float64'`,
 		"a;b\n" + rows("1.234;x") + "2,5;x\n":          "with --decimal ,",
 		"a;b\n" + rows("1;x") + "2,5;x\n":              "with --decimal , --types a=float64",
 		"a,b\n" + rows("1/2/2024,x") + "1/31/2024,x\n": "with --date-order mdy --types a=date",
@@ -57,7 +58,8 @@ func TestPartsSayWhichFlagsToPass(t *testing.T) {
 
 func TestParsingAllocatesNothingForARow(t *testing.T) {
 	const rows = 5000
-	text := "i,f,s,d,b,n\n" + strings.Repeat("12,0.12345678901234567,plain,2024-01-31,true,NA\n-3,,\"a \"\"b\"\"\",,false,\"1,234.5\"\n", rows/2)
+	text := "i,f,s,d,b,n\n" + strings.Repeat("12,0.12345678901234567,plain,2024-01-31,true,NA\n"+
+		"-3,,\"a \"\"b\"\"\",,false,\"1,234.5\"\n", rows/2)
 	table, err := Open(writeInputs(t, text), Dialect{}, nil)
 	if err != nil {
 		t.Fatal(err)

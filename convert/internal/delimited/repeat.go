@@ -3,6 +3,7 @@ package delimited
 import (
 	"bytes"
 
+	"github.com/sheaf/sheaf/convert/internal/textfile"
 	"github.com/sheaf/sheaf/format"
 )
 
@@ -40,7 +41,7 @@ func (s *scanner) likeHeader(cells []span) eventKind {
 // appendHeaderKey appends a cell without what may differ among the headers of
 // joined files: a byte order mark, spaces and the case of ASCII letters.
 func appendHeaderKey(dst, cell []byte) []byte {
-	if rest, ok := bytes.CutPrefix(cell, []byte(byteOrderMark)); ok {
+	if rest, ok := bytes.CutPrefix(cell, []byte(textfile.ByteOrderMark)); ok {
 		cell = bytes.Trim(rest, `"`)
 	}
 	for _, b := range trim(cell[:min(len(cell), 2*format.MaxNameBytes)]) {

@@ -2,10 +2,15 @@ package delimited
 
 import (
 	"bytes"
-	"fmt"
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/segmentio/asm/ascii"
+
+	"github.com/sheaf/sheaf/convert/internal/textfile"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // blockCells is the most cells that are split before they are parsed, so that
@@ -13,7 +18,7 @@ import (
 const blockCells = 2048
 
 const strayQuote = "a quote opens a field here and does not close it; " +
-	"close it and double any quote within, or pass --quotes none if quotes are plain text"
+	"close it and double any quote within, or pass {Quotes none} if quotes are plain text"
 
 // scanner splits a chunk into cells, a block of rows at a time.
 type scanner struct {
@@ -24,8 +29,8 @@ type scanner struct {
 	at    int      // offset of the next row
 	ends  int      // line ends before it
 
-	// odd has, for each first byte, a bit for each length of a first cell (modulo
-	// 64) that may be that of a blank row or a repeated header.
+	// odd is a filter for rows that may be blank or repeat the header. It is indexed
+	// by the first byte of the first cell, and has a bit for each length modulo 64.
 	odd       [256]uint64
 	sawQuoted bool
 	record    record
@@ -37,7 +42,7 @@ type scanner struct {
 	event event
 }
 
-// event is a line that gives no row.
+// event is a line that is not added as a row: it is skipped or rejected, or ends the parse.
 type event struct {
 	kind   eventKind
 	ends   int // line ends before it
@@ -63,10 +68,11 @@ func newScanner(c *Chunk) *scanner {
 		quote = '"'
 	}
 	*s = scanner{
-		Chunk: c, size: len(c.text), clean: c.charset.clean(c.text), sawQuoted: c.votes.quoted,
-		marks: findMarks(s.marks, c.text, c.sep, quote), cells: s.cells, lines: s.lines, record: s.record, key: s.key,
+		Chunk: c, size: len(c.text), clean: c.charset.isUTF8(c.text), sawQuoted: c.votes.quoted,
+		marks: findMarks(s.marks, c.text, c.sep, quote),
+		cells: s.cells, lines: s.lines, record: s.record, key: s.key,
 	}
-	for _, b := range []byte{' ', '\t', '\r', '\n', '"', c.sep, byteOrderMark[0]} {
+	for _, b := range []byte{' ', '\t', '\r', '\n', '"', c.sep, textfile.ByteOrderMark[0]} {
 		s.odd[b] = ^uint64(0)
 	}
 	for _, name := range c.headerKeys {
@@ -112,8 +118,8 @@ func (s *scanner) next() bool {
 	return true
 }
 
-// usualRows is the fast path. It adds rows until the block has most of them or
-// one comes that is in any way out of the ordinary.
+// usualRows is the fast path. It adds rows until the block has the given number, or
+// up to a row that needs [scanner.anyRow].
 func (s *scanner) usualRows(most int) {
 	var (
 		text, marks, sep = s.text[:s.size], s.marks, s.sep
@@ -140,7 +146,7 @@ rows:
 		for i := range row {
 			to := nextMark()
 			row[i], b = span{uint32(from), uint32(to)}, text[to]
-			if b == '"' && to == from { // Quotes around nothing worse than separators are ordinary.
+			if b == '"' && to == from { // A quoted cell stays on the fast path unless it holds a quote or line end.
 				for to = nextMark(); text[to] == sep && sep != noSeparator; {
 					to = nextMark()
 				}
@@ -154,7 +160,8 @@ rows:
 				break rows
 			}
 		}
-		if first := row[0]; !isLineEnd(b) || s.odd[text[first.from]]>>((first.to-first.from)%64)&1 != 0 && !s.surelyData(row) {
+		first := row[0]
+		if !isLineEnd(b) || s.odd[text[first.from]]>>((first.to-first.from)%64)&1 != 0 && !s.surelyData(row) {
 			break
 		}
 		if width > columns && int(row[width-1].to-row[columns].from) >= width-columns {
@@ -174,7 +181,7 @@ func (s *scanner) surelyData(cells []span) bool {
 	return !allBlank(s.text, cells) && s.likeHeader(cells) == 0
 }
 
-// anyRow adds the next row to the block, or says why not.
+// anyRow is the general path. It adds the next row to the block, or returns why not.
 func (s *scanner) anyRow() event {
 	r, text, at, ends := &s.record, s.text[:s.size], s.at, s.ends
 	s.split(r, text, at)
@@ -187,7 +194,7 @@ func (s *scanner) anyRow() event {
 	case s.voting && s.quotes && (r.stray >= 0 || r.inner && s.sawQuoted || s.joinsRows(r, text, at)):
 		return event{doubtfulQuote, ends, ""}
 	case r.stray >= 0 && s.strictQuotes:
-		return event{badRow, ends + CountLines(text[at:r.stray]), strayQuote}
+		return event{badRow, ends + CountLines(text[at:r.stray]), option.Spell(strayQuote)}
 	case !fits:
 		return event{badRow, ends, s.misfit(r, at, ends)}
 	}
@@ -196,7 +203,7 @@ func (s *scanner) anyRow() event {
 		return event{kind, ends, ""}
 	}
 	if !s.clean {
-		if reason := s.charset.fault(text[at:r.end]); reason != "" {
+		if reason := s.charset.check(text[at:r.end]); reason != "" {
 			return event{badRow, ends, reason}
 		}
 	}
@@ -204,7 +211,7 @@ func (s *scanner) anyRow() event {
 		if c.quoted(text) && bytes.IndexByte(text[c.from:c.to], '"') >= 0 {
 			c = s.rewrite(c, appendUnescaped)
 		}
-		if !s.clean && s.charset.is1252() && !isASCII(s.text[c.from:c.to]) {
+		if !s.clean && s.charset.is1252() && !ascii.Valid(s.text[c.from:c.to]) {
 			c = s.rewrite(c, append1252)
 		}
 		s.cells = append(s.cells, c)
@@ -214,8 +221,8 @@ func (s *scanner) anyRow() event {
 	return event{}
 }
 
-// rewrite puts a changed copy of a cell after the text, behind the byte that
-// tells whether it was quoted.
+// rewrite appends a changed copy of a cell to the text and returns its span. A quote
+// goes before the copy of a quoted cell, for [span.quoted] to find.
 func (s *scanner) rewrite(c span, appendChanged func(dst, cell []byte) []byte) span {
 	before := byte(' ')
 	if c.quoted(s.text) {
@@ -244,17 +251,17 @@ func (s *scanner) trimCells() {
 // misfit explains a row with the wrong number of fields.
 func (s *scanner) misfit(r *record, at, ends int) string {
 	columns := len(s.header)
-	advice := "mend the row, or leave it out with --on-error skip"
+	advice := "mend the row, or leave it out with {SkipErrors|on-error skip}"
 	switch {
 	case r.fields > columns && r.fields <= s.width:
-		advice = "it has a value where the first rows only end in a separator; pass --keep-trailing"
+		advice = "it has a value where the first rows only end in a separator; pass {KeepTrailing}"
 	case !s.quotes && bytes.IndexByte(s.text[at:r.end], '"') >= 0:
-		advice = "quotes are read as plain text; if they enclose fields, pass --quotes rfc4180"
+		advice = "quotes are read as plain text; if they enclose fields, pass {Quotes rfc4180}"
 	case s.from == 0 && s.line == 0 && ends == 0:
-		advice += "; if the header is not the line above, pass --skip-rows"
+		advice += "; if the header is not the line above, pass {SkipRows}"
 	}
-	return fmt.Sprintf("the row has %s but the %s-separated table has %s; %s",
-		plural(r.fields, "field"), separatorName(s.sep), plural(columns, "column"), advice)
+	return option.Sprintf("the row has %s but the %s-separated table has %s; "+advice,
+		humanize.Count(r.fields, "field"), separatorName(s.sep), humanize.Count(columns, "column"))
 }
 
 // cell returns a cell of the block.

@@ -6,13 +6,15 @@ import (
 	"errors"
 	"io"
 	"os"
+
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // Span is a run of whole rows, by its offsets in all the files laid end to end.
 type Span struct{ From, To, Total int64 }
 
-// share moves both ends of a range of offsets on to where rows start, and
-// returns the segments between them. Readers whose ranges meet get spans that meet.
+// share returns the segments for the byte range that pick chooses, or for all bytes if
+// it is nil. Both ends move forward to the start of a row, so adjacent ranges stay adjacent.
 func (r *Reader) share(pick func(total int64) (from, to int64)) ([]*segment, error) {
 	var total int64
 	for i := range r.files {
@@ -41,7 +43,7 @@ func (r *Reader) share(pick func(total int64) (from, to int64)) ([]*segment, err
 }
 
 // boundary returns the start of a row at or after the offset, or an end of the
-// file. It never falls as the offset grows.
+// file. A greater offset never gives a smaller result.
 //
 // It does not read the file from its start. The first line after the offset
 // either starts a row or lies within a quoted field. Both cases are followed until
@@ -50,7 +52,7 @@ func (f *file) boundary(offset int64, rowBytes int) (int64, error) {
 	switch {
 	case offset <= 0:
 		return 0, nil
-	case offset >= f.size || f.packed:
+	case offset >= f.size || !f.seekable:
 		return f.size, nil
 	case offset <= f.start:
 		return f.start, nil
@@ -85,10 +87,10 @@ func (f *file) boundary(offset int64, rowBytes int) (int64, error) {
 			return offset + skip + int64(at), nil
 		}
 	}
-	return 0, errors.New("its quotes leave open where the rows start; convert it without --part")
+	return 0, option.Errorf("its quotes leave open where the rows start; convert it without {Part}")
 }
 
-// lineLength reads up to and over the next line end.
+// lineLength reads one line, with its line end, and returns its length.
 func lineLength(r *bufio.Reader) (n int64, err error) {
 	for {
 		b, err := r.ReadByte()

@@ -8,7 +8,10 @@ import (
 	"os"
 	"slices"
 
+	"github.com/sheaf/sheaf/convert/internal/textfile"
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
 // headRows is how many rows decide a file's layout.
@@ -17,9 +20,9 @@ const headRows = 200
 // head is the first lines of a file's text.
 type head struct {
 	text   []byte
-	offset int64 // of text in the whole
+	offset int64 // of text in the file's text
 	line   int64 // of text's first line
-	cut    bool  // more follows
+	cut    bool  // the file goes on after text
 }
 
 // sniff finds the encoding, the separator and the header.
@@ -41,10 +44,10 @@ func (f *file) sniff(d *Dialect, notice func(string)) error {
 	case err != nil:
 		return err
 	case len(l.rows) == 0 && h.cut:
-		return fmt.Errorf("%s: the header does not end within the limit of %d MiB; check that this is a table and that its quotes are closed",
-			f.Name, maxHeaderBytes>>20)
+		return fmt.Errorf("%s: the header does not end within the limit of %d MiB; "+
+			"check that this is a table and that its quotes are closed", f.Name, maxHeaderBytes>>20)
 	case len(l.rows) == 0 && d.SkipRows > 0:
-		return fmt.Errorf("%s: nothing is left after --skip-rows %d", f.Name, d.SkipRows)
+		return option.Errorf("%s: nothing is left after {SkipRows %d}", f.Name, d.SkipRows)
 	case len(l.rows) == 0:
 		return fmt.Errorf("%s: the file is empty; a table needs at least a header", f.Name)
 	}
@@ -64,29 +67,33 @@ func (f *file) readHead(d *Dialect, notice func(string)) (*head, error) {
 	if info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder; name the files in it, as in %s/*.csv", f.Name, f.Name)
 	}
-	if d.Encoding != "" {
-		f.encoding, _ = canonicalEncoding(d.Encoding) // Open has checked it.
+	if f.encoding, _ = textfile.Canonical(d.Encoding); f.encoding == "windows-1252" { // Open has checked it.
+		f.encoding, f.charset = "utf-8", given1252 // The bytes are passed on as they are.
 	}
-	f.anyText = d.Delimiter != ""
-	s, err := f.openStream()
+	text, err := f.openText()
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
-	f.size, f.packed, f.encoding, f.charset = info.Size(), s.packed, s.encoding, charsetOf(s.encoding)
+	defer text.Close()
+	if kind := text.Kind; kind != nil && (!kind.Text || d.Delimiter == "") {
+		return nil, f.wrap(kind.Mismatch("delimited text"))
+	}
+	f.size, f.seekable = info.Size(), text.Seekable
+	if text.Marked || text.Encoding != "" {
+		f.charset = cmp.Or(f.charset, utf8Text)
+	}
 
-	h, r := &head{line: 1}, bufio.NewReader(s)
-	if mark, _ := r.Peek(len(byteOrderMark)); string(mark) == byteOrderMark {
-		n, _ := r.Discard(len(mark))
-		h.offset = int64(n)
-		f.charset = cmp.Or(f.charset, unicode8)
-	} else if d.Encoding == "" && f.encoding != "" {
-		notice(fmt.Sprintf("%s: read as %s, though it has no byte order mark (--encoding names another)", f.Name, f.encoding))
+	h, r := &head{line: 1}, bufio.NewReader(text)
+	if text.Marked && f.seekable {
+		h.offset = int64(len(textfile.ByteOrderMark))
+	} else if !text.Marked && d.Encoding == "" && text.Encoding != "" {
+		notice(option.Sprintf("%s: read as %s, though it has no byte order mark ({Encoding} names another)",
+			f.Name, text.Encoding))
 	}
 	if err := h.read(r, d.SkipRows); err != nil {
 		return nil, f.wrap(err)
 	}
-	if f.charset == ascii {
+	if f.charset == asciiSoFar {
 		if f.charset = guessCharset(h.text); f.charset == guessed1252 {
 			notice(notice1252(f.Name))
 		}
@@ -140,7 +147,8 @@ func (f *file) chooseLayout(h *head, seps []byte, d *Dialect) (*layout, error) {
 			continue
 		}
 		l := newLayout(h, syntax{sep, d.Quotes != "none"}, d)
-		if tried = append(tried, l); d.Quotes == "" && mayLackQuoting(sep) && (l.odd > 0 || l.matches < len(l.rows)) {
+		tried = append(tried, l)
+		if d.Quotes == "" && mayLackQuoting(sep) && (l.odd > 0 || l.matches < len(l.rows)) {
 			tried = append(tried, newLayout(h, syntax{sep: sep}, d))
 		}
 	}
@@ -150,22 +158,25 @@ func (f *file) chooseLayout(h *head, seps []byte, d *Dialect) (*layout, error) {
 			best = l
 		}
 	}
-	// Rows that agree with each other but not with the first line lie under a title,
-	// or have a short header, or are one column of text. Only the user knows which.
+	// If the rows agree with each other but not with the first line, that line may be a
+	// title or a short header, or the file may be one column of text.
+	// Only the user knows which.
 	for _, l := range tried {
 		if l.regular() && (best == nil || best.matches == 1 && len(l.rows) > 3) {
 			first := l.rows[slices.IndexFunc(l.rows, func(r headRow) bool { return r.fields == l.usual })]
-			return nil, fmt.Errorf("%s: the row has %s at each %s, as most do, but line %d has %d; "+
-				"if a title stands above the header, pass --skip-rows %d, and if each line is one value, --delimiter none",
-				place{f.Name, first.line}, plural(l.usual, "field"), separatorName(l.sep), l.rows[0].line, l.rows[0].fields, first.line-1)
+			return nil, option.Errorf("%s: the row has %s at each %s, as most do, but line %d has %d; "+
+				"if a title stands above the header, pass {SkipRows %d}, "+
+				"and if each line is one value, {Delimiter none}",
+				place{f.Name, first.line}, humanize.Count(l.usual, "field"), separatorName(l.sep),
+				l.rows[0].line, l.rows[0].fields, first.line-1)
 		}
 	}
 	if best == nil {
 		best = newLayout(h, syntax{noSeparator, d.Quotes != "none"}, d)
 	}
 	if best.width() > format.MaxColumns {
-		return nil, fmt.Errorf("%s: the table has %d columns and the limit is %d; check --delimiter and the line ends",
-			f.Name, best.width(), format.MaxColumns)
+		return nil, option.Errorf("%s: the table has %d columns and the limit is %d; "+
+			"check {Delimiter} and the line ends", f.Name, best.width(), format.MaxColumns)
 	}
 	return best, nil
 }

@@ -13,14 +13,15 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/parallel"
 )
 
-// evidence is what a survey has seen of one column.
+// evidence is what the survey, the pass that infers types, has seen of one column.
 type evidence struct {
 	seen          form
 	values, texts int64     // cells that look like values, and cells that do not
-	examples      []example // in order, each cell that brought a new form
+	examples      []example // the first cell of each form, in order
 }
 
 type example struct {
@@ -59,7 +60,7 @@ type findings struct {
 // examine gathers the evidence of a chunk's first rows. It passes over lines
 // that give no row: they are reported when the chunk is parsed.
 func (r *Reader) examine(c *Chunk, most int64) *findings {
-	const plenty = 32 // of texts beyond the values, after which a column is surely text
+	const plenty = 32 // A column with this many more texts than values is surely text.
 	f := &findings{chunk: c, columns: make([]evidence, len(r.columns))}
 	s := newScanner(c)
 	defer s.release()
@@ -83,7 +84,8 @@ func (r *Reader) examine(c *Chunk, most int64) *findings {
 				forms := r.nullWords.classify(cell)
 				if forms&^e.seen != 0 {
 					e.seen |= forms
-					e.examples = append(e.examples, example{forms, s.place(s.lines[row]), string(cell[:min(len(cell), 100)])})
+					start := string(cell[:min(len(cell), 100)])
+					e.examples = append(e.examples, example{forms, s.place(s.lines[row]), start})
 				}
 				if forms == text {
 					e.texts++
@@ -131,7 +133,8 @@ func (r *Reader) survey(ctx context.Context, segments []*segment, sample bool) (
 	}
 	all = true
 	examine := func(_ context.Context, c *Chunk) (*findings, error) { return r.examine(c, math.MaxInt64), nil }
-	for f, err := range parallel.Map(ctx, r.chunks(segments, sample), parallel.Options{Workers: r.opts.Workers}, examine) {
+	workers := parallel.Options{Workers: r.opts.Workers}
+	for f, err := range parallel.Map(ctx, r.chunks(segments, sample), workers, examine) {
 		if err != nil {
 			return false, err
 		}
@@ -154,7 +157,7 @@ func (r *Reader) survey(ctx context.Context, segments []*segment, sample bool) (
 	return all, nil
 }
 
-// settle fixes the reading of each column by the evidence.
+// settle chooses the type and notation of each column from the evidence.
 func (r *Reader) settle() error {
 	for i := range r.columns {
 		r.hints.commaSeen = r.hints.commaSeen || r.hints.decide(r.columns[i].seen, r.columns[i].given).mark == ','
@@ -180,7 +183,7 @@ func (r *Reader) holdVote(ctx context.Context, segments []*segment, sample bool)
 		g.quotes, g.voting = true, true
 		endless := false
 		for c, err := range r.chunks([]*segment{g}, sample) {
-			if _, endless = errors.AsType[*Surprise](err); endless {
+			if _, endless = errors.AsType[*SchemaMismatchError](err); endless {
 				break
 			}
 			if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -214,8 +217,8 @@ func (r *Reader) chunks(segments []*segment, sample bool) iter.Seq2[*Chunk, erro
 	}
 }
 
-// confirmShare surveys the reader's own share. Other shares are being read as
-// the sample said, so it fails unless that holds here too.
+// confirmShare surveys the rows of this part. All parts take their schema from the same
+// sample, so if these rows contradict it, it fails with the options that would fit them.
 func (r *Reader) confirmShare(ctx context.Context) (err error) {
 	files, columns := slices.Clone(r.files), slices.Clone(r.columns)
 	if r.final, err = r.survey(ctx, r.segments, false); err != nil {
@@ -225,39 +228,41 @@ func (r *Reader) confirmShare(ctx context.Context) (err error) {
 		return err
 	}
 	var reasons, types []string
-	flags := map[string]string{}
+	needed := map[string]string{}
 	for i := range files {
 		if f := &r.files[i]; f.quotes != files[i].quotes {
 			reasons = append(reasons, f.Name+": quotes are not used as in its first rows")
-			flags["--quotes"] = map[bool]string{false: "none", true: "rfc4180"}[f.quotes]
+			needed["Quotes"] = map[bool]string{false: "none", true: "rfc4180"}[f.quotes]
 		}
 	}
 	for i, old := range columns {
-		// Rows read while the mark or the order was open hold no cell that depends on it.
+		// A decimal mark or date order that the sample left unknown has affected no value.
 		c := &r.columns[i]
-		if c.typ == old.typ && (c.mark == old.mark || old.mark == openMark) && (c.order == old.order || old.order == 0) {
+		if c.typ == old.typ && (c.mark == old.mark || old.mark == unknownMark) &&
+			(c.order == old.order || old.order == 0) {
 			continue
 		}
 		if c.typ != old.typ {
 			types = append(types, c.name+"="+c.typ.String())
-			flags["--types"] = humanize.ShellWord(strings.Join(types, ","))
+			needed["Types"] = humanize.ShellWord(strings.Join(types, ","))
 		}
 		if c.mark == ',' || c.grouped {
-			flags["--decimal"] = string(c.mark)
+			needed["Decimal"] = string(c.mark)
 		}
 		if c.order != 0 {
-			flags["--date-order"] = map[form]string{dayFirst: "dmy", monthFirst: "mdy"}[c.order]
+			needed["DateOrder"] = map[form]string{dayFirst: "dmy", monthFirst: "mdy"}[c.order]
 		}
 		if e := c.first(^old.seen &^ nulls); e != nil {
-			reasons = append(reasons, fmt.Sprintf("%s: column %q: %s is unlike the first rows", e.at, c.name, excerpt(e.cell)))
+			reasons = append(reasons,
+				fmt.Sprintf("%s: column %q: %s is unlike the first rows", e.at, c.name, excerpt(e.cell)))
 		}
 	}
-	if len(flags) == 0 {
+	if len(needed) == 0 {
 		return nil
 	}
 	advice := "all parts must read the table alike, so run every part again with"
-	for _, flag := range slices.Sorted(maps.Keys(flags)) {
-		advice += " " + flag + " " + flags[flag]
+	for _, field := range slices.Sorted(maps.Keys(needed)) {
+		advice += option.Sprintf(" {"+field+" %s}", needed[field])
 	}
 	return errors.New(strings.Join(append(reasons, advice), "; "))
 }

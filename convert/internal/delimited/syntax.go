@@ -32,7 +32,7 @@ type record struct {
 	breaks int // line ends within quotes
 	stray  int // offset of the first quote that starts a field but does not close it, or -1
 
-	unclosed bool // the text ended before a stray quote found its mate
+	unclosed bool // the text ended while looking for a closing quote
 	quoted   bool // some field is quoted
 	inner    bool // some unquoted field has a quote after its start
 }
@@ -40,8 +40,8 @@ type record struct {
 // maxCells keeps a huge line of separators from taking many times its size.
 const maxCells = 2 * format.MaxColumns
 
-// split reads the row that starts at text[at] into r. It is the plain path, which
-// the scanner takes for every row that is out of the ordinary.
+// split reads the row that starts at text[at] into r. The scanner calls it for
+// every row that its fast path cannot take.
 func (s syntax) split(r *record, text []byte, at int) {
 	*r = record{cells: r.cells[:0], stray: -1}
 	for {

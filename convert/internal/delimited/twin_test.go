@@ -40,7 +40,8 @@ func TestMarksMatchALoop(t *testing.T) {
 		}
 		portable := make([]uint64, len(text)/64)
 		markBlocksPortable(portable, text, sep, '"')
-		if got := findMarks(nil, text, sep, '"'); !slices.Equal(got, want) || !slices.Equal(portable, want[:len(portable)]) {
+		if got := findMarks(nil, text, sep, '"'); !slices.Equal(got, want) ||
+			!slices.Equal(portable, want[:len(portable)]) {
 			t.Fatalf("%q: marks %x and %x, want %x", text, got, portable, want)
 		}
 	}
@@ -51,7 +52,7 @@ func TestMarksMatchALoop(t *testing.T) {
 func TestRowsSurviveChunksAndParts(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for range 150 {
-		schema := format.Schema{{Name: "x", Type: format.String}, {Name: "y", Type: format.String}, {Name: "z", Type: format.String}}[:1+rng.IntN(3)]
+		schema, _ := nameColumns([]string{"x", "y", "z"}[:1+rng.IntN(3)])
 		want, texts := format.NewBatch(schema), make([]string, 1+rng.IntN(3))
 		alphabet := []string{"a,\"\n\r ", "\",\n", "abcdefgh,\n", "abc"}[rng.IntN(4)]
 		for i := range texts {
@@ -181,8 +182,9 @@ func FuzzRows(f *testing.F) {
 			t.Skip()
 		}
 		tr := trial{
-			dialect: Dialect{Delimiter: ",", Encoding: "utf-8", SkipRows: -1, KeepSpaces: true, KeepRepeatedHeaders: true},
-			opts:    Options{Default: format.String}, chunkBytes: 1 + int(chunkBytes), parts: int(parts % 16),
+			dialect: Dialect{Delimiter: ",", Encoding: "utf-8", SkipRows: -1, KeepSpaces: true,
+				KeepRepeatedHeaders: true},
+			opts: Options{Default: format.String}, chunkBytes: 1 + int(chunkBytes), parts: int(parts % 16),
 		}
 		o := tr.read(t, writeInputs(t, "x,y\n0,0\n"+body))
 		if o.err != nil {
@@ -216,11 +218,11 @@ func FuzzGuesses(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		inputs := writeInputs(t, text)
-		whole, hasty := trial{chunkBytes: 2*len(text) + 1000}.read(t, inputs), trial{chunkBytes: 1}.read(t, inputs)
-		if whole.err != nil || hasty.err != nil || len(whole.rejects)+len(hasty.rejects) > 0 {
+		whole, sampled := trial{chunkBytes: 2*len(text) + 1000}.read(t, inputs), trial{chunkBytes: 1}.read(t, inputs)
+		if whole.err != nil || sampled.err != nil || len(whole.rejects)+len(sampled.rejects) > 0 {
 			return
 		}
-		if diff := formattest.Diff(whole.batch, hasty.batch); diff != "" {
+		if diff := formattest.Diff(whole.batch, sampled.batch); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -228,7 +230,8 @@ func FuzzGuesses(f *testing.F) {
 
 // TestLateRowsDecideAsEarlyOnes tries columns of every mixture of forms.
 func TestLateRowsDecideAsEarlyOnes(t *testing.T) {
-	samples := strings.Split("|NA|true|1|-1|+1|9007199254740993|1e-3|12E3|NaN|2.5|2,5|1.234|1,234|1.234.567|1,234,567|1 234|1,234.5|1.234,5|007|"+
+	samples := strings.Split("|NA|true|1|-1|+1|9007199254740993|1e-3|12E3|NaN|2.5|2,5|"+
+		"1.234|1,234|1.234.567|1,234,567|1 234|1,234.5|1.234,5|007|"+
 		"2024-01-31|31/01/2024|01/31/2024|01/02/2024|2024-01-31 08:00|2024-01-31T08:00Z|x", "|")
 	rng := rand.New(rand.NewPCG(5, 5))
 	for range 600 {
@@ -238,12 +241,12 @@ func TestLateRowsDecideAsEarlyOnes(t *testing.T) {
 			text += fmt.Sprintf("%q%s%q\n", samples[(near+rng.IntN(8))%len(samples)], sep, samples[10+rng.IntN(3)])
 		}
 		inputs := writeInputs(t, text)
-		whole, hasty := trial{chunkBytes: 1000}.read(t, inputs), trial{chunkBytes: 1}.read(t, inputs)
-		if whole.err != nil || hasty.err != nil || whole.restarts > 0 || len(whole.rejects)+len(hasty.rejects) > 0 {
-			t.Fatalf("%q: %+v and %+v", text, whole, hasty)
+		whole, sampled := trial{chunkBytes: 1000}.read(t, inputs), trial{chunkBytes: 1}.read(t, inputs)
+		if whole.err != nil || sampled.err != nil || whole.restarts > 0 || len(whole.rejects)+len(sampled.rejects) > 0 {
+			t.Fatalf("%q: %+v and %+v", text, whole, sampled)
 		}
-		if show(whole.batch) != show(hasty.batch) {
-			t.Errorf("%q gives\n%s\nbut from a sample\n%s", text, show(whole.batch), show(hasty.batch))
+		if show(whole.batch) != show(sampled.batch) {
+			t.Errorf("%q gives\n%s\nbut from a sample\n%s", text, show(whole.batch), show(sampled.batch))
 		}
 	}
 }
@@ -251,9 +254,11 @@ func TestLateRowsDecideAsEarlyOnes(t *testing.T) {
 func FuzzCells(f *testing.F) {
 	rng := rand.New(rand.NewPCG(6, 6))
 	for range 100 {
-		f.Add(randomText(rng, "-", 1) + randomText(rng, "0123456789", 20) + randomText(rng, ".", 1) + randomText(rng, "0123456789", 9))
+		f.Add(randomText(rng, "-", 1) + randomText(rng, "0123456789", 20) + randomText(rng, ".", 1) +
+			randomText(rng, "0123456789", 9))
 	}
-	for _, seed := range []string{"1e+05", "1.5E-3", "-0", "1.e+5", "1,234.5", "2024-02-29", "1999-12-31T23:59:59.123456-07:30", "0e999"} {
+	for _, seed := range []string{"1e+05", "1.5E-3", "-0", "1.e+5", "1,234.5", "2024-02-29",
+		"1999-12-31T23:59:59.123456-07:30", "0e999"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -265,10 +270,12 @@ func FuzzCells(f *testing.F) {
 		}
 		wantFloat, floatErr := strconv.ParseFloat(text, 64)
 		accepted := reading{typ: format.Float64, mark: '.'}.accepts()
-		if v, ok := quickFloat(cell, '.'); ok && (floatErr != nil || math.Float64bits(v) != math.Float64bits(wantFloat) || forms&^accepted != 0) {
+		if v, ok := quickFloat(cell, '.'); ok &&
+			(floatErr != nil || math.Float64bits(v) != math.Float64bits(wantFloat) || forms&^accepted != 0) {
 			t.Errorf("quickFloat gives %v, with forms %b", v, forms)
 		}
-		if n, ok := readNumber(nil, cell, '.'); ok && floatErr == nil && len(text) < 100 && !strings.ContainsAny(text, "eE") {
+		if n, ok := readNumber(nil, cell, '.'); ok && floatErr == nil && len(text) < 100 &&
+			!strings.ContainsAny(text, "eE") {
 			want, _ := new(big.Rat).SetString(text)
 			want.Mul(want, big.NewRat(1000, 1))
 			fits := want.IsInt() && len(strings.TrimPrefix(want.Num().String(), "-")) <= 25
@@ -278,8 +285,9 @@ func FuzzCells(f *testing.F) {
 		}
 		for _, layout := range []string{time.DateOnly, time.RFC3339Nano, "02/01/2006", "2 Jan 2006"} {
 			want, err := time.Parse(layout, text)
-			if m, forms := parseMoment(cell); err == nil && forms&timeForms != 0 && m.unixMicro() != want.UnixMicro() {
-				t.Errorf("parseMoment gives %+v, want %v", m, want)
+			if m, forms := parseDateTime(cell); err == nil && forms&timeForms != 0 &&
+				m.unixMicro() != want.UnixMicro() {
+				t.Errorf("parseDateTime gives %+v, want %v", m, want)
 			}
 		}
 	})

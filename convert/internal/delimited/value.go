@@ -11,7 +11,7 @@ import (
 	"github.com/sheaf/sheaf/internal/cast"
 )
 
-// appendValue adds the value of a cell to dst. It is the plain path for every
+// appendValue adds the value of a cell to dst. It is the general path for every
 // type, and reports whether the type holds the value. The cell's forms must be
 // ones that the reading accepts or tolerates.
 func (r reading) appendValue(dst *format.Column, cell []byte) bool {
@@ -35,8 +35,8 @@ func (r reading) appendValue(dst *format.Column, cell []byte) bool {
 	case r.typ.IsList():
 		return appendList(dst, cell)
 	case r.typ.IsTime():
-		m, forms := parseMoment(cell)
-		r.appendMoment(dst, m, forms)
+		m, forms := parseDateTime(cell)
+		r.appendDateTime(dst, m, forms)
 	case r.typ.IsFloat():
 		return r.appendFloat(dst, cell)
 	default:
@@ -50,7 +50,7 @@ func (r reading) appendAny(dst *format.Column, cell []byte) bool {
 	return classify(cell)&^(r.accepts()|r.tolerates()) == 0 && r.appendValue(dst, cell)
 }
 
-func (r reading) appendMoment(dst *format.Column, m moment, forms form) {
+func (r reading) appendDateTime(dst *format.Column, m dateTime, forms form) {
 	if forms&eitherFirst != 0 && r.order == monthFirst {
 		m = m.swapped()
 	}

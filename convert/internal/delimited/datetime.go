@@ -5,37 +5,37 @@ import (
 	"time"
 )
 
-// moment is a date, perhaps with a time of day. If the order of day and month
-// is open, they are held as if the day came first.
-type moment struct {
+// dateTime is a date, perhaps with a time of day. If the order of day and month
+// is unknown, they are held as if the day came first.
+type dateTime struct {
 	year, month, day int
 	micros           int64 // since midnight, in UTC if there was a zone
 }
 
 // days returns the days since 1970.
-func (m moment) days() int64 {
+func (m dateTime) days() int64 {
 	return time.Date(m.year, time.Month(m.month), m.day, 0, 0, 0, 0, time.UTC).Unix() / (24 * 60 * 60)
 }
 
-func (m moment) unixMicro() int64 { return m.days()*24*60*60*1e6 + m.micros }
+func (m dateTime) unixMicro() int64 { return m.days()*24*60*60*1e6 + m.micros }
 
-func (m moment) swapped() moment {
+func (m dateTime) swapped() dateTime {
 	m.day, m.month = m.month, m.day
 	return m
 }
 
-func (m moment) valid() bool {
+func (m dateTime) valid() bool {
 	return m.month >= 1 && m.month <= 12 && m.day >= 1 &&
 		(m.day <= 28 || m.day <= time.Date(m.year, time.Month(m.month)+1, 0, 0, 0, 0, 0, time.UTC).Day())
 }
 
-// cursor reads a cell from left to right. A failure lasts.
+// cursor reads a cell from left to right. Once a step fails, failed stays set.
 type cursor struct {
 	rest   []byte
 	failed bool
 }
 
-// number takes from least to most digits.
+// number reads an integer of between least and most digits.
 func (c *cursor) number(least, most int) int {
 	v, n := digits(c.rest[:min(most, len(c.rest))], 0, 0)
 	c.rest, c.failed = c.rest[n:], c.failed || n < least
@@ -79,8 +79,8 @@ func (c *cursor) monthName() int {
 	return 0
 }
 
-// parseMoment reads a date or a timestamp. The forms of anything else are text.
-func parseMoment(cell []byte) (moment, form) {
+// parseDateTime reads a date or a timestamp. The forms of anything else are text.
+func parseDateTime(cell []byte) (dateTime, form) {
 	c := cursor{rest: cell}
 	m, forms := c.date()
 	if c.failed {
@@ -98,7 +98,7 @@ func parseMoment(cell []byte) (moment, form) {
 	return m, forms | clockForms
 }
 
-func (c *cursor) date() (m moment, forms form) {
+func (c *cursor) date() (m dateTime, forms form) {
 	forms = plainDate
 	switch _, lead := digits(c.rest, 0, 0); lead {
 	case 4: // 2024-01-31, 2024/1/31
