@@ -1,3 +1,4 @@
-// Package guard holds the tests of the module's shape: which way imports run,
-// and what the public packages may show.
+// Package guard holds the tests that span the module: that it keeps what each release
+// in testdata/release promised, which way imports run, what the public packages may
+// show, and how messages name options.
 package guard

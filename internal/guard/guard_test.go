@@ -26,13 +26,15 @@ var below = map[string][]string{
 	"convert": {"format", "storage", "writer", "reader"},
 }
 
-// source is the files of a package, for all systems and build tags.
-type source struct{ files, tests []*ast.File }
+// goPackage is the files of a package, for all systems and build tags.
+type goPackage struct{ files, tests []*ast.File }
+
+var fileSet = token.NewFileSet()
 
 // parse returns the module's packages by folder.
-func parse(t *testing.T) map[string]source {
+func parse(t *testing.T) map[string]goPackage {
 	t.Helper()
-	root, packages := os.DirFS(testenv.Path(t, ".")), map[string]source{}
+	root, packages := os.DirFS(testenv.Path(t, ".")), map[string]goPackage{}
 	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -46,7 +48,7 @@ func parse(t *testing.T) map[string]source {
 		if err != nil {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(fileSet, name, text, parser.SkipObjectResolution)
 		p := packages[path.Dir(name)]
 		if strings.HasSuffix(name, "_test.go") {
 			p.tests = append(p.tests, file)
@@ -116,6 +118,23 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+// What several owners share lies below them all.
+func TestSharedPackagesImportNoOwner(t *testing.T) {
+	for dir, p := range parse(t) {
+		if top(dir) != "internal" || !isLibrary(dir) {
+			continue
+		}
+		for _, file := range p.files {
+			for _, imported := range imports(file) {
+				to, ours := strings.CutPrefix(imported, module)
+				if ours && slices.Contains([]string{"reader", "writer", "convert"}, top(to)) {
+					t.Errorf("%s imports %s", fileSet.Position(file.Pos()).Filename, to)
+				}
+			}
+		}
+	}
+}
+
 // Users cannot name an internal type, and the version of Arrow that Sheaf uses is
 // frozen upstream, so only the adapter may tie them to it.
 func TestSignaturesShowNoInternalOrArrowType(t *testing.T) {
@@ -164,7 +183,8 @@ func TestEachPublicPackageHasAnExample(t *testing.T) {
 		return ok && strings.HasPrefix(f.Name.Name, "Example")
 	}
 	for dir, p := range parse(t) {
-		if isPublic(dir) && !slices.ContainsFunc(p.tests, func(file *ast.File) bool { return slices.ContainsFunc(file.Decls, isExample) }) {
+		hasExample := func(file *ast.File) bool { return slices.ContainsFunc(file.Decls, isExample) }
+		if isPublic(dir) && !slices.ContainsFunc(p.tests, hasExample) {
 			t.Errorf("%s has no Example", dir)
 		}
 	}
