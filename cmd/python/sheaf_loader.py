@@ -281,6 +281,8 @@ def _list_item(value: object) -> str:
 
 
 def _to_arrays(record: pa.RecordBatch, dense: set[str]) -> Batch:
+    if "labels" in dense and record.schema.field("labels").type != pa.list_(pa.int32()):
+        dense = dense - {"labels"}  # They are the dataset's own, and not one for each token.
     batch = {
         name: _stack(column) if name in dense else _to_array(column)
         for name, column in zip(record.schema.names, record.columns, strict=True)

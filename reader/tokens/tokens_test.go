@@ -13,6 +13,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	ct "github.com/sheaf/sheaf/internal/testutil/converttest"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/export"
 	"github.com/sheaf/sheaf/reader/sample"
 	"github.com/sheaf/sheaf/reader/tokens"
 	"github.com/sheaf/sheaf/writer"
@@ -87,6 +88,85 @@ func TestBadIDs(t *testing.T) {
 		"not a list of integers": format.NewBatch(format.Schema{{Name: "input_ids", Type: format.String}}),
 	} {
 		if err := load(rows); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v; want %q", err, want)
+		}
+	}
+}
+
+// example is a row whose prompt is masked.
+type example[L, M any] struct {
+	IDs    []int64 `sheaf:"input_ids"`
+	Labels L       `sheaf:"labels"`
+	Mask   M       `sheaf:"attention_mask"`
+}
+
+func write[T any](t *testing.T, rows ...T) *reader.Dataset {
+	t.Helper()
+	dir := t.TempDir()
+	if err := writer.WriteStructs(t.Context(), dir, rows, writer.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	ds := ct.Must(reader.Open(t.Context(), dir, reader.Options{Columns: []string{"input_ids"}}))
+	t.Cleanup(func() { ds.Close() })
+	return ds
+}
+
+// printed returns the table of the datasets as CSV, with rows cut to three tokens.
+func printed(t *testing.T, datasets ...*reader.Dataset) (string, error) {
+	plan, err := tokens.New(t.Context(), datasets, sample.Options{NoShuffle: true}, tokens.Options{MaxLength: 3})
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	err = export.CSV(t.Context(), ct.Must(plan.Table()), &out, export.CSVOptions{Delimiter: '|'})
+	_, rows, _ := strings.Cut(out.String(), "\n")
+	return rows, err
+}
+
+func TestStoredLabelsAndMasksAreCutAndPadded(t *testing.T) {
+	type (
+		ints    = example[[]int64, []int8]
+		bools   = example[[]bool, []bool]
+		classes = example[float64, []int16]
+		masked  struct {
+			IDs  []int64 `sheaf:"input_ids"`
+			Mask []int32 `sheaf:"Attention_Mask"`
+		}
+	)
+	long, short := []int64{5, 6, 7, 8}, []int64{9, 2}
+	prompts := write(t,
+		ints{long, []int64{-100, -100, 7, 8}, []int8{1, 1, 1, 1}}, ints{short, []int64{-100, 2}, []int8{0, 1}})
+	plain := ct.Must(ct.Write(t, table([]int64{4}), writer.Options{}).Select("input_ids"))
+	for want, datasets := range map[string][]*reader.Dataset{
+		"[4,0,0]|[4,-100,-100]|[1,0,0]|0|0|0\n" +
+			"[5,6,7]|[-100,-100,7]|[1,1,1]|0|0|1\n[9,2,0]|[-100,2,-100]|[0,1,0]|0|1|1\n": {plain, prompts},
+		"[9,2]|[0,1]|[1,0]|0|0\n":    {write(t, bools{short, []bool{false, true}, []bool{true, false}})},
+		"[9,2]|[9,-100]|[1,0]|0|0\n": {write(t, masked{short, []int32{1, 0}})},
+		"[9,2]|0.5|[1,1]|0|0\n":      {write(t, classes{short, 0.5, []int16{1, 1}})},
+	} {
+		if got, err := printed(t, datasets...); got != want || err != nil {
+			t.Errorf("got\n%s(%v), want\n%s", got, err, want)
+		}
+	}
+
+	nulls := table(short, short)
+	labels := nulls.AddColumn(format.Field{Name: "labels", Type: format.ListOf(format.Int32)})
+	format.Append(labels.Elems, int32(1))
+	labels.Elems.AppendNull()
+	labels.EndRow()
+	labels.AppendNull()
+	nullList := format.NewBatch(nulls.Schema())
+	nullList.AppendRange(nulls, 1, 2)
+	for want, datasets := range map[string][]*reader.Dataset{
+		`row 0: column "labels" has 3 values, but input_ids has 4`:  {write(t, ints{long, long[:3], make([]int8, 4)})},
+		`column "attention_mask" has 1 value, but input_ids has 2`:  {write(t, ints{short, short, []int8{1}})},
+		`row 0: column "labels" is null, but input_ids has 2`:       {ct.Write(t, nullList, writer.Options{})},
+		`token 1 is null or does not fit 32 bits in column "labels`: {ct.Write(t, nulls, writer.Options{})},
+		`token 0 is null or does not fit 32 bits in column "labels`: {write(t, ints{short, []int64{1 << 40, 0}, []int8{1, 1}})},
+		`"attention_mask" has type string`:                          {write(t, example[[]int64, string]{short, short, "11"})},
+		"labels of different types, of which one is float64":        {prompts, write(t, classes{short, 1, []int16{1, 1}})},
+	} {
+		if _, err := printed(t, datasets...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v; want %q", err, want)
 		}
 	}
