@@ -83,6 +83,11 @@ func (s *sampler) run(ctx context.Context, locations []string) error {
 	if err != nil {
 		return err
 	}
+	stored := datasets[0].Manifest().Schema
+	if i, err := stored.Find(s.opts.Length); err == nil && stored[i].Type.IsFloat() && s.opts.LengthUnit == 0 {
+		notice("each %q is rounded up to a whole number, so a clip of 0.1 seconds counts as 1; "+
+			"--length-unit 0.01 counts finer, and --length-unit 1 keeps this order", stored[i].Name)
+	}
 	switch {
 	case s.describe:
 		return json.NewEncoder(stdout).Encode(struct {

@@ -31,6 +31,8 @@ func setupSample(flags *pflag.FlagSet) action {
 	flags.IntVar(&o.MaxTokens, "max-tokens", 0,
 		"batch rows of like length, so that rows times the longest is at most `N`")
 	flags.StringVar(&o.Length, "length", "", "the column `COL` that gives the length: a number, list, string or binary")
+	flags.Float64Var(&o.LengthUnit, "length-unit", 0,
+		"round lengths up to multiples of `U`, such as 0.01 for seconds (default 1)")
 	heading(flags, "Batches")
 
 	flags.Var((*seedValue)(&o.Seed), "seed", "the number `S` that fixes everything random")
@@ -118,7 +120,9 @@ func (s *sampler) checkFlags(datasets int) (err error) {
 
 // zeroMeansDefault lists the flags for which sample.Options would take a typed 0
 // for no value at all.
-var zeroMeansDefault = []string{"batch-size", "max-tokens", "shard-window", "epoch-size", "ratio", "world", "prefetch"}
+var zeroMeansDefault = []string{
+	"batch-size", "max-tokens", "length-unit", "shard-window", "epoch-size", "ratio", "world", "prefetch",
+}
 
 // seedValue takes any 64 bits, signed or not, since frameworks hand out seeds of both kinds.
 type seedValue int64

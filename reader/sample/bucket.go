@@ -16,11 +16,13 @@ const maxBucketed = math.MaxUint32
 type buckets struct {
 	of   []uint32 // the bucket of each chosen row
 	list []bucket // shapes in order of appearance, and lengths ascending in each
+	// maxUnits is MaxTokens in the unit of the buckets' lengths.
+	maxUnits int64
 }
 
 type bucket struct {
 	shape   uint32
-	longest int64 // 0 without MaxTokens
+	longest int64 // in units of LengthUnit; 0 without MaxTokens
 }
 
 // each visits a list of ids with the bucket of each. It looks buckets up a block at
@@ -86,7 +88,7 @@ func (b *buckets) cut(spans order.Spans, o *Options) cuts {
 		from, to := spans[i], spans[i+1]
 		size := int64(cmp.Or(o.BatchSize, maxBatchSize))
 		if o.MaxTokens > 0 {
-			size = min(size, int64(o.MaxTokens)/bucket.longest)
+			size = min(size, b.maxUnits/bucket.longest)
 		}
 		if bucket.shape != shape || from-start >= size {
 			closeAt(from)

@@ -113,6 +113,7 @@ func (s *population) identify(view, viewSettings string) {
 	add(len(o.BucketBy) > 0, "bucket-by", strings.Join(o.BucketBy, ","))
 	add(o.MaxTokens > 0, "max-tokens", o.MaxTokens)
 	add(o.MaxTokens > 0, "length", o.Length)
+	add(o.LengthUnit != 1, "length-unit", o.LengthUnit)
 	add(s.round > 1, "round", s.round)
 
 	var list []string

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/big"
 	"math/bits"
 	"slices"
 
@@ -31,6 +32,7 @@ func (s *population) readBuckets(ctx context.Context, sets []order.Set, maxLengt
 		columns = append(columns, o.Length)
 	}
 	f := newBucketFinder(s.rowSpans.Total())
+	f.maxUnits = o.maxUnits()
 	err := s.scan(ctx, columns, func(d int, first int64, b *format.Batch) error {
 		f.shapeColumns = f.shapeColumns[:0]
 		for _, name := range o.BucketBy {
@@ -45,7 +47,7 @@ func (s *population) readBuckets(ctx context.Context, sets []order.Set, maxLengt
 			var length int64
 			if o.Length != "" {
 				var err error
-				if length, err = checkedLength(lengths, i, maxLength, int64(o.MaxTokens)); err != nil {
+				if length, err = checkedLength(lengths, i, o, maxLength, f.maxUnits); err != nil {
 					return kinds.AtRow(s.datasets[d], row, err)
 				}
 			}
@@ -59,9 +61,9 @@ func (s *population) readBuckets(ctx context.Context, sets []order.Set, maxLengt
 	return f.sorted(), nil
 }
 
-// checkedLength returns the length of a row, cut to maxLength if that is positive.
-// It is at least 1.
-func checkedLength(c *format.Column, i int, maxLength, maxTokens int64) (int64, error) {
+// checkedLength returns the length of a row in units of LengthUnit, from 1 to maxUnits.
+// It first cuts the length to maxLength, if that is positive.
+func checkedLength(c *format.Column, i int, o *Options, maxLength, maxUnits int64) (int64, error) {
 	var length int64
 	switch t := c.Type; {
 	case t.Width() == 0:
@@ -80,11 +82,31 @@ func checkedLength(c *format.Column, i int, maxLength, maxTokens int64) (int64, 
 	if maxLength > 0 {
 		length = min(length, maxLength)
 	}
-	if length > maxTokens {
-		return 0, option.Errorf("its length by column %q is %d, more than {MaxTokens %d}; "+
-			"raise that, or leave long rows out with {Where}", c.Name, length, maxTokens)
+	units, value := length, float64(length)
+	if o.LengthUnit != 1 {
+		// In binary, 0.07/0.01 is just above 7. So what is within the rounding error of a
+		// multiple counts as that multiple.
+		slack := 0x1p-50
+		if c.Type.IsFloat() {
+			value = min(value, c.Float(i))
+		}
+		if c.Type == format.Float32 {
+			slack = 0x1p-23
+		}
+		units = int64(min(math.Ceil(value/o.LengthUnit*(1-slack)), 1.5*order.MaxLen))
 	}
-	return max(length, 1), nil
+	if units = max(units, 1); units > maxUnits {
+		return 0, option.Errorf("its length by column %q is %s, more than {MaxTokens %d}; "+
+			"raise that, or leave long rows out with {Where}", c.Name, roundedLength(units, o.LengthUnit), o.MaxTokens)
+	}
+	return units, nil
+}
+
+// roundedLength writes out the length that a number of units stands for.
+func roundedLength(units int64, unit float64) string {
+	length := new(big.Rat).Mul(exact(unit), big.NewRat(units, 1))
+	digits, _ := length.FloatPrec()
+	return length.FloatString(digits)
 }
 
 // bucketFinder numbers buckets as they appear.
@@ -150,7 +172,7 @@ func appendKey(key []byte, c *format.Column, i int) []byte {
 // sorted renumbers the buckets in their final order.
 func (f *bucketFinder) sorted() *buckets {
 	byOrder := func(a, b bucket) int { return cmp.Or(cmp.Compare(a.shape, b.shape), cmp.Compare(a.longest, b.longest)) }
-	b := &buckets{of: f.of, list: f.list}
+	b := &buckets{of: f.of, list: f.list, maxUnits: f.maxUnits}
 	if slices.IsSortedFunc(f.list, byOrder) {
 		return b
 	}

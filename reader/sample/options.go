@@ -63,6 +63,10 @@ type Options struct {
 	// number (rounded up), a list, or a string or binary, whose bytes count.
 	MaxTokens int
 	Length    string
+	// LengthUnit is the step to whose multiples lengths are rounded up. The default is 1,
+	// which counts a clip of 0.1 seconds as a whole second; 0.01 counts it as 0.1.
+	// It does not change what MaxTokens means.
+	LengthUnit float64
 
 	// Rank is this process among World of them, counted from 0. It takes batches
 	// Rank, Rank+World and so on. The default World is 1.
@@ -149,6 +153,12 @@ func (o Options) Validate(datasets int) error {
 		return option.Errorf("{Ratio} is %v; it is a share of the batches, above 0 and at most 1", o.Ratio)
 	case (o.MaxTokens > 0) != (o.Length != ""):
 		return option.Errorf("{MaxTokens} and {Length} go together: give both")
+	case !(o.LengthUnit >= 0) || math.IsInf(o.LengthUnit, 0):
+		return option.Errorf("{LengthUnit} is %v; it is a number above 0, such as 0.01", o.LengthUnit)
+	case o.LengthUnit > 0 && o.MaxTokens == 0:
+		return option.Errorf("{LengthUnit} needs {MaxTokens}")
+	case o.LengthUnit > 0 && float64(o.MaxTokens)/o.LengthUnit > order.MaxLen:
+		return option.Errorf("{LengthUnit %v} is too small for {MaxTokens %d}", o.LengthUnit, o.MaxTokens)
 	case o.DropShort && o.MaxTokens > 0:
 		return option.Errorf("{DropShort} does not go with {MaxTokens}, whose batches vary in size")
 	case o.Resume != nil && (o.Epoch != 0 || o.Start != 0):
@@ -227,13 +237,14 @@ func (o Options) withDefaults() Options {
 			o.Tail = Pad
 		}
 	}
-	if o.Ratio == 0 {
-		o.Ratio = 1
-	}
-	if o.PrefetchBytes == 0 {
-		o.PrefetchBytes = DefaultPrefetchBytes
-	}
+	o.Ratio, o.LengthUnit = cmp.Or(o.Ratio, 1), cmp.Or(o.LengthUnit, 1)
+	o.PrefetchBytes = cmp.Or(o.PrefetchBytes, DefaultPrefetchBytes)
 	return o
+}
+
+// maxUnits returns MaxTokens in units of LengthUnit, rounded down.
+func (o Options) maxUnits() int64 {
+	return part(new(big.Rat).Inv(exact(o.LengthUnit)), int64(o.MaxTokens))
 }
 
 func (o Options) bucketed() bool { return len(o.BucketBy) > 0 || o.MaxTokens > 0 }

@@ -307,3 +307,42 @@ func TestLongRowsMayBeCutOrLeftOut(t *testing.T) {
 		t.Error("the short rows give no batches")
 	}
 }
+
+func TestLengthUnit(t *testing.T) {
+	type clip struct {
+		Double float64
+		Single float32
+	}
+	dir := t.TempDir()
+	if err := writer.WriteStructs(t.Context(), dir, slices.Repeat([]clip{{0.07, 0.07}}, 300), writer.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	ds, err := reader.Open(t.Context(), dir, reader.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer ds.Close()
+	// Seven seconds hold 7 clips that count as a second, 70 that count as 0.1, and 100 of 0.07.
+	for unit, want := range map[float64]int{0: 7, 1: 7, 2: 3, 0.1: 70, 0.01: 100, 0.001: 100} {
+		for _, column := range []string{"Double", "Single"} {
+			opts := sample.Options{MaxTokens: 7, Length: column, LengthUnit: unit, NoShuffle: true}
+			plan, err := sample.New(t.Context(), []*reader.Dataset{ds}, opts)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := len(slices.Collect(plan.First(1).Steps())[0].Rows); got != want {
+				t.Errorf("%s in units of %v: %d clips in a batch, want %d", column, unit, got, want)
+			}
+			opts.Resume, opts.LengthUnit = new(plan.Start()), 0
+			if _, err = sample.New(t.Context(), []*reader.Dataset{ds}, opts); (err == nil) != (want == 7) {
+				t.Errorf("resuming from a unit of %v with the default: %v", unit, err)
+			}
+		}
+	}
+	for unit, want := range map[float64]string{7.5: "is 7.5, more than MaxTokens=7", -1: "above 0", 1e-30: "too small"} {
+		_, err := sample.Shuffled(ds, sample.Options{MaxTokens: 7, Length: "Double", LengthUnit: unit})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("a unit of %v: %v; want %q", unit, err, want)
+		}
+	}
+}
