@@ -192,3 +192,28 @@ func Example() {
 	// 4 × 20 false
 	// 4 × 10 false
 }
+
+// BenchmarkLoad times a block of 5,000 bytes from a file that is larger than the processor's caches.
+func BenchmarkLoad(b *testing.B) {
+	rows := format.NewBatch(kinds.RawSchema)
+	const chunk, size = 4096, 64 << 20
+	for at, data := 0, storagetest.Noise(1, size); at < size; at += chunk {
+		rows.Columns[0].AppendText("noise")
+		format.Append(&rows.Columns[1], int64(at))
+		rows.Columns[2].AppendBytes(data[at : at+chunk])
+	}
+	layout := writer.Options{Profile: format.Fast, Options: map[string]string{kinds.ChunkSizeOption: fmt.Sprint(chunk)}}
+	datasets := []*reader.Dataset{ct.Write(b, rows, layout)}
+	for _, slice := range []int{5000, 200} {
+		for _, workers := range []int{1, 2} {
+			b.Run(fmt.Sprintf("slice=%d/workers=%d", slice, workers), func(b *testing.B) {
+				const batchSize = 100
+				opts := blocks.Options{SliceSize: slice, Rounds: int64(b.N/batchSize + 1)}
+				plan := ct.Must(blocks.New(b.Context(), datasets, sample.Options{BatchSize: batchSize, Workers: workers}, opts))
+				for batch, err := range plan.Load(b.Context()) {
+					ct.Must(batch, err)
+				}
+			})
+		}
+	}
+}
