@@ -3,12 +3,15 @@ package main
 import (
 	"fmt"
 	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/sheaf/sheaf/bench/measure"
 	"github.com/sheaf/sheaf/bench/workload"
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/writer"
 )
@@ -16,6 +19,7 @@ import (
 // These suites look for cliffs: cases in which the fast paths stop being fast.
 func init() {
 	suites["shapes"] = shapes
+	suites["wide"] = wideTables
 	suites["caches"] = caches
 	suites["shards"] = manyShards
 }
@@ -51,11 +55,39 @@ func shapes(s *session) error {
 		if err != nil {
 			return err
 		}
-		if err := s.compareTakes(c.work, newTakes(c.read, c.rows, batchRows), 1, dir, dir, lance20, lance21); err != nil {
+		if err := s.compareTakes(c.work, newTakes(c.read, c.rows, batchRows), 1, dir, dir, lances...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// wideTables reads a table whose indexes and dictionaries are large, beside a small one.
+func wideTables(s *session) error {
+	var sides []side
+	for _, rows := range []int{s.rows/65 + 1, s.rows*9/25 + 1} {
+		dir, err := s.write(fmt.Sprint("measurements-", rows), workload.Measurements(rows, 1), writer.Options{})
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		size, err := diskSize(dir)
+		if err != nil {
+			return err
+		}
+		reads := s.sheafTakes(newTakes(5_000, rows, batchRows), dir, reader.Options{}, 1)
+		sides = append(sides, side{humanize.Size(size), func() (result, error) {
+			r, err := reads.run()
+			r.Digest = "" // The two tables differ.
+			return r, err
+		}})
+	}
+	r, err := s.race(sides...)
+	if err == nil {
+		report("Shuffled batches, 1,000 columns, "+r[1].Name, duration(r[1].Seconds),
+			r[0].Name+" "+duration(r[0].Seconds), ratio(r[1].Seconds/r[0].Seconds)+" the time")
+	}
+	return err
 }
 
 func caches(s *session) error {
@@ -71,19 +103,22 @@ func caches(s *session) error {
 	hot, tenth := newTakes(100_000, s.rows, batchRows), reader.Options{CacheSize: int64(s.rows)*8/40/10 + 1}
 	roomy := s.sheafTakes(hot, dir, reader.Options{}, 1)
 	roomy.name = "with room for all"
-	if err := s.compare("Shuffled batches, a cache for a tenth of the indexes", s.sheafTakes(hot, dir, tenth, 1), roomy); err != nil {
+	if err := s.compare("Shuffled batches, a cache for a tenth of the indexes",
+		s.sheafTakes(hot, dir, tenth, 1), roomy); err != nil {
 		return err
 	}
 
 	cold := newTakes(1_000, s.rows, batchRows)
 	cold.cold = true
-	r, err := s.race(s.sheafTakes(cold, dir, reader.Options{}, 1), s.peerTakes(cold, lance20, csv, 1), s.peerTakes(cold, lance21, csv, 1))
+	r, err := s.race(append([]side{s.sheafTakes(cold, dir, reader.Options{}, 1)},
+		s.peersTakes(cold, csv, 1, lances)...)...)
 	if err != nil {
 		return err
 	}
 	ours, peer := r[0], slices.MinFunc(r[1:], bySeconds)
 	reportSpeed("Shuffled batches, cold page cache", ours, peer)
-	report("Read from disk for each of those rows", fmt.Sprint(ours.ReadBytes>>10, " KiB"), fmt.Sprint(peer.Name, " ", peer.ReadBytes>>10, " KiB"),
+	report("Read from disk for each of those rows",
+		fmt.Sprint(ours.ReadBytes>>10, " KiB"), fmt.Sprint(peer.Name, " ", peer.ReadBytes>>10, " KiB"),
 		ratio(float64(ours.ReadBytes)/float64(peer.ReadBytes))+" the bytes")
 	return nil
 }
@@ -109,7 +144,7 @@ func manyShards(s *session) error {
 			}
 			var b format.Batch
 			err := ds.Row(s.ctx, 0, &b)
-			return result{Seconds: each(start, 1), Digest: tableDigest(&b)}, err
+			return result{Seconds: each(start, 1), Digest: measure.Digest(&b)}, err
 		})
 	}}
 	return s.compare("Open and first row, 10,000 shards", ours,

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sheaf/sheaf/bench/measure"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -24,7 +25,7 @@ func randomReads(s *session) error {
 	if err != nil {
 		return err
 	}
-	lance, oneAndAll := []store{lance20, lance21}, []int{1, runtime.NumCPU()}
+	oneAndAll := []int{1, runtime.NumCPU()}
 	for _, c := range []struct {
 		work    string
 		layout  layout
@@ -32,10 +33,11 @@ func randomReads(s *session) error {
 		callers []int
 		peers   []store
 	}{
-		{"Shuffled batches, `balanced`", balanced, newTakes(25_000, s.rows, batchRows), oneAndAll, lance},
-		{"One row at a time, `balanced`", balanced, newTakes(2_000, s.rows, 1), []int{1}, lance},
+		{"Shuffled batches, `balanced`", balanced, newTakes(50_000, s.rows, batchRows), oneAndAll, lances},
+		{"One row at a time, `balanced`", balanced, newTakes(2_000, s.rows, 1), []int{1}, lances},
 		{"Shuffled batches, `fast`", fast, newTakes(1_000_000, s.rows, batchRows), oneAndAll, []store{lmdbStore}},
-		{"Shuffled batches, Arrow shards", arrow, newTakes(2_000_000, s.rows, batchRows), oneAndAll, []store{pyarrowStore}},
+		{"Shuffled batches, Arrow shards",
+			arrow, newTakes(2_000_000, s.rows, batchRows), oneAndAll, []store{pyarrowStore}},
 	} {
 		dir, err := s.table(c.layout)
 		if err != nil {
@@ -47,11 +49,7 @@ func randomReads(s *session) error {
 			}
 		}
 	}
-	theirs, err := s.stored(lance21, csv)
-	if err != nil {
-		return err
-	}
-	return reportSizes("Size, `balanced`", s.tableDir(balanced), lance21.title, theirs)
+	return s.reportSmallest("Size, `balanced`", s.tableDir(balanced), csv, lances)
 }
 
 func reportSizes(work, dir, peer, peerPath string) error {
@@ -67,7 +65,7 @@ func reportSizes(work, dir, peer, peerPath string) error {
 }
 
 func reportSize(work string, ours int64, peer string, theirs int64) {
-	report(work, fmt.Sprintf("%.0f MB", float64(ours)/1e6), fmt.Sprintf("%s %.0f MB", peer, float64(theirs)/1e6),
+	report(work, threeDigits(float64(ours)/1e6)+" MB", peer+" "+threeDigits(float64(theirs)/1e6)+" MB",
 		ratio(float64(ours)/float64(theirs))+" the size")
 }
 
@@ -120,7 +118,7 @@ func (s *session) timeScan(ds *reader.Dataset) (r result, err error) {
 		}
 	}
 	r.Seconds = each(start, 1)
-	r.Digest, err = scanDigest(s.ctx, ds)
+	r.Digest, err = measure.ScanDigest(s.ctx, ds)
 	return r, err
 }
 
@@ -136,7 +134,8 @@ func stream(s *session) error {
 	}
 	steps := min(2000, s.rows/batchRows)
 	command := side{"Sheaf", func() (result, error) {
-		cmd := s.command(s.sheaf, "sample", dir, "--emit=arrow", "--batch-size", strconv.Itoa(batchRows), "--steps", strconv.Itoa(steps))
+		cmd := s.command(s.sheaf, "sample", dir, "--emit=arrow", "--batch-size", strconv.Itoa(batchRows), "--steps",
+			strconv.Itoa(steps))
 		cmd.Stdout = io.Discard // through a pipe
 		start := time.Now()
 		err := cmd.Run()

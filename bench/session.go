@@ -25,11 +25,12 @@ type session struct {
 	scratch string // holds what Sheaf builds and writes, for this run only
 	sheaf   string // the command, built from the repository
 
-	dropped map[string]bool // the paths that have left the page cache in this run
+	dropped   map[string]bool // the paths that have left the page cache in this run
+	installed map[string]bool // the environments that are up to date
 }
 
 func (s *session) start(ctx context.Context) error {
-	s.ctx, s.dropped = ctx, map[string]bool{}
+	s.ctx, s.dropped, s.installed = ctx, map[string]bool{}, map[string]bool{}
 	root, err := s.output("go", "list", "-m", "-f", "{{.Dir}}")
 	if err != nil {
 		return err
@@ -91,25 +92,38 @@ func capturePeak(cmd *exec.Cmd) (out []byte, peak int64, err error) {
 
 // The environments of the peers, as scripts/install-tools names them.
 const (
-	toolsEnv = "tools"
-	lanceEnv = "lance"
+	toolsEnv   = "tools"
+	lanceEnv   = "lance"
+	lanceDBEnv = "lancedb"
 )
 
-// python runs a script of bench/peers, which prints a result as JSON.
-func (s *session) python(env, script string, args ...string) (r result, err error) {
-	python := filepath.Join(s.cache, env, "bin", "python")
-	if _, err := os.Stat(python); err != nil {
+func (s *session) python(env, script string, args ...string) (result, error) {
+	return s.script(env, "python", script, args...)
+}
+
+// script runs a script of bench/peers with a program of the environment.
+func (s *session) script(env, program, script string, args ...string) (r result, err error) {
+	if !s.installed[env] {
 		if _, err := s.output("bash", "scripts/install-tools", env); err != nil {
 			return r, err
 		}
+		s.installed[env] = true
 	}
-	cmd := s.command(python, append([]string{filepath.Join("bench", "peers", script)}, args...)...)
+	prefix := filepath.Join(s.cache, env)
+	args = append([]string{filepath.Join("bench", "peers", script)}, args...)
+	cmd := s.command(filepath.Join(prefix, "bin", program), args...)
+	cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(prefix, "node_modules"))
+	return runPeer(cmd)
+}
+
+// runPeer runs a program that prints a result as JSON.
+func runPeer(cmd *exec.Cmd) (r result, err error) {
 	out, peak, err := capturePeak(cmd)
 	if err != nil {
 		return r, err
 	}
 	if err := json.Unmarshal(out, &r); err != nil {
-		return r, fmt.Errorf("%s printed %q: %w", script, out, err)
+		return r, fmt.Errorf("%s printed %q: %w", cmd, out, err)
 	}
 	r.PeakBytes = peak
 	return r, nil

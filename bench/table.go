@@ -66,30 +66,12 @@ func (s *session) table(l layout) (string, error) {
 	return dir, err
 }
 
-// A store is a peer's way of keeping a table, as peers/tables.py names it.
-type store struct{ kind, title, env string }
-
-var (
-	lance20      = store{"lance2.0", "Lance 2.0", lanceEnv}
-	lance21      = store{"lance2.1", "Lance 2.1", lanceEnv}
-	lmdbStore    = store{"lmdb", "LMDB", toolsEnv}
-	pyarrowStore = store{"arrow", "pyarrow", toolsEnv}
-)
-
-// stored returns the path of a peer's copy of a CSV file or a dataset.
-func (s *session) stored(in store, source string) (string, error) {
-	return s.cached(filepath.Base(source)+"."+in.kind, func(path string) error {
-		_, err := s.python(in.env, "tables.py", "prepare", in.kind, source, path)
-		return err
-	})
-}
-
 // withDataset opens a dataset for one measurement.
-func (s *session) withDataset(dir string, opts reader.Options, measure func(*reader.Dataset) (result, error)) (result, error) {
+func (s *session) withDataset(dir string, opts reader.Options, use func(*reader.Dataset) (result, error)) (result, error) {
 	ds, err := reader.Open(s.ctx, dir, opts)
 	if err != nil {
 		return result{}, err
 	}
 	defer ds.Close()
-	return measure(ds)
+	return use(ds)
 }

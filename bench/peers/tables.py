@@ -31,7 +31,7 @@ LMDB_COLUMNS = b"id|name|formula|mass|logp\n"
 
 
 def digest(table: Any) -> str:
-    """Sums up the values of a table, as digest.go does."""
+    """Sums up the values of a table, as measure.Digest does."""
     crc = 0
     for chunks in table.columns:
         column = chunks.combine_chunks()

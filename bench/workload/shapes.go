@@ -59,3 +59,14 @@ func batches(schema format.Schema, rows int, seed uint64, appendValue func(*rand
 		}
 	}
 }
+
+// Measurements yields rows of 1,000 float columns, each of 200 distinct values.
+func Measurements(rows int, seed uint64) iter.Seq[*format.Batch] {
+	schema := make(format.Schema, 1000)
+	for i := range schema {
+		schema[i] = format.Field{Name: fmt.Sprint("c", i), Type: format.Float64}
+	}
+	return batches(schema, rows, seed, func(rng *rand.Rand, c *format.Column) {
+		format.Append(c, float64(rng.IntN(200))/10)
+	})
+}

@@ -82,7 +82,8 @@ func convertFlags(flags *pflag.FlagSet) *conversion {
 	flags.StringVarP(&c.output, "output", "o", "", "write the dataset to the folder or s3:// location `DIR`")
 	choiceVar(flags, &c.Format, "format", format.Parquet, "format of the shards", format.Parquet, format.Arrow)
 	choiceVar(flags, &c.Profile, "profile", format.Balanced,
-		"layout: for shuffled reads, for reads at memory speed, or for size", format.Balanced, format.Fast, format.Compact)
+		"layout: for shuffled reads, for reads at memory speed, or for size",
+		format.Balanced, format.Fast, format.Compact)
 	sizeVar(flags, &c.ShardSize, "shard-size", stage.DefaultShardSize, "most uncompressed bytes in a shard")
 	flags.StringVar(&c.SortBy, "sort-by", "", "sort the rows by the column `COL`, stably, with NaN and then nulls last")
 	flags.BoolVar(&c.Append, "append", false, "add to the dataset in DIR")

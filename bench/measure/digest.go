@@ -1,4 +1,4 @@
-package main
+package measure
 
 import (
 	"context"
@@ -10,9 +10,9 @@ import (
 	"github.com/sheaf/sheaf/reader"
 )
 
-// tableDigest sums up the values of a batch, as peers/tables.py does: for each
+// Digest sums up the values of a batch, as bench/peers/tables.py does: for each
 // column its nulls, then the lengths and the bytes of its other values.
-func tableDigest(b *format.Batch) string {
+func Digest(b *format.Batch) string {
 	crc := crc32.NewIEEE()
 	for i := range b.Columns {
 		c := &b.Columns[i]
@@ -43,8 +43,8 @@ func tableDigest(b *format.Batch) string {
 	return fmt.Sprintf("%d rows, %08x", b.Len(), crc.Sum32())
 }
 
-// scanDigest is the tableDigest of all that a scan returns.
-func scanDigest(ctx context.Context, ds *reader.Dataset) (string, error) {
+// ScanDigest is the Digest of all that a scan returns.
+func ScanDigest(ctx context.Context, ds *reader.Dataset) (string, error) {
 	all := format.NewBatch(ds.Schema())
 	for b, err := range ds.Scan(ctx) {
 		if err != nil {
@@ -52,5 +52,5 @@ func scanDigest(ctx context.Context, ds *reader.Dataset) (string, error) {
 		}
 		all.AppendRange(b, 0, b.Len())
 	}
-	return tableDigest(all), nil
+	return Digest(all), nil
 }
