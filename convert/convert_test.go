@@ -245,8 +245,8 @@ func TestAppendAndOverwrite(t *testing.T) {
 	run(t, wordsOf(t, "1 a\n"), dir, opts)
 	wantWords(t, dir)
 	wantRejects(t, dir)
-	if names := stagetest.Names(t, dir); len(names) != 5 {
-		t.Errorf("the folder holds %q, want two shards, their checksums and the manifest", names)
+	if names := stagetest.Names(t, dir); len(names) != 6 {
+		t.Errorf("the folder holds %q, want two shards, their checksums, the manifest and the card", names)
 	}
 }
 

@@ -33,7 +33,7 @@ func converting(t *testing.T, source *words, edit func(*convert.Options)) comman
 // isWhole reports whether files has the manifest of dataset, and all that it lists.
 func isWhole(files, dataset map[string]string) bool {
 	for name, data := range dataset {
-		if files[name] != data && name != "_rejects.jsonl" { // That follows the manifest.
+		if files[name] != data && name != "_rejects.jsonl" && name != ".huggingface.yaml" { // These follow the manifest.
 			return false
 		}
 	}

@@ -122,7 +122,7 @@ func TestLayout(t *testing.T) {
 	if err := errors.Join(w.Write(numbers(1, 2, 3)), w.WriteSide("maps", numbers(7)), w.Commit()); err != nil {
 		t.Fatal(err)
 	}
-	want := []string{"_manifest.json"}
+	want := []string{"_manifest.json", ".huggingface.yaml"}
 	for _, name := range []string{"part-00000000.parquet", "part-00000001.parquet", "_maps/part-00000000.parquet", "_unused/part-00000000.parquet"} {
 		want = append(want, name, "_checksums/"+name+".crc32c")
 	}
@@ -289,7 +289,7 @@ func TestOverwriteRemovesOnlyOurFiles(t *testing.T) {
 		write(t, dir, writer.Options{Overwrite: true}, numbers(3))
 	}
 	got := slices.DeleteFunc(stagetest.Names(t, dir), func(name string) bool { return name[0] == '_' })
-	if diff := cmp.Diff([]string{"README", "part-00000001.parquet", "part-00000003.parquet"}, got); diff != "" {
+	if diff := cmp.Diff([]string{".huggingface.yaml", "README", "part-00000001.parquet", "part-00000003.parquet"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

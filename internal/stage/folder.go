@@ -234,7 +234,7 @@ func (f *Folder) checkEmpty() error {
 		name := file.Name
 		ours := name == LockName || partLock.MatchString(name) || workName.MatchString(name) ||
 			path.Dir(name) == commitDir
-		if !ours && name != ".DS_Store" {
+		if !ours && name != ".DS_Store" && name != cardName {
 			return fmt.Errorf("%s is not empty and holds no Sheaf dataset (it has %s); choose a new or empty folder",
 				f.Location, name)
 		}

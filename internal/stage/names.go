@@ -18,6 +18,7 @@ const (
 	// RejectsName is the list of inputs that conversions left out.
 	RejectsName = "_rejects.jsonl"
 
+	cardName   = ".huggingface.yaml"
 	stagingDir = "_staging"
 	wholeDir   = stagingDir + "/work"   // the work of a writer that is no part
 	commitDir  = stagingDir + "/commit" // a commit in progress

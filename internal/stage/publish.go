@@ -18,7 +18,15 @@ const (
 	intentName   = commitDir + "/intent.json"
 	nextManifest = commitDir + "/manifest.json"
 	nextRejects  = commitDir + "/rejects.jsonl"
+	nextCard     = commitDir + "/card.yaml"
 )
+
+// followManifest are the files of a commit that take their place after the manifest has.
+var followManifest = []storage.Move{{From: nextRejects, To: RejectsName}, {From: nextCard, To: cardName}}
+
+// card tells Hugging Face's load_dataset which files hold the rows. Without it,
+// that takes the checksum tables and the side tables for data too.
+const card = "configs:\n- config_name: default\n  data_files: part-????????.*\n"
 
 // intent is written before a commit touches anything outside _staging. With it,
 // the next writer undoes the commit if the manifest was not published, and
@@ -157,6 +165,11 @@ func (f *Folder) prepare(ctx context.Context, in *intent, manifest []byte, rejec
 			return err
 		}
 	}
+	if _, ok := find(f.files, cardName); !ok {
+		if err := storage.WriteFile(ctx, f.Store, nextCard, []byte(card)); err != nil {
+			return err
+		}
+	}
 	if err := storage.WriteFile(ctx, f.Store, nextManifest, manifest); err != nil {
 		return err
 	}
@@ -249,8 +262,11 @@ func (f *Folder) finish(ctx context.Context, in *intent) error {
 	if err != nil {
 		return err
 	}
-	if _, ok := find(files, nextRejects); ok {
-		if err := f.Store.Move(ctx, storage.Move{From: nextRejects, To: RejectsName}); err != nil {
+	for _, move := range followManifest {
+		if _, ok := find(files, move.From); !ok {
+			continue
+		}
+		if err := f.Store.Move(ctx, move); err != nil {
 			return err
 		}
 	}
