@@ -118,7 +118,7 @@ func TestAppendKeepsUnknownMembersAndTheVersion(t *testing.T) {
 		t.Errorf("the manifest is %+v", m)
 	}
 
-	editManifest(t, dir, `"string"`, `"struct<a: string>"`)
+	editManifest(t, dir, `"string"`, `"union<a: string>"`)
 	if err := add("word\nc\n", convert.Options{Overwrite: true}); !errors.Is(err, format.ErrVersion) {
 		t.Errorf("an unknown type gave %v", err)
 	}

@@ -43,15 +43,15 @@ func mismatch(c *Column, goType any) error {
 }
 
 // ValuesOf borrows the values of the named column of b; they are valid until b
-// changes. For a list column it borrows the elements of all rows. A null holds
-// zero. It is an error if b has no such column or T is not its Go type.
+// changes. For a list or a tensor it borrows the innermost elements of all rows.
+// A null holds zero. It is an error if b has no such column or T is not its Go type.
 func ValuesOf[T Fixed](b *Batch, name string) ([]T, error) {
 	c, err := b.Find(name)
 	if err != nil {
 		return nil, err
 	}
 	_, wantsBool := any(*new(T)).(bool)
-	if t := c.Type.Elem(); !holds[T](t) || t.Width() == 0 || wantsBool != (t == Bool) {
+	if t := c.Type.innermost(); !holds[T](t) || t.Width() == 0 || wantsBool != (t == Bool) {
 		return nil, mismatch(c, *new(T))
 	}
 	return Values[T](c), nil
@@ -60,19 +60,23 @@ func ValuesOf[T Fixed](b *Batch, name string) ([]T, error) {
 // Values is like [ValuesOf] for a column whose type the caller has checked. It
 // panics if T is not the column's Go type.
 func Values[T Fixed](c *Column) []T {
-	if c == nil || !holds[T](c.Type.Elem()) {
+	if c == nil || !holds[T](c.Type.innermost()) {
 		panic(mismatch(c, *new(T)))
 	}
-	if c.Type.IsList() {
+	for c.Type.IsList() {
 		c = c.elems()
 	}
 	return cast.Slice[T](c.Data)
 }
 
-// List borrows the elements of row i of a list of fixed-width values; they are
-// valid until the column changes. It panics as [Values] does.
+// List borrows the innermost elements of row i of a list or a tensor of fixed-width
+// values; they are valid until the column changes. It panics as [Values] does.
 func List[T Fixed](c *Column, i int) []T {
-	return Values[T](c)[c.Offsets[i]:c.Offsets[i+1]:c.Offsets[i+1]]
+	values, from, to := Values[T](c), c.Offsets[i], c.Offsets[i+1]
+	for c = c.Elems; c != nil && c.Type.IsList(); c = c.Elems {
+		from, to = c.Offsets[from], c.Offsets[to]
+	}
+	return values[from:to:to]
 }
 
 // Bool returns row i of a Bool column.
@@ -141,18 +145,22 @@ func (m textMismatch) Error() string { return mismatch(m.c, "").Error() }
 func (c *Column) Text(i int) string { return string(c.Bytes(i)) }
 
 // Value returns a copy of row i of a column of any type: nil, bool, int64,
-// float32, float64, string, []byte, time.Time, a decimal as its text, or []any.
-// It allocates, so hot loops should use the typed accessors.
+// float32, float64, string, []byte, time.Time, a decimal as its text, []any for a
+// list, or map[string]any for a struct. A map is a list of structs, and a tensor is
+// lists nested to its shape. It allocates, so hot loops should use the typed
+// accessors.
 func (c *Column) Value(i int) any {
 	switch t := c.Type; {
 	case c.IsNull(i):
 		return nil
 	case t.IsList():
-		list := make([]any, c.Offsets[i+1]-c.Offsets[i])
-		for j := range list {
-			list[j] = c.Elems.Value(c.Offsets[i] + j)
+		return c.Elems.values(c.Offsets[i], c.Offsets[i+1], t.parts().shape)
+	case t.IsStruct():
+		fields := make(map[string]any, len(c.Children))
+		for j := range c.Children {
+			fields[c.Children[j].Name] = c.Children[j].Value(i)
 		}
-		return list
+		return fields
 	case t.IsInt():
 		return c.Int(i)
 	case t.IsDecimal():
@@ -169,4 +177,18 @@ func (c *Column) Value(i int) any {
 		return append([]byte{}, c.Bytes(i)...)
 	}
 	return c.Time(i)
+}
+
+// values returns rows [from, to), in lists of lists if shape has several sides.
+func (c *Column) values(from, to int, shape []int) []any {
+	list := []any{}
+	if len(shape) > 1 {
+		for step := (to - from) / shape[0]; from < to; from += step {
+			list = append(list, c.values(from, from+step, shape[1:]))
+		}
+	}
+	for ; from < to; from++ {
+		list = append(list, c.Value(from))
+	}
+	return list
 }

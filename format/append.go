@@ -16,7 +16,7 @@ func Append[T Fixed](c *Column, values ...T) {
 	c.present(len(values))
 }
 
-// AppendList adds one row to a list column whose elements have the Go type T.
+// AppendList adds one row to a list or a tensor whose elements have the Go type T.
 func AppendList[T Fixed](c *Column, elems []T) {
 	Append(c.elems(), elems...)
 	c.EndRow()
@@ -32,18 +32,29 @@ func (c *Column) AppendBytes(b []byte) {
 func (c *Column) AppendText(s string) { c.AppendBytes(cast.Bytes(s)) }
 
 // EndRow adds a row made of all that was appended to Data, or for a list to
-// Elems, since the row before.
+// Elems, since the row before. For a struct, each of its Children must have been
+// given one row.
 func (c *Column) EndRow() {
-	c.Offsets = append(c.offsets(), c.end())
+	if !c.Type.IsStruct() {
+		c.Offsets = append(c.offsets(), c.end())
+	}
 	c.present(1)
 }
 
 // AppendNull adds a null to a column of any type.
 func (c *Column) AppendNull() {
 	c.Nulls = append(extend(c.Nulls, c.Len()-len(c.Nulls)), true)
-	if w := c.Type.Width(); w > 0 {
-		c.Data = extend(c.Data, w)
-	} else {
+	switch t := c.Type; {
+	case t.Width() > 0:
+		c.Data = extend(c.Data, t.Width())
+	case t.IsStruct():
+		for i := range c.children() {
+			c.Children[i].AppendNull()
+		}
+	default:
+		for range t.FixedLen() {
+			c.elems().AppendNull()
+		}
 		c.Offsets = append(c.offsets(), c.end())
 	}
 }
@@ -60,6 +71,10 @@ func (c *Column) AppendRange(src *Column, from, to int) {
 	}
 	if w := c.Type.Width(); w > 0 {
 		c.Data = append(c.Data, src.Data[from*w:to*w]...)
+		return
+	}
+	if c.Type.IsStruct() {
+		(&Batch{c.children()}).AppendRange(&Batch{src.Children}, from, to)
 		return
 	}
 	start, end := src.Offsets[from], src.Offsets[to]
@@ -89,6 +104,10 @@ func (c *Column) AppendRows(src *Column, rows []int) {
 	} else {
 		c.present(len(rows))
 	}
+	if c.Type.IsStruct() {
+		(&Batch{c.children()}).AppendRows(&Batch{src.children()}, rows)
+		return
+	}
 	switch c.Type.Width() {
 	case 1:
 		c.Data = appendPicked(c.Data, src.Data, rows)
@@ -115,6 +134,10 @@ func (c *Column) Truncate(n int) {
 	c.Nulls = c.Nulls[:min(n, len(c.Nulls))]
 	if w := c.Type.Width(); w > 0 {
 		c.Data = c.Data[:n*w]
+		return
+	}
+	if c.Type.IsStruct() {
+		(&Batch{c.Children}).Truncate(n)
 		return
 	}
 	c.Offsets = c.offsets()[:n+1]
@@ -144,6 +167,13 @@ func (c *Column) elems() *Column {
 		c.Elems = NewColumn(Field{Type: c.Type.Elem()})
 	}
 	return c.Elems
+}
+
+func (c *Column) children() []Column {
+	if len(c.Children) == 0 {
+		c.Children = resetColumns(c.Children, c.Type.fields())
+	}
+	return c.Children
 }
 
 // end returns the offset at which the next row starts.

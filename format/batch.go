@@ -1,6 +1,9 @@
 package format
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Batch is a run of rows, held column by column. The zero Batch is empty and
 // ready to be read into; a reader reuses its memory from call to call.
@@ -16,12 +19,7 @@ func NewBatch(schema Schema) *Batch {
 }
 
 // Reset empties b and gives it the schema. It keeps b's memory for reuse.
-func (b *Batch) Reset(schema Schema) {
-	b.Columns = slices.Grow(b.Columns[:0], len(schema))[:len(schema)]
-	for i, f := range schema {
-		b.Columns[i].Reset(f)
-	}
-}
+func (b *Batch) Reset(schema Schema) { b.Columns = resetColumns(b.Columns, schema) }
 
 // AddColumn adds an empty column after the others, reusing memory that Reset
 // set aside. The result is valid until the next AddColumn.
@@ -49,22 +47,33 @@ func (b *Batch) Schema() Schema {
 	return schema
 }
 
-// Find returns the column that [Schema.Find] would. If there is none, the error
-// lists the columns.
+// Find returns the column, or the field inside one, that [Schema.Lookup] would.
+// If there is none, the error lists the columns.
 func (b *Batch) Find(name string) (*Column, error) {
-	if c := b.Column(name); c != nil {
-		return c, nil
+	if i := b.index(name); i >= 0 {
+		return &b.Columns[i], nil
 	}
-	_, err := b.Schema().Find(name)
-	return nil, err
+	path, err := b.Schema().Lookup(name)
+	if err != nil {
+		return nil, err
+	}
+	return path.In(b), nil
 }
 
 // Column is like Find, but returns nil if there is no such column.
 func (b *Batch) Column(name string) *Column {
-	if i := findName(len(b.Columns), func(i int) string { return b.Columns[i].Name }, name); i >= 0 {
+	if i := b.index(name); i >= 0 {
 		return &b.Columns[i]
 	}
-	return nil
+	if !strings.Contains(name, ".") {
+		return nil // without the cost of an error's message
+	}
+	c, _ := b.Find(name)
+	return c
+}
+
+func (b *Batch) index(name string) int {
+	return findName(len(b.Columns), func(i int) string { return b.Columns[i].Name }, name)
 }
 
 // Size returns the sum of [Column.Size] over the columns.

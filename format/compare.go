@@ -7,7 +7,7 @@ import (
 )
 
 // Compare orders row i of a and row j of b, which must have the same type and
-// not be lists. It defines the order of sorted datasets: values ascend, with
+// not be nested. It defines the order of sorted datasets: values ascend, with
 // false before true, -0 equal to 0, and strings and binaries bytewise; then
 // comes NaN, then null.
 func Compare(a *Column, i int, b *Column, j int) int {

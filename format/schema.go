@@ -13,7 +13,7 @@ import (
 
 // Limits on what a dataset holds. Writers refuse what is past them.
 const (
-	MaxColumns   = 16384   // columns in a table
+	MaxColumns   = 16384   // columns in a table, counting each leaf of a nested one
 	MaxNameBytes = 4096    // bytes in a column's name
 	MaxRowBytes  = 1 << 30 // bytes in all the values of one row
 )
@@ -39,7 +39,7 @@ func (s Schema) Names() []string {
 // Find returns the position of the named column. An exact match comes first,
 // then one in another letter case. The error lists the columns that there are.
 func (s Schema) Find(name string) (int, error) {
-	if i := findName(len(s), func(i int) string { return s[i].Name }, name); i >= 0 {
+	if i := s.index(name); i >= 0 {
 		return i, nil
 	}
 	const most = 50
@@ -54,6 +54,10 @@ func (s Schema) Find(name string) (int, error) {
 		name, humanize.Hint(name, s.Names()), strings.Join(quoted, ", "))
 }
 
+func (s Schema) index(name string) int {
+	return findName(len(s), func(i int) string { return s[i].Name }, name)
+}
+
 func findName(n int, nameOf func(int) string, name string) int {
 	found := -1
 	for i := range n {
@@ -65,6 +69,23 @@ func findName(n int, nameOf func(int) string, name string) int {
 		}
 	}
 	return found
+}
+
+// Leaves returns the sum of [Type.Leaves] over the columns.
+func (s Schema) Leaves() (n int) {
+	for _, f := range s {
+		n += f.Type.Leaves()
+	}
+	return n
+}
+
+// Version returns the lowest format version that has all the schema's types.
+// Version 1 has no nested type but the list of one that is not nested.
+func (s Schema) Version() int {
+	if slices.ContainsFunc(s, func(f Field) bool { return f.Type&registered != 0 }) {
+		return 2
+	}
+	return 1
 }
 
 // Equal reports whether the schemas have the same columns in the same order.
@@ -85,9 +106,9 @@ func (s Schema) Validate() error {
 	if len(s) == 0 {
 		return errors.New("the schema has no columns")
 	}
-	if len(s) > MaxColumns {
+	if s.Leaves() > MaxColumns {
 		return fmt.Errorf("the schema has %d columns and the limit is %d; choose fewer, or store them as a list",
-			len(s), MaxColumns)
+			s.Leaves(), MaxColumns)
 	}
 	seen := make(map[string]string, len(s))
 	for i, f := range s {

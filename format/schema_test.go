@@ -14,7 +14,7 @@ func TestTypeNames(t *testing.T) {
 			t.Errorf("%s: got %s, %v", want, got, err)
 		}
 	}
-	for _, name := range []string{"", "uint8", "decimal", "decimal(39,0)", "decimal(2,3)", "decimal(9,2)x", "list<list<int8>>", "list<int8", "invalid"} {
+	for _, name := range []string{"", "uint8", "decimal", "decimal(39,0)", "decimal(2,3)", "decimal(9,2)x", "list<int8", "invalid"} {
 		if got, err := format.ParseType(name); err == nil {
 			t.Errorf("%q was read as %s", name, got)
 		}

@@ -195,7 +195,6 @@ func TestStructsThatDoNotMatch(t *testing.T) {
 		"int is not a struct":            schemaError[int](),
 		"has no columns":                 schemaError[struct{}](),
 		"map[int]int is not supported":   schemaError[box[map[int]int]](),
-		"[][]int is not supported":       schemaError[box[[][]int]](),
 		"loop is not supported":          schemaError[box[loop]](),
 		"needs its digits":               schemaError[box[format.Int128]](),
 		"embedded pointer":               schemaError[struct{ *origin }](),

@@ -4,17 +4,13 @@
 // Its subpackages parse the outside formats that the converters read.
 package format
 
-import (
-	"errors"
-	"fmt"
-	"strings"
-)
-
-// Type is the type of a column. Types are comparable. A value of any type may
-// be null, and so may an element of a list.
+// Type is the type of a column. Types are comparable, but the number behind a
+// nested one holds only within a process: store its text. A value of any type may
+// be null, and so may an element of a list or a field of a struct.
 type Type uint32
 
-// The types without parameters. [Decimal] and [ListOf] make the others.
+// The types without parameters. [Decimal], [ListOf], [StructOf], [MapOf] and
+// [TensorOf] make the others.
 const (
 	Bool Type = iota + 1
 	Int8
@@ -32,11 +28,20 @@ const (
 	decimal
 )
 
-// From its lowest byte up, a Type holds one of the constants above, a
-// decimal's precision, a decimal's scale, and the list flag.
+// From its lowest byte up, a Type holds one of the constants above, a decimal's
+// precision, a decimal's scale, and flags. That describes a list of such a type
+// too. Any other nested type is registered: its three low bytes number its parts.
 const (
-	baseMask Type = 0xff
-	listFlag Type = 1 << 24
+	baseMask  Type = 1<<8 - 1
+	indexMask Type = 1<<24 - 1
+)
+
+const (
+	listFlag Type = 1 << (24 + iota)
+	structFlag
+	mapFlag
+	tensorFlag
+	registered
 )
 
 // MaxPrecision is the most digits that a decimal holds.
@@ -71,25 +76,17 @@ func Decimal(precision, scale int) Type {
 	return decimal | Type(precision)<<8 | Type(scale)<<16
 }
 
-// ListOf returns the type of lists of elem. A list of lists is not valid.
-func ListOf(elem Type) Type {
-	if !elem.Valid() || elem.IsList() {
-		return 0
-	}
-	return elem | listFlag
-}
-
 // Valid reports whether a column can have the type.
 func (t Type) Valid() bool {
+	if t&registered != 0 {
+		return t.parts().id == t
+	}
 	e := t.Elem()
 	return e >= Bool && e < decimal || e != 0 && e == Decimal(e.Precision(), e.Scale())
 }
 
 // IsTime reports whether t is Date, Timestamp or TimestampUTC.
 func (t Type) IsTime() bool { return t == Date || t == Timestamp || t == TimestampUTC }
-
-// IsList reports whether t is a list type.
-func (t Type) IsList() bool { return t&listFlag != 0 }
 
 // IsInt reports whether t is one of Int8 to Int64.
 func (t Type) IsInt() bool { return t >= Int8 && t <= Int64 }
@@ -98,77 +95,30 @@ func (t Type) IsInt() bool { return t >= Int8 && t <= Int64 }
 func (t Type) IsFloat() bool { return t == Float32 || t == Float64 }
 
 // IsDecimal reports whether t is a decimal type.
-func (t Type) IsDecimal() bool { return t&(listFlag|baseMask) == decimal }
+func (t Type) IsDecimal() bool { return t&(listFlag|structFlag|baseMask) == decimal }
 
-// Elem returns the type of a list's elements, or t itself if it is no list.
-func (t Type) Elem() Type { return t &^ listFlag }
+// Precision returns the number of digits in a decimal, or in those of a list.
+func (t Type) Precision() int { return int(t.innermost() >> 8 & 0xff) }
 
-// Precision returns the number of digits in a decimal.
-func (t Type) Precision() int { return int(t >> 8 & 0xff) }
+// Scale returns the number of digits after the point of a decimal, or of those of a list.
+func (t Type) Scale() int { return int(t.innermost() >> 16 & 0xff) }
 
-// Scale returns the number of digits after a decimal's point.
-func (t Type) Scale() int { return int(t >> 16 & 0xff) }
+// innermost returns the type inside all the lists of t, or 0 if that is a struct.
+func (t Type) innermost() Type {
+	for t&registered != 0 {
+		if !t.IsList() {
+			return 0
+		}
+		t = t.parts().children[0].Type
+	}
+	return t &^ listFlag
+}
 
 // Width returns the bytes that one value takes in [Column.Data], or 0 for
-// strings, binaries and lists, whose values vary in length.
+// strings, binaries and nested types.
 func (t Type) Width() int {
-	if base := t & (listFlag | baseMask); base <= decimal {
+	if base := t & (listFlag | structFlag | baseMask); base <= decimal {
 		return baseTypes[base].width
 	}
 	return 0
-}
-
-// String returns the name of the type, as [ParseType] reads it.
-func (t Type) String() string {
-	switch {
-	case !t.Valid():
-		return "invalid"
-	case t.IsList():
-		return "list<" + t.Elem().String() + ">"
-	case t.IsDecimal():
-		return fmt.Sprintf("decimal(%d,%d)", t.Precision(), t.Scale())
-	}
-	return baseTypes[t].name
-}
-
-var errUnknownType = errors.New("unknown type")
-
-// ParseType reads a name such as "int64", "decimal(9,2)" or "list<float32>",
-// in any letter case.
-func ParseType(name string) (Type, error) {
-	s := strings.ToLower(strings.ReplaceAll(name, " ", ""))
-	t := parseScalar(s)
-	if inner, ok := strings.CutPrefix(s, "list<"); ok && strings.HasSuffix(inner, ">") {
-		t = ListOf(parseScalar(inner[:len(inner)-1]))
-	}
-	if !t.Valid() {
-		return 0, fmt.Errorf("%w %q; the types are bool, int8, int16, int32, int64, float32, float64, "+
-			"decimal(P,S) with P up to %d, string, binary, date, timestamp, timestamp_utc and list<T>",
-			errUnknownType, name, MaxPrecision)
-	}
-	return t, nil
-}
-
-func parseScalar(s string) Type {
-	for t := Bool; t < decimal; t++ {
-		if s == baseTypes[t].name {
-			return t
-		}
-	}
-	var precision, scale int
-	if _, err := fmt.Sscanf(s, "decimal(%d,%d)", &precision, &scale); err == nil {
-		if t := Decimal(precision, scale); t.String() == s {
-			return t
-		}
-	}
-	return 0
-}
-
-// MarshalText returns the name of the type.
-func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
-
-// UnmarshalText sets t to the type that text names.
-func (t *Type) UnmarshalText(text []byte) (err error) {
-	*t, err = ParseType(string(text))
-	return err
 }

@@ -29,12 +29,16 @@ func (c *Column) validate() error {
 	switch {
 	case !c.Type.Valid():
 		return errors.New("the type is not valid")
+	case len(c.Children) > 0 && !slices.Equal((&Batch{c.Children}).Schema(), c.Type.fields()):
+		return fmt.Errorf("its Children must be the fields of %s", c.Type)
 	case len(c.Nulls) > 0 && len(c.Nulls) != c.Len():
 		return fmt.Errorf("it has %d rows but %d entries in Nulls", c.Len(), len(c.Nulls))
 	case width > 0 && len(c.Data)%width != 0:
 		return fmt.Errorf("%d bytes are not a whole number of %s values; append values of that Go type", len(c.Data), c.Type)
 	case width > 0:
 		return c.validateFixed()
+	case c.Type.IsStruct():
+		return c.validateStruct()
 	case len(c.Offsets) == 0 && len(c.Data) == 0:
 		return nil
 	}
@@ -51,6 +55,9 @@ func (c *Column) validate() error {
 	if len(c.Offsets) == 0 || c.Offsets[0] != 0 || c.Offsets[c.Len()] != end || !slices.IsSorted(c.Offsets) {
 		return fmt.Errorf("its Offsets must ascend from 0 to %d", end)
 	}
+	if c.Type.IsTensor() {
+		return c.validateTensor()
+	}
 	for i, null := range c.Nulls {
 		if null && c.Offsets[i] != c.Offsets[i+1] {
 			return fmt.Errorf("row %d is null but not empty", i)
@@ -58,6 +65,40 @@ func (c *Column) validate() error {
 	}
 	if c.Type == String {
 		return c.validateText()
+	}
+	if c.Type.IsMap() && end > 0 {
+		if entry := slices.Index(c.Elems.Children[0].Nulls, true); entry >= 0 {
+			after, _ := slices.BinarySearch(c.Offsets, entry+1)
+			return fmt.Errorf("row %d has a null key, which a map cannot have; use a list of structs", after-1)
+		}
+	}
+	return nil
+}
+
+func (c *Column) validateStruct() error {
+	if err := (&Batch{c.Children}).Validate(); err != nil {
+		return err
+	}
+	for i, null := range c.Nulls {
+		for j := 0; null && j < len(c.Children); j++ {
+			if !c.Children[j].IsNull(i) {
+				return fmt.Errorf("row %d is null but its field %q is not; use AppendNull", i, c.Children[j].Name)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Column) validateTensor() error {
+	n := c.Type.FixedLen()
+	for i := range c.Len() {
+		from, to := c.Offsets[i], c.Offsets[i+1]
+		if to-from != n {
+			return fmt.Errorf("row %d has %d elements but %s has %d; use a list", i, to-from, c.Type, n)
+		}
+		if c.IsNull(i) && (len(c.Elems.Nulls) == 0 || slices.Contains(c.Elems.Nulls[from:to], false)) {
+			return fmt.Errorf("row %d is null but its elements are not; use AppendNull", i)
+		}
 	}
 	return nil
 }

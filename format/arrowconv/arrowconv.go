@@ -7,6 +7,7 @@
 package arrowconv
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -36,23 +37,54 @@ var arrowTypes = map[format.Type]arrow.DataType{
 
 func toType(t format.Type) arrow.DataType {
 	switch {
+	case t.IsStruct():
+		return arrow.StructOf(toFields(t.Fields())...)
+	case t.IsMap():
+		entry := toFields(t.Elem().Fields())
+		return arrow.MapOfWithMetadata(entry[0].Type, entry[0].Metadata, entry[1].Type, entry[1].Metadata)
+	case t.IsTensor():
+		return arrow.FixedSizeListOfField(int32(t.FixedLen()), toField("item", t.Elem()))
 	case t.IsList():
-		return arrow.ListOf(toType(t.Elem()))
+		return arrow.ListOfField(toField("item", t.Elem()))
 	case t.IsDecimal():
 		return &arrow.Decimal128Type{Precision: int32(t.Precision()), Scale: int32(t.Scale())}
 	}
 	return arrowTypes[t]
 }
 
-// ToSchema returns the Arrow form of a schema, whose types must be valid. All
-// its fields are nullable.
-func ToSchema(schema format.Schema) *arrow.Schema {
+// Arrow's extension type for tensors, and the keys of a field's metadata that name it.
+const (
+	tensorExtension = "arrow.fixed_shape_tensor"
+	extensionName   = "ARROW:extension:name"
+	extensionData   = "ARROW:extension:metadata"
+)
+
+type tensorMetadata struct {
+	Shape       []int `json:"shape"`
+	Permutation []int `json:"permutation,omitempty"`
+}
+
+func toField(name string, t format.Type) arrow.Field {
+	f := arrow.Field{Name: name, Type: toType(t), Nullable: true}
+	if shape := t.Shape(); len(shape) > 1 {
+		data, _ := json.Marshal(tensorMetadata{Shape: shape}) // Numbers cannot fail.
+		f.Metadata = arrow.NewMetadata([]string{extensionName, extensionData}, []string{tensorExtension, string(data)})
+	}
+	return f
+}
+
+func toFields(schema format.Schema) []arrow.Field {
 	fields := make([]arrow.Field, len(schema))
 	for i, f := range schema {
-		fields[i] = arrow.Field{Name: f.Name, Type: toType(f.Type), Nullable: true}
+		fields[i] = toField(f.Name, f.Type)
 	}
-	return arrow.NewSchema(fields, nil)
+	return fields
 }
+
+// ToSchema returns the Arrow form of a schema, whose types must be valid. All
+// its fields are nullable, but for the keys of maps. A tensor is a fixed-size list,
+// which is marked as an arrow.fixed_shape_tensor if it has several sides.
+func ToSchema(schema format.Schema) *arrow.Schema { return arrow.NewSchema(toFields(schema), nil) }
 
 // ToRecord returns a record that borrows the values of a valid batch; it can be
 // used until the batch changes. Only offsets, nulls and bools are copied. Each
@@ -86,7 +118,7 @@ func toData(c *format.Column) (arrow.ArrayData, error) {
 		valid, nulls = packBits(c.Nulls, false)
 		buffers[0] = memory.NewBufferBytes(valid)
 	}
-	if c.Type.Width() == 0 {
+	if c.Type.Width() == 0 && !c.Type.IsStruct() && !c.Type.IsTensor() {
 		offsets, err := narrowOffsets(c.Offsets)
 		if err != nil {
 			return nil, err
@@ -95,16 +127,21 @@ func toData(c *format.Column) (arrow.ArrayData, error) {
 	}
 	var children []arrow.ArrayData
 	switch {
-	case c.Type.IsList():
-		elems := c.Elems
-		if elems == nil {
-			elems = format.NewColumn(format.Field{Type: c.Type.Elem()})
+	case c.Type.IsNested():
+		if c.Len() == 0 { // It may have only its Field set.
+			c = format.NewColumn(c.Field)
 		}
-		child, err := toData(elems)
-		if err != nil {
-			return nil, err
+		inner := c.Children
+		if c.Type.IsList() {
+			inner = []format.Column{*c.Elems}
 		}
-		children = append(children, child)
+		for i := range inner {
+			child, err := toData(&inner[i])
+			if err != nil {
+				return nil, err
+			}
+			children = append(children, child)
+		}
 	case c.Type == format.Bool:
 		bits, _ := packBits(format.Values[bool](c), true)
 		buffers = append(buffers, memory.NewBufferBytes(bits))

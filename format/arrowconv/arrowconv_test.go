@@ -40,6 +40,40 @@ func TestSlicesOfRecordsRoundTrip(t *testing.T) {
 	}
 }
 
+func TestSlicesOfNestedRecordsRoundTrip(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		source := formattest.Batch(rng, formattest.NestedSchema(rng), 20)
+		record, err := arrowconv.ToRecord(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		from, to := rng.IntN(11), 10+rng.IntN(11)
+		want, got := format.NewBatch(source.Schema()), format.NewBatch(source.Schema())
+		want.AppendRange(source, from, to)
+		for i, arr := range record.NewSlice(int64(from), int64(to)).Columns() {
+			if err := arrowconv.AppendArray(&got.Columns[i], arr); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if diff := formattest.Diff(want, got); diff != "" {
+			t.Fatalf("rows %d to %d: %s", from, to, diff)
+		}
+	}
+}
+
+func TestTensorsKeepTheirShape(t *testing.T) {
+	grid := format.TensorOf(format.Int8, 2, 3)
+	want := format.Schema{{Name: "a", Type: grid}, {Name: "b", Type: format.MapOf(format.Date, format.ListOf(grid))}}
+	if got, err := arrowconv.FromSchema(arrowconv.ToSchema(want)); err != nil || !got.Equal(want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	short := parseArray(t, arrow.ListOf(arrow.PrimitiveTypes.Int8), `[[1]]`)
+	if err := arrowconv.AppendArray(format.NewColumn(want[0]), short); !errors.Is(err, format.ErrUnsupported) {
+		t.Errorf("one element for six gives %v", err)
+	}
+}
+
 func parseArray(t *testing.T, dt arrow.DataType, values string) arrow.Array {
 	t.Helper()
 	arr, _, err := array.FromJSON(memory.DefaultAllocator, dt, strings.NewReader(values), array.WithUseNumber())
@@ -79,6 +113,10 @@ func TestArraysThatArrowBuilt(t *testing.T) {
 		{parseArray(t, &arrow.DictionaryType{IndexType: number.Int8, ValueType: text.String}, `["b", null, "a", "b"]`), "string [b <nil> a b]"},
 		{parseArray(t, arrow.LargeListOf(number.Uint8), `[[1, null], null, []]`), "list<int16> [[1 <nil>] <nil> []]"},
 		{array.NewSlice(parseArray(t, arrow.FixedSizeListOf(2, number.Int8), `[[1, 2], [3, 4], [5, 6]]`), 1, 3), "list<int8> [[3 4] [5 6]]"},
+		{parseArray(t, arrow.MapOf(text.String, number.Uint8), `[[{"key": "a", "value": null}], null, []]`),
+			"map<string, int16> [[map[key:a value:<nil>]] <nil> []]"},
+		{parseArray(t, arrow.StructOf(arrow.Field{Name: "a", Type: arrow.ListOf(number.Int8)}), `[{"a": []}, {"a": null}, null]`),
+			"struct<a: list<int8>> [map[a:[]] map[a:<nil>] <nil>]"},
 		{array.NewSlice(parseArray(t, arrow.ListViewOf(number.Int8), `[[1], [2, 3], [4]]`), 1, 3), "list<int8> [[2 3] [4]]"},
 	} {
 		column, err := convert(c.arr)
@@ -112,8 +150,7 @@ func TestWhatWouldChangeIsRefused(t *testing.T) {
 		rawArray[int64](arrow.FixedWidthTypes.Timestamp_s, 0, math.MaxInt64/1000),
 		rawArray[int64](arrow.FixedWidthTypes.Date64, 0, 1),
 		parseArray(t, &arrow.Decimal256Type{Precision: 39}, `[]`),
-		parseArray(t, arrow.ListOf(arrow.ListOf(number)), `[]`),
-		parseArray(t, arrow.MapOf(number, number), `[]`),
+		parseArray(t, arrow.MapOf(number, arrow.FixedWidthTypes.Duration_s), `[]`),
 		parseArray(t, arrow.StructOf(), `[]`),
 	} {
 		if column, err := convert(arr); !errors.Is(err, format.ErrUnsupported) || column.Len() > 0 {

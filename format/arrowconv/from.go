@@ -1,7 +1,9 @@
 package arrowconv
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -40,24 +42,49 @@ var sheafTypes = map[arrow.Type]format.Type{
 // An unsigned integer becomes the next wider signed one, and uint64 becomes
 // decimal(20,0). Float16 becomes float32. Large, view and fixed-size types become
 // the plain ones, a dictionary becomes its values, and the null type becomes
-// string. Timestamps become microseconds, in UTC if they have a zone. For other
-// types the error wraps [format.ErrUnsupported].
-func FromType(dt arrow.DataType) (format.Type, error) {
-	t := fromType(dt)
+// string. Timestamps become microseconds, in UTC if they have a zone. A map
+// whose keys are nested becomes a list of structs. A fixed-size list becomes a tensor
+// only if it is marked as an arrow.fixed_shape_tensor. For other types the error
+// wraps [format.ErrUnsupported].
+func FromType(dt arrow.DataType) (format.Type, error) { return checkedType(arrow.Field{Type: dt}) }
+
+func checkedType(f arrow.Field) (format.Type, error) {
+	t := fromField(f)
 	if !t.Valid() {
-		return 0, fmt.Errorf("the Arrow type %s is %w", dt, format.ErrUnsupported)
+		return 0, fmt.Errorf("the Arrow type %s is %w", f.Type, format.ErrUnsupported)
 	}
 	return t, nil
 }
 
+func fromField(f arrow.Field) format.Type {
+	name, _ := f.Metadata.GetValue(extensionName)
+	data, _ := f.Metadata.GetValue(extensionData)
+	if ext, ok := f.Type.(arrow.ExtensionType); ok {
+		name, data, f.Type = ext.ExtensionName(), ext.Serialize(), ext.StorageType()
+	}
+	t := fromType(f.Type)
+	var m tensorMetadata
+	if name == tensorExtension && t.IsList() && json.Unmarshal([]byte(data), &m) == nil && slices.IsSorted(m.Permutation) {
+		return format.TensorOf(t.Elem(), m.Shape...)
+	}
+	return t
+}
+
 func fromType(dt arrow.DataType) format.Type {
 	switch dt := dt.(type) {
-	case arrow.ExtensionType:
-		return fromType(dt.StorageType())
 	case *arrow.DictionaryType:
-		return fromType(dt.ValueType)
-	case arrow.ListLikeType: // A map is a list of structs, and so is refused.
-		return format.ListOf(fromType(dt.Elem()))
+		return fromField(arrow.Field{Type: dt.ValueType})
+	case *arrow.StructType:
+		fields := make([]format.Field, dt.NumFields())
+		for i, f := range dt.Fields() {
+			fields[i] = format.Field{Name: f.Name, Type: fromField(f)}
+		}
+		return format.StructOf(fields...)
+	case arrow.ListLikeType:
+		if m, ok := dt.(*arrow.MapType); ok && !fromField(m.KeyField()).IsNested() {
+			return format.MapOf(fromField(m.KeyField()), fromField(m.ItemField()))
+		}
+		return format.ListOf(fromField(dt.ElemField()))
 	case arrow.DecimalType:
 		return format.Decimal(int(dt.GetPrecision()), int(dt.GetScale()))
 	case *arrow.TimestampType:
@@ -73,7 +100,7 @@ func fromType(dt arrow.DataType) format.Type {
 func FromSchema(s *arrow.Schema) (format.Schema, error) {
 	schema := make(format.Schema, s.NumFields())
 	for i, f := range s.Fields() {
-		t, err := FromType(f.Type)
+		t, err := checkedType(f)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", f.Name, err)
 		}
@@ -99,24 +126,52 @@ func FromRecord(dst *format.Batch, rec arrow.Record) error {
 }
 
 // AppendArray adds a copy of an array's values to dst, which must have the type
-// that [FromType] gives. A value that dst cannot hold exactly, such as a time
-// between two microseconds, is an error that wraps [format.ErrUnsupported].
-// After an error dst is as it was.
+// that [FromType] gives, but may have a tensor where that has a list. A value that
+// dst cannot hold exactly, such as a time between two microseconds, is an error that
+// wraps [format.ErrUnsupported]. After an error dst is as it was.
 func AppendArray(dst *format.Column, arr arrow.Array) error {
 	t, err := FromType(arr.DataType())
 	if err != nil {
 		return err
 	}
-	if t != dst.Type {
+	if withoutTensors(t) != withoutTensors(dst.Type) {
 		return fmt.Errorf("an array of %s needs a column of %s, not of %s", arr.DataType(), t, dst.Type)
 	}
 	before := dst.Len()
+	if before == 0 { // It may have only its Field set.
+		dst.Reset(dst.Field)
+	}
 	if err := appendRange(dst, arr, 0, arr.Len()); err != nil {
-		row := dst.Len() - before
+		row := endedRows(dst) - before
 		dst.Truncate(before)
 		return fmt.Errorf("row %d: %w", row, err)
 	}
 	return nil
+}
+
+// withoutTensors returns t with a list for each tensor.
+func withoutTensors(t format.Type) format.Type {
+	switch {
+	case t.IsMap():
+		return format.MapOf(t.Elem().Field(0).Type, withoutTensors(t.Elem().Field(1).Type))
+	case t.IsList():
+		return format.ListOf(withoutTensors(t.Elem()))
+	case t.IsStruct():
+		fields := t.Fields()
+		for i := range fields {
+			fields[i].Type = withoutTensors(fields[i].Type)
+		}
+		return format.StructOf(fields...)
+	}
+	return t
+}
+
+// endedRows returns the rows of c, less a struct whose last field is still to come.
+func endedRows(c *format.Column) int {
+	if n := len(c.Children); n > 0 {
+		return endedRows(&c.Children[n-1])
+	}
+	return c.Len()
 }
 
 func appendRange(dst *format.Column, arr arrow.Array, from, to int) error {
@@ -152,10 +207,17 @@ func appendValue(dst *format.Column, arr arrow.Array, i int) error {
 			return fmt.Errorf("%w: entry %d of a dictionary of %d", format.ErrCorrupt, j, a.Dictionary().Len())
 		}
 		return appendRange(dst, a.Dictionary(), j, j+1)
+	case *array.Struct:
+		for j := range dst.Children {
+			if err := appendRange(&dst.Children[j], a.Field(j), i, i+1); err != nil {
+				return err
+			}
+		}
+		dst.EndRow()
 	case array.ListLike:
 		start, end := a.ValueOffsets(i)
-		if dst.Elems == nil {
-			dst.Elems = format.NewColumn(format.Field{Type: dst.Type.Elem()})
+		if dst.Type.IsTensor() && int(end-start) != dst.Type.FixedLen() {
+			return fmt.Errorf("%w: a list of %d elements does not fit %s", format.ErrUnsupported, end-start, dst.Type)
 		}
 		if err := appendRange(dst.Elems, a.ListValues(), int(start), int(end)); err != nil {
 			return err

@@ -99,6 +99,39 @@ func TestExactText(t *testing.T) {
 	}
 }
 
+func TestNestedText(t *testing.T) {
+	typ, err := format.ParseType(`struct<"a\"": map<int8, string>, t: tensor<int8, 2x1x2>>`)
+	check(t, err)
+	b := format.NewBatch(format.Schema{{Name: "c", Type: typ}})
+	c := &b.Columns[0]
+	entries, tensor := &c.Children[0], &c.Children[1]
+	c.AppendNull()
+	entries.EndRow()
+	tensor.AppendNull()
+	c.EndRow()
+	format.Append(&entries.Elems.Children[0], int8(7))
+	entries.Elems.Children[1].AppendNull()
+	entries.Elems.EndRow()
+	entries.EndRow()
+	format.AppendList(tensor, []int8{1, 2, 3, 4})
+	c.EndRow()
+	for form, want := range map[Format]string{
+		JSON: `{"c":null}
+{"c":{"a\"":[],"t":null}}
+{"c":{"a\"":[{"key":7,"value":null}],"t":[[[1,2]],[[3,4]]]}}
+`,
+		CSV: `c
+""
+"{""a\"""":[],""t"":null}"
+"{""a\"""":[{""key"":7,""value"":null}],""t"":[[[1,2]],[[3,4]]]}"
+`,
+	} {
+		if got := output(t, Options{Format: form}, b.Schema(), b); got != want {
+			t.Errorf("got\n%swant\n%s", got, want)
+		}
+	}
+}
+
 // matches reports whether a value that the standard library parsed is row i of c.
 func matches(parsed any, c *format.Column, i int) bool {
 	text := fmt.Sprint(parsed)

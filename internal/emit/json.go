@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/cast"
 )
 
 func newJSONWriter(out io.Writer, schema format.Schema) Writer {
@@ -36,16 +37,38 @@ func appendJSON(dst []byte, c *format.Column, i int) []byte {
 	case t.IsInt(), t == format.Bool, isJSONNumber(t), t.IsFloat() && math.Abs(c.Float(i)) <= math.MaxFloat64:
 		return AppendText(dst, c, i)
 	case t.IsList():
-		dst = append(dst, '[')
-		for j := c.Offsets[i]; j < c.Offsets[i+1]; j++ {
-			if j > c.Offsets[i] {
-				dst = append(dst, ',')
-			}
-			dst = appendJSON(dst, c.Elems, j)
+		return appendJSONArray(dst, c.Elems, c.Offsets[i], c.Offsets[i+1], t.Shape())
+	case t.IsStruct():
+		sign := byte('{')
+		for j := range c.Children {
+			field := &c.Children[j]
+			dst = append(appendJSONString(append(dst, sign), cast.Bytes(field.Name)), ':')
+			dst, sign = appendJSON(dst, field, i), ','
 		}
-		return append(dst, ']')
+		return append(dst, '}')
 	}
 	return append(AppendText(append(dst, '"'), c, i), '"')
+}
+
+// appendJSONArray appends rows [from, to) of c, as arrays of arrays if shape has
+// several sides.
+func appendJSONArray(dst []byte, c *format.Column, from, to int, shape []int) []byte {
+	step := 1
+	if len(shape) > 1 {
+		step = (to - from) / shape[0]
+	}
+	dst = append(dst, '[')
+	for i := from; i < to; i += step {
+		if i > from {
+			dst = append(dst, ',')
+		}
+		if len(shape) > 1 {
+			dst = appendJSONArray(dst, c, i, i+step, shape[1:])
+		} else {
+			dst = appendJSON(dst, c, i)
+		}
+	}
+	return append(dst, ']')
 }
 
 // isJSONNumber reports whether t is a decimal that is written as a number. Most

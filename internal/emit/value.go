@@ -10,7 +10,7 @@ import (
 )
 
 // AppendText appends row i of c as a CSV cell holds it before quoting. A null
-// is nothing, a binary is base64 and a list is JSON.
+// is nothing, a binary is base64 and a nested value is JSON.
 func AppendText(dst []byte, c *format.Column, i int) []byte {
 	switch t := c.Type; {
 	case c.IsNull(i):

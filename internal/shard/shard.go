@@ -70,21 +70,20 @@ func GroupOf(groups []int64, row int64, hint int) int {
 // PadNulls completes the Nulls of a column whose values were appended straight
 // to its buffers.
 func PadNulls(c *format.Column) {
-	if n := len(c.Nulls); n > 0 {
-		c.Nulls = slices.Grow(c.Nulls, c.Len()-n)[:c.Len()]
-		clear(c.Nulls[n:])
-	}
-	if c.Elems != nil {
-		PadNulls(c.Elems)
-	}
+	c.Walk(func(c *format.Column) {
+		if n := len(c.Nulls); n > 0 {
+			c.Nulls = slices.Grow(c.Nulls, c.Len()-n)[:c.Len()]
+			clear(c.Nulls[n:])
+		}
+	})
 }
 
 // Footprint returns the bytes of memory that a column holds.
-func Footprint(c *format.Column) int {
-	if c == nil {
-		return 0
+func Footprint(c *format.Column) (bytes int) {
+	if c != nil {
+		c.Walk(func(c *format.Column) { bytes += cap(c.Nulls) + cap(c.Data) + 8*cap(c.Offsets) })
 	}
-	return cap(c.Nulls) + cap(c.Data) + 8*cap(c.Offsets) + Footprint(c.Elems)
+	return bytes
 }
 
 // Unknownf returns an error that wraps [format.ErrVersion], for a part of one of

@@ -72,9 +72,8 @@ func fill(rng *rand.Rand, c *format.Column, rows int, nulls float64) {
 		switch {
 		case rng.Float64() < nulls:
 			c.AppendNull()
-		case c.Type.IsList():
-			fill(rng, c.Elems, length(rng, 5), nulls/2)
-			c.EndRow()
+		case c.Type.IsNested():
+			appendNested(rng, c, nulls)
 		default:
 			appendValue(rng, c)
 		}
@@ -171,8 +170,16 @@ func equal(a *format.Column, i int, b *format.Column, j int) bool {
 	if w := a.Type.Width(); w > 0 {
 		return bytes.Equal(a.Data[i*w:][:w], b.Data[j*w:][:w])
 	}
-	if !a.Type.IsList() {
+	if !a.Type.IsNested() {
 		return bytes.Equal(a.Bytes(i), b.Bytes(j))
+	}
+	if a.Type.IsStruct() {
+		for k := range a.Children {
+			if !equal(&a.Children[k], i, &b.Children[k], j) {
+				return false
+			}
+		}
+		return true
 	}
 	n := a.Offsets[i+1] - a.Offsets[i]
 	same := n == b.Offsets[j+1]-b.Offsets[j]
