@@ -36,6 +36,13 @@ type Options struct {
 	// SkipUnsupported makes "all columns" leave out those that another tool wrote
 	// and Sheaf cannot read, such as structs. Without it they are an error.
 	SkipUnsupported bool
+	// Subset names one split of a Hugging Face folder, as "train" or, where it has
+	// several configurations, "CONFIG/SPLIT". A folder that has several splits does
+	// not open without it. "all" reads them as one table.
+	Subset string
+	// Notice, if set, is told in one line of anything that Open finds odd in other
+	// tools' files, such as files that it leaves out or a type that it does not know.
+	Notice func(text string)
 	// Workers is the most goroutines that share one call's work. The default is
 	// GOMAXPROCS, and at least 16 for remote storage, where they mostly wait.
 	Workers int
@@ -67,15 +74,17 @@ type Dataset struct {
 
 // sharedState is the open shards and the caches, which all views of a dataset share.
 type sharedState struct {
-	location string
-	store    storage.Store
-	workers  int
-	budget   *cache.Budget
-	pages    *foreign.Cache
-	main     *table
-	sides    map[string]*table
-	shards   *shard.Pool
-	busy     atomic.Int32 // goroutines that are reading
+	location  string
+	found     *catalog.Catalog
+	subset    string // of the folder's splits
+	workers   int
+	cacheSize int64
+	budget    *cache.Budget
+	pages     *foreign.Cache
+	main      *table
+	sides     map[string]*table
+	shards    *shard.Pool
+	busy      atomic.Int32 // goroutines that are reading
 
 	mu     sync.RWMutex // held for reading by each call, so that Close waits
 	closed bool
@@ -89,20 +98,21 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 	if opts.Workers < 0 {
 		return nil, at(shown, option.Errorf("{Workers} cannot be negative"))
 	}
-	found, err := catalog.Find(ctx, location, opts.Store)
+	found, err := catalog.Find(ctx, location, opts.Store, opts.Subset)
 	if err != nil {
 		return nil, at(shown, err)
 	}
 	workers := cmp.Or(opts.Workers, defaultWorkers(found.Store))
-	m, err := found.Describe(ctx, workers)
+	m, layout, err := found.Describe(ctx, workers)
 	if err != nil {
 		return nil, at(shown, err)
 	}
 	cacheSize := max(cmp.Or(opts.CacheSize, defaultCacheSize), 0)
 	s := &sharedState{
-		location: shown, store: found.Store, workers: workers, main: newTable(m), sides: map[string]*table{},
-		budget: cache.NewBudget(cacheSize), shards: shard.NewPool(cacheSize),
+		location: shown, found: found, workers: workers, main: newTable(m), sides: map[string]*table{},
+		cacheSize: cacheSize, budget: cache.NewBudget(cacheSize), shards: shard.NewPool(cacheSize),
 	}
+	s.subset = cmp.Or(opts.Subset, m.Options[catalog.SubsetOption], catalog.All)
 	s.pages = foreign.NewCache(s.budget)
 	for name, side := range m.Side {
 		s.sides[name] = newTable(&format.Manifest{
@@ -112,7 +122,13 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 	if err := s.main.layout().Refusal(); err != nil && len(opts.Columns) == 0 && !opts.SkipUnsupported {
 		return nil, at(shown, err)
 	}
-	return s.view(s.main, opts.Columns)
+	d, err := s.view(s.main, opts.Columns)
+	if err == nil && opts.Notice != nil {
+		for _, text := range append(found.Notices, layout.Notices(d.schema)...) {
+			opts.Notice(shown + ": " + text)
+		}
+	}
+	return d, err
 }
 
 // at puts a location before an error that does not already begin with it.

@@ -7,6 +7,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/catalog"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
 )
 
@@ -14,31 +15,47 @@ import (
 // "text" costs a page of about 1.0 MiB`, or returns "" if its layout suits them.
 // Of files that another tool wrote, it looks at the largest.
 func (d *Dataset) SlowReads(ctx context.Context) (why string, err error) {
+	why, _, err = d.slowPages(ctx)
+	return why, err
+}
+
+// SlowShuffle is like [Dataset.SlowReads], but also returns "" if the large pages fit
+// well within the cache, so that a shuffled epoch decodes each only once.
+func (d *Dataset) SlowShuffle(ctx context.Context) (why string, err error) {
+	why, bytes, err := d.slowPages(ctx)
+	if bytes < float64(d.cacheSize/2) { // The estimate is rough, and pages are not all that the cache holds.
+		return "", err
+	}
+	return why, err
+}
+
+// slowPages returns what SlowReads does, and about the decoded size of the large pages.
+func (d *Dataset) slowPages(ctx context.Context) (why string, bytes float64, err error) {
 	if d.table.Profile == format.Compact {
-		return "the compact profile has large pages", nil
+		const usualRatio = 3
+		return "the compact profile has large pages", usualRatio * float64(d.table.Bytes()), nil
+	}
+	if !catalog.IsIndex(d.table.Manifest) {
+		return "", 0, nil
 	}
 	shards, largest := d.table.Shards, 0
-	if len(shards) == 0 {
-		return "", nil
-	}
 	for i := range shards {
 		if shards[i].Bytes > shards[largest].Bytes {
 			largest = i
 		}
 	}
-	if !shards[largest].Adopted {
-		return "", nil
-	}
 	if err := d.begin(ctx); err != nil {
-		return "", err
+		return "", 0, err
 	}
 	defer d.end()
-	err = d.withShard(ctx, d.table, largest, func(r shard.Reader) error {
-		column, bytes, err := r.(*foreign.Reader).SlowPages(ctx)
-		if column != "" {
-			why = fmt.Sprintf("a row of column %q costs a page of about %s", column, humanize.Size(bytes))
-		}
+	var slow foreign.SlowPages
+	err = d.withShard(ctx, d.table, largest, func(r shard.Reader) (err error) {
+		slow, err = r.(*foreign.Reader).SlowPages(ctx, d.columns)
 		return err
 	})
-	return why, err
+	if err != nil || slow.Column == "" {
+		return "", 0, err
+	}
+	why = fmt.Sprintf("a row of column %q costs a page of about %s", slow.Column, humanize.Size(slow.PageBytes))
+	return why, slow.RowBytes * float64(d.Len()), nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/testutil/foreigntest"
@@ -201,12 +202,31 @@ func TestNanosecondsAreNeverDropped(t *testing.T) {
 }
 
 func TestSlowReads(t *testing.T) {
-	numbers := make([]int64, 20_000)
-	for file, slow := range map[string]bool{valuesFile(numbers...): true, valuesFile(numbers[:100]...): false, valuesFile(make([]byte, 1<<20)): false} {
-		ds, err := reader.Open(t.Context(), folderOf(t, map[string]string{"a.parquet": file}), reader.Options{})
+	file := func(n int, codec compress.Codec) string {
+		var file bytes.Buffer
+		check(t, parquet.Write(&file, make([]valueRow[int64], n), parquet.Compression(codec)))
+		return file.String()
+	}
+	large := file(20_000, &parquet.Snappy)
+	for name, c := range map[string]struct {
+		file           string
+		cacheSize      int64
+		reads, shuffle bool // are slow
+	}{
+		"large pages that the cache holds": {large, 0, true, false},
+		"large pages beyond the cache":     {large, 100_000, true, true},
+		"large pages read in place":        {file(20_000, &parquet.Uncompressed), 1, false, false},
+		"small pages":                      {file(100, &parquet.Snappy), 1, false, false},
+		"one large value":                  {valuesFile(make([]byte, 1<<20)), 1, false, false},
+	} {
+		dir := folderOf(t, map[string]string{"a.parquet": c.file})
+		ds, err := reader.Open(t.Context(), dir, reader.Options{CacheSize: c.cacheSize})
 		check(t, err)
-		if why, err := ds.SlowReads(t.Context()); err != nil || strings.Contains(why, `column "V"`) != slow {
-			t.Errorf("%d rows: got %q, %v", ds.Len(), why, err)
+		if why, err := ds.SlowReads(t.Context()); err != nil || strings.Contains(why, `column "V"`) != c.reads {
+			t.Errorf("%s: SlowReads gives %q, %v", name, why, err)
+		}
+		if why, err := ds.SlowShuffle(t.Context()); err != nil || strings.Contains(why, `column "V"`) != c.shuffle {
+			t.Errorf("%s: SlowShuffle gives %q, %v", name, why, err)
 		}
 		check(t, ds.Close())
 	}

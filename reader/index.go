@@ -26,6 +26,9 @@ type IndexOptions struct {
 	Workers int
 	// Store holds the files, instead of the storage that the location names.
 	Store storage.Store
+	// Subset chooses among the folder's splits, as in [Options]. The folder then opens
+	// as that subset. The default is the subset of the manifest that Index replaces.
+	Subset string
 }
 
 // IndexSummary says what [Index] did.
@@ -39,6 +42,8 @@ type IndexSummary struct {
 	// AsText names the timestamp columns that are read as strings, because they
 	// have digits past microseconds.
 	AsText []string
+	// Notices holds the lines that [Options.Notice] would be given.
+	Notices []string
 }
 
 // Index adds a manifest to a folder of Parquet or Arrow files that another tool
@@ -60,19 +65,20 @@ func Index(ctx context.Context, location string, opts IndexOptions) (*IndexSumma
 		return nil, fmt.Errorf("%s is one file, which opens as it is; "+
 			"to give it checksums, index a folder that holds it", shown)
 	}
-	summary, err := index(ctx, found.Store, cmp.Or(opts.Workers, defaultWorkers(found.Store)))
+	summary, err := index(ctx, found, opts.Subset, cmp.Or(opts.Workers, defaultWorkers(found.Store)))
 	if err != nil {
 		return nil, at(shown, err)
 	}
 	return summary, nil
 }
 
-func index(ctx context.Context, store storage.Store, workers int) (_ *IndexSummary, err error) {
+func index(ctx context.Context, found *catalog.Catalog, subset string, workers int) (_ *IndexSummary, err error) {
+	store := found.Store
 	// Taking the lock would create a folder that is not there.
 	if listing, err := store.List(ctx, "."); err != nil {
 		return nil, err
 	} else if len(listing) == 0 {
-		return nil, catalog.ErrNoFiles
+		return nil, fmt.Errorf("%w; make one with sheaf convert", catalog.ErrNoFiles)
 	}
 	unlock, err := store.Lock(ctx, "_staging/lock")
 	if err != nil {
@@ -87,8 +93,10 @@ func index(ctx context.Context, store storage.Store, workers int) (_ *IndexSumma
 	if old != nil && slices.ContainsFunc(old.Shards, func(s format.Shard) bool { return !s.Adopted }) {
 		return &IndexSummary{Manifest: old, Native: true}, nil
 	}
-	found, err := catalog.List(ctx, store)
-	if err != nil {
+	if old != nil {
+		subset = cmp.Or(subset, old.Options[catalog.SubsetOption])
+	}
+	if err := found.List(ctx, subset); err != nil {
 		return nil, err
 	}
 	// The checksums come first, so that the survey reads the bytes that they cover.
@@ -99,11 +107,15 @@ func index(ctx context.Context, store storage.Store, workers int) (_ *IndexSumma
 	if err != nil {
 		return nil, err
 	}
+	if subset != "" {
+		m.Options = maps.Collect(maps.All(m.Options)) // It may be nil.
+		m.Options[catalog.SubsetOption] = subset
+	}
 	data, err := m.Encode()
 	if err != nil {
 		return nil, err
 	}
-	summary := &IndexSummary{Manifest: m, AsText: layout.AsText}
+	summary := &IndexSummary{Manifest: m, AsText: layout.AsText, Notices: append(found.Notices, layout.Notices(m.Schema)...)}
 	if old != nil {
 		summary.compare(old)
 	}

@@ -88,7 +88,7 @@ func (s *sharedState) explain(entry *format.Shard, err error) error {
 // openFile opens the bytes of a shard. A missing or different file counts as damage,
 // unless the whole dataset has been replaced.
 func (s *sharedState) openFile(ctx context.Context, entry *format.Shard, fresh bool) (*checksum.Shard, error) {
-	file, err := checksum.OpenShard(ctx, s.store, entry, fresh)
+	file, err := checksum.OpenShard(ctx, s.found.Store, entry, fresh)
 	if errors.Is(err, format.ErrCorrupt) && s.isReplaced(ctx) {
 		return nil, fmt.Errorf("%w: the dataset was replaced after it was opened; open it again", storage.ErrChanged)
 	}
@@ -98,8 +98,11 @@ func (s *sharedState) openFile(ctx context.Context, entry *format.Shard, fresh b
 // isReplaced reports whether the folder has a manifest that does not continue
 // the one that was opened.
 func (s *sharedState) isReplaced(ctx context.Context) bool {
-	now, err := catalog.ReadManifest(ctx, s.store)
+	now, err := catalog.ReadManifest(ctx, s.found.Store)
 	if err != nil {
+		return false
+	}
+	if s.found.Manifest == nil { // The dataset is a subset of the manifest's files, or has none.
 		return false
 	}
 	// An append only adds shards, though it drops the shard of an empty dataset.

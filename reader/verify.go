@@ -85,7 +85,7 @@ func (s *sharedState) findStrays(ctx context.Context, tables []*table) (strays [
 			listed[entry.Name] = true
 		}
 	}
-	files, err := s.store.List(ctx, ".")
+	files, err := s.found.Store.List(ctx, ".")
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
@@ -96,10 +96,11 @@ func (s *sharedState) findStrays(ctx context.Context, tables []*table) (strays [
 		strays = append(strays, fmt.Errorf("%s: %s is an orphan: the manifest does not list it, "+
 			"but pandas and Spark would read it; %s", s.location, name, advice))
 	}
-	if err == nil && len(s.main.Shards) > 0 && s.main.Shards[0].Adopted {
-		var found *catalog.Catalog
-		if found, err = catalog.List(ctx, s.store); err == nil {
-			for _, f := range found.Files {
+	if err == nil && catalog.IsIndex(s.main.Manifest) {
+		now := *s.found
+		now.Notices = nil
+		if err = now.List(ctx, s.subset); err == nil {
+			for _, f := range now.Files {
 				report(f.Name, "run sheaf index again to take it in")
 			}
 		}

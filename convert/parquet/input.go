@@ -18,7 +18,7 @@ import (
 // input is a file or folder that the caller named.
 type input struct{ *catalog.Catalog }
 
-func findInput(ctx context.Context, req convert.Request, path string) (input, error) {
+func findInput(ctx context.Context, req convert.Request, path, subset string) (input, error) {
 	if strings.Contains(path, "://") {
 		return input{}, errors.New("the inputs of a conversion must be local; copy it first, or read it where it is")
 	}
@@ -31,9 +31,16 @@ func findInput(ctx context.Context, req convert.Request, path string) (input, er
 			return input{}, fileset.WithoutPath(err)
 		}
 	}
-	found, err := catalog.Find(ctx, local, nil)
+	found, err := catalog.Find(ctx, local, nil, subset)
 	if err != nil {
 		return input{}, err
+	}
+	for _, text := range found.Notices {
+		where := path
+		if found.IsFile { // A pattern may name many files of one table.
+			where = filepath.Dir(path)
+		}
+		req.Notice(where + ": " + text)
 	}
 	in := input{found}
 	for _, e := range in.Files {
@@ -42,6 +49,9 @@ func findInput(ctx context.Context, req convert.Request, path string) (input, er
 		}
 	}
 	if in.Manifest != nil {
+		if catalog.IsIndex(in.Manifest) { // An append need not repeat an input's subset.
+			delete(in.Manifest.Options, catalog.SubsetOption)
+		}
 		in.Files = in.entries(in.Manifest.Table)
 	}
 	return in, nil

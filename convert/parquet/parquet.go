@@ -27,6 +27,9 @@ type Options struct {
 	// Columns names the columns to keep, in order. It is needed if the inputs
 	// have a column that Sheaf cannot hold, such as a struct.
 	Columns []string
+	// Subset names one split of the inputs that are Hugging Face folders, as "train" or,
+	// where they have several configurations, "CONFIG/SPLIT". "all" takes every split.
+	Subset string `json:"-"` // It only chooses among the input files, which a run's digest covers.
 }
 
 // New returns a source of the rows in local files and folders, in the order
@@ -46,7 +49,7 @@ func (s parquetSource) Open(ctx context.Context, req convert.Request) (*convert.
 	var inputs []input
 	main := new(table)
 	for _, path := range s.paths {
-		in, err := findInput(ctx, req, path)
+		in, err := findInput(ctx, req, path, s.opts.Subset)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", humanize.Location(path), err)
 		}
@@ -59,15 +62,10 @@ func (s parquetSource) Open(ctx context.Context, req convert.Request) (*convert.
 	if main.schema, err = choose(layout, s.opts.Columns); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.paths[0], err)
 	}
-	for _, name := range layout.AsText {
-		if slices.Contains(main.schema.Names(), name) {
-			req.Notice(fmt.Sprintf(
-				"column %q is kept as text, because its timestamps have digits past microseconds", name))
-		}
-	}
+	noticeColumns(layout, main.schema, req.Notice)
 	job := &convert.Job{Kind: "table", Schema: distinctNames(main.schema, req.Notice), Settings: s.opts}
 	if req.Base != nil {
-		main.fit(job, req.Base.Schema)
+		main.fit(job, req.Base.Schema, layout.Void)
 	}
 	if m := inputs[0].Manifest; len(inputs) == 1 && m != nil && slices.Contains(job.Schema.Names(), m.SortKey) {
 		job.SortKey = m.SortKey
@@ -86,11 +84,38 @@ func (s parquetSource) Open(ctx context.Context, req convert.Request) (*convert.
 			job.Side[name], tables = side.schema, append(tables, side)
 		}
 	}
+	if req.Base != nil && isPlainTable(req.Base.Kind) && isPlainTable(job.Kind) {
+		job.Kind = req.Base.Kind
+	}
 	if err := s.recordUnits(job, main.schema, layout.Units, inputs); err != nil {
 		return nil, err
 	}
 	addTasks(job, tables, req.SkipErrors)
 	return job, nil
+}
+
+// isPlainTable reports whether a kind only says where a table's rows came from.
+func isPlainTable(kind string) bool { return kind == "table" || kind == "csv" }
+
+// noticeColumns tells of the chosen columns that lose something in the conversion.
+func noticeColumns(layout *foreign.Layout, chosen format.Schema, notice func(string)) {
+	for _, text := range layout.Notices(chosen) {
+		notice(text)
+	}
+	for _, name := range chosen.Names() {
+		if slices.Contains(layout.AsText, name) {
+			notice(fmt.Sprintf("column %q is kept as text, because its timestamps have digits past microseconds", name))
+		}
+		if classes := layout.Classes[name]; len(classes) > 0 {
+			const most = 10
+			list := strings.Join(classes[:min(len(classes), most)], ", ")
+			if len(classes) > most {
+				list += ", ..."
+			}
+			notice(fmt.Sprintf("column %q is a ClassLabel: its numbers are kept and its class names are left out; "+
+				"from 0 they are %s", name, list))
+		}
+	}
 }
 
 // recordUnits puts the units of durations among the job's options. Other tools'
@@ -143,12 +168,16 @@ func isBadInput(err error) bool {
 }
 
 // fit gives the table the order and types of the dataset that it is appended to,
-// if it has the same columns and those types hold its values.
-func (t *table) fit(job *convert.Job, base format.Schema) {
+// if it has the same columns and those types hold its values. A void column, which has
+// only nulls, fits any type.
+func (t *table) fit(job *convert.Job, base format.Schema, void []string) {
 	fitted, names := slices.Clone(base), job.Schema.Names()
 	for i, f := range base {
 		j := slices.Index(names, f.Name)
-		if j < 0 || len(base) != len(names) || !foreign.Holds(f.Type, t.schema[j].Type) {
+		if j < 0 || len(base) != len(names) {
+			return
+		}
+		if own := t.schema[j]; !foreign.Holds(f.Type, own.Type) && !slices.Contains(void, own.Name) {
 			return
 		}
 		fitted[i].Name = t.schema[j].Name
@@ -208,7 +237,7 @@ func commonKind(inputs []input, schema format.Schema, notice func(string)) *form
 		if m != nil && first != nil && slices.Contains(schema, kinds.InputIDs) && kinds.OtherTokenizers(first, m) {
 			notice("the inputs have the ids of different tokenizers, which the result does not tell apart")
 		}
-		if m != nil && m.Kind != "table" && m.Kind != "csv" {
+		if m != nil && !isPlainTable(m.Kind) {
 			notice(fmt.Sprintf("the result is a plain table and not of the kind %q, "+
 				"which needs all the columns of datasets that were made alike", m.Kind))
 		}

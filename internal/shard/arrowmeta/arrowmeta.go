@@ -28,7 +28,7 @@ type Source interface {
 
 // Footer is the table of contents of a file.
 type Footer struct {
-	Fields []Field
+	Schema
 	// Dictionaries and Batches locate the metadata of each message, without its body.
 	Dictionaries, Batches []storage.Range
 }
@@ -93,7 +93,7 @@ func ReadFooter(ctx context.Context, src Source) (*Footer, error) {
 	buf := &flatbuffer{data: data}
 	block := func(pos int64) storage.Range { return storage.Range{Off: buf.int(pos, 8), Len: buf.int(pos+8, 4)} }
 	footer := &Footer{Dictionaries: elements(buf.root(), 2, 24, block), Batches: elements(buf.root(), 3, 24, block)}
-	if footer.Fields, err = parseSchema(buf.root().table(1)); err != nil {
+	if footer.Schema, err = parseSchema(buf.root().table(1)); err != nil {
 		return nil, err
 	}
 	return footer, nil
@@ -110,36 +110,36 @@ func ReadBatch(ctx context.Context, src Source, off int64) (*Batch, int64, error
 }
 
 // ReadStream reads the metadata of all the messages of an IPC stream.
-func ReadStream(ctx context.Context, src Source) ([]Field, []*Batch, error) {
+func ReadStream(ctx context.Context, src Source) (Schema, []*Batch, error) {
 	m, err := readMessage(ctx, src, 0)
 	if err != nil {
-		return nil, nil, err
+		return Schema{}, nil, err
 	}
 	if m.kind != schemaMessage {
-		return nil, nil, shard.Corruptf("the Arrow stream does not begin with a schema")
+		return Schema{}, nil, shard.Corruptf("the Arrow stream does not begin with a schema")
 	}
-	fields, err := parseSchema(m.header)
+	schema, err := parseSchema(m.header)
 	if err != nil {
-		return nil, nil, err
+		return Schema{}, nil, err
 	}
 	var batches []*Batch
 	for m.end < src.Size() {
 		if m, err = readMessage(ctx, src, m.end); err != nil {
-			return nil, nil, err
+			return Schema{}, nil, err
 		}
 		if m.last {
 			break
 		}
 		batch, err := m.batch()
 		if err != nil {
-			return nil, nil, err
+			return Schema{}, nil, err
 		}
 		batches = append(batches, batch)
 	}
 	if m.end < src.Size() {
-		return nil, nil, shard.Corruptf("%d bytes follow the end of the Arrow stream", src.Size()-m.end)
+		return Schema{}, nil, shard.Corruptf("%d bytes follow the end of the Arrow stream", src.Size()-m.end)
 	}
-	return fields, batches, nil
+	return schema, batches, nil
 }
 
 // A message starts at off, and its body runs from body to end.

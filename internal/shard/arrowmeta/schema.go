@@ -40,6 +40,12 @@ const (
 	LargeListView
 )
 
+// Schema describes the columns of a file.
+type Schema struct {
+	Fields   []Field
+	Metadata map[string]string
+}
+
 // Field describes a column, or a child of one.
 type Field struct {
 	Name string
@@ -54,6 +60,7 @@ type Field struct {
 	Dense     bool   // Union
 
 	Children []Field
+	Metadata map[string]string
 
 	// Index is set if the values are in a dictionary. A record batch then holds
 	// integers of this type, and no children.
@@ -81,16 +88,35 @@ func (f *Field) Buffers() int {
 
 const maxDepth = 64
 
-func parseSchema(schema table) ([]Field, error) {
-	if schema.int(0, 2, 0) != 0 && !schema.buf.broken {
-		return nil, fmt.Errorf("%w: the Arrow file is big-endian; write it again with pyarrow", format.ErrUnsupported)
+func parseSchema(t table) (Schema, error) {
+	if t.int(0, 2, 0) != 0 && !t.buf.broken {
+		return Schema{}, fmt.Errorf("%w: the Arrow file is big-endian; write it again with pyarrow",
+			format.ErrUnsupported)
 	}
-	budget := int64(len(schema.buf.data)) / 4
-	fields := parseFields(schema, 1, 0, &budget)
-	if !schema.present() || schema.buf.broken {
-		return nil, shard.Corruptf("the schema cannot be decoded")
+	budget := int64(len(t.buf.data)) / 4
+	schema := Schema{parseFields(t, 1, 0, &budget), parseMetadata(t, 2, &budget)}
+	if !t.present() || t.buf.broken {
+		return Schema{}, shard.Corruptf("the schema cannot be decoded")
 	}
-	return fields, nil
+	return schema, nil
+}
+
+// parseMetadata decodes a vector of key-value pairs, which count against the budget as fields do.
+func parseMetadata(parent table, slot int64, budget *int64) map[string]string {
+	pos, n := parent.vector(slot, 4)
+	if *budget -= n; n == 0 || *budget < 0 {
+		parent.buf.broken = parent.buf.broken || *budget < 0
+		return nil
+	}
+	metadata := map[string]string{}
+	for i := range n {
+		pair := table{parent.buf, parent.buf.follow(pos + 4*i)}
+		const longestKey = 256 // Pairs may share one long key, which each would hash again.
+		if key := pair.text(0); len(key) <= longestKey {
+			metadata[key] = pair.text(1)
+		}
+	}
+	return metadata
 }
 
 // parseFields decodes a vector of fields. Tables may share children, so a small
@@ -106,6 +132,7 @@ func parseFields(parent table, slot int64, depth int, budget *int64) []Field {
 		t := table{buf, buf.follow(pos)}
 		f := parseType(Kind(t.int(2, 1, 0)), t.table(3))
 		f.Name, f.Children = t.text(0), parseFields(t, 5, depth+1, budget)
+		f.Metadata = parseMetadata(t, 6, budget)
 		if dictionary := t.table(4); dictionary.present() {
 			index := Field{Kind: Int, Bits: 32, Signed: true}
 			if given := dictionary.table(1); given.present() {

@@ -33,15 +33,15 @@ func (f *File) openArrowFile(ctx context.Context, cache *Cache) error {
 		}
 		batches = append(batches, batch)
 	}
-	return f.addBatches(footer.Fields, batches, cache)
+	return f.addBatches(footer.Schema, batches, cache)
 }
 
 func (f *File) openArrowStream(ctx context.Context, cache *Cache) error {
-	fields, batches, err := arrowmeta.ReadStream(ctx, f.src)
+	schema, batches, err := arrowmeta.ReadStream(ctx, f.src)
 	if err != nil {
 		return err
 	}
-	return f.addBatches(fields, batches, cache)
+	return f.addBatches(schema, batches, cache)
 }
 
 // A dictionary is the values of one dictionary-encoded field so far.
@@ -52,11 +52,13 @@ type dictionary struct {
 }
 
 // addBatches sets the columns and groups. A batch uses the dictionaries before it.
-func (f *File) addBatches(fields []arrowmeta.Field, batches []*arrowmeta.Batch, cache *Cache) error {
-	f.format = format.Arrow
+func (f *File) addBatches(schema arrowmeta.Schema, batches []*arrowmeta.Batch, cache *Cache) error {
+	fields := schema.Fields
+	f.format, f.metadata = format.Arrow, schema.Metadata
 	b := &arrayBuilder{src: f.src, cache: cache, dictionaries: map[int64]*dictionary{}}
 	for i := range fields {
 		c := arrowColumn(&fields[i])
+		c.applyExtension(&fields[i])
 		f.columns = append(f.columns, c)
 		if c.refusal != "" {
 			continue
@@ -237,7 +239,7 @@ func arrowStored(f *arrowmeta.Field) (stored, bool) {
 	raw := intOfBits(f.Bits)
 	switch f.Kind {
 	case arrowmeta.Null:
-		return stored{format.Bool, format.String, nothing, 0}, true
+		return encoded(format.Bool, format.String, nothing, 0), true
 	case arrowmeta.Bool:
 		return plain(format.Bool, format.Bool), true
 	case arrowmeta.Int:
@@ -247,7 +249,7 @@ func arrowStored(f *arrowmeta.Field) (stored, bool) {
 	case arrowmeta.Float:
 		switch f.Bits {
 		case 16:
-			return stored{format.Binary, format.Float32, half, 0}, true
+			return encoded(format.Binary, format.Float32, half, 0), true
 		case 32:
 			return plain(format.Float32, format.Float32), true
 		}
@@ -265,9 +267,9 @@ func arrowStored(f *arrowmeta.Field) (stored, bool) {
 		if raw == format.Int32 {
 			return plain(raw, format.Date), true
 		}
-		return stored{raw, format.Date, dateMillis, 0}, true
+		return encoded(raw, format.Date, dateMillis, 0), true
 	case arrowmeta.Time:
-		return stored{raw, format.String, timeOfDay, f.Scale}, raw != 0
+		return encoded(raw, format.String, timeOfDay, f.Scale), raw != 0
 	case arrowmeta.Timestamp:
 		return timestamp(raw, instant, f.Scale, f.Zone != ""), true
 	}

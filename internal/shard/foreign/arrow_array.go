@@ -106,13 +106,15 @@ func (a *array) offsetWidth() int64 {
 	return 0
 }
 
-func (a *array) unit(context.Context) (bytes, rows int64, err error) {
+func (a *array) cost(context.Context) (readCost, error) {
+	var bytes int64
 	for part := a; part != nil && a.codec != nil; part = part.elems {
 		for _, buffer := range part.buffers {
 			bytes += buffer.Len
 		}
 	}
-	return bytes, a.length, nil
+	const usualRatio = 3
+	return readCost{bytes, a.length, usualRatio * bytes}, nil
 }
 
 // items returns the given items of a buffer, which have width bytes each.

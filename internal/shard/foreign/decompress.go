@@ -67,23 +67,29 @@ func unlz4Block(dst, src []byte, size int) ([]byte, error) {
 	return dst[:n], err
 }
 
-// unlz4Hadoop reads Parquet's first LZ4 codec. Java writers put each block after
-// its two sizes, and others wrote one bare block under the same name.
+// unlz4Hadoop reads Parquet's first LZ4 codec. Hadoop writes blocks, each of which is
+// its uncompressed size and then chunks that add up to it. A chunk is its compressed
+// size and an LZ4 block. Other writers put one bare LZ4 block under the same name.
 func unlz4Hadoop(dst, src []byte, size int) ([]byte, error) {
 	if !plausible(src, size, 256) {
 		return nil, errSize
 	}
 	dst = resize(dst, size)
-	in, out := src, dst
-	for len(in) >= 8 {
-		plain, packed := int64(binary.BigEndian.Uint32(in)), int64(binary.BigEndian.Uint32(in[4:]))
-		if plain > int64(len(out)) || packed > int64(len(in)-8) {
+	in, out, left := src, dst, 0 // left is what the current block still lacks
+	for len(in) >= 4 {
+		n := int64(binary.BigEndian.Uint32(in))
+		if left == 0 && n <= int64(len(out)) {
+			in, left = in[4:], int(n)
+			continue
+		}
+		if left == 0 || n > int64(len(in)-4) {
 			break
 		}
-		if n, err := lz4.UncompressBlock(in[8:8+packed], out[:plain]); err != nil || int64(n) != plain {
+		plain, err := lz4.UncompressBlock(in[4:4+n], out[:left])
+		if err != nil {
 			break
 		}
-		in, out = in[8+packed:], out[plain:]
+		in, out, left = in[4+n:], out[plain:], left-plain
 	}
 	if len(in) == 0 && len(out) == 0 {
 		return dst, nil

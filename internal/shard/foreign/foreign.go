@@ -11,10 +11,12 @@ package foreign
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize/filekind"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/arrowmeta"
 	"github.com/sheaf/sheaf/storage"
@@ -36,6 +38,9 @@ type File struct {
 	columns []column
 	groups  []group // only those that have rows
 	cuts    []int64
+
+	metadata map[string]string // the file's key-value pairs, while it is being opened
+	notice   string            // what a user should know of the file; or empty
 }
 
 // column describes a top-level column of a file.
@@ -45,6 +50,11 @@ type column struct {
 	list    bool
 	unit    string // of a duration, as in "nanoseconds"; or empty
 	stored
+
+	storage *stored  // the plain type under an extension type that Sheaf interprets
+	axes    []axis   // of a tensor whose elements are stored in another order
+	classes []string // the names that Hugging Face gives to its numbers
+	notice  string   // what a user should know, continuing the name as refusal does; or empty
 }
 
 // A group is a row group or a record batch.
@@ -59,8 +69,13 @@ type chunk interface {
 	// read appends the stored values of the rows to dst. The spans count from the
 	// start of the group and are not empty, and their starts ascend.
 	read(ctx context.Context, dst *format.Column, spans []span) error
-	// unit returns about how many bytes and rows are decoded to read one row.
-	unit(ctx context.Context) (bytes, rows int64, err error)
+	cost(ctx context.Context) (readCost, error)
+}
+
+// readCost estimates what random reads of a chunk decode. It is zero if they decode nothing.
+type readCost struct {
+	bytes, rows int64 // to read one row
+	whole       int64 // the bytes of the chunk when all is decoded
 }
 
 // A span is the rows [from, to).
@@ -72,12 +87,9 @@ func (s span) len() int64 { return s.to - s.from }
 // no room in the file, so its size does not bound them.
 const maxValues = 1 << 27
 
-// ErrOtherFormat is the error for a file that is neither Parquet nor Arrow.
-var ErrOtherFormat = corrupt("the file does not begin as a Parquet or Arrow file does")
-
 // Open reads the metadata of a file. Decoded pages are kept in cache.
 func Open(ctx context.Context, src Source, cache *Cache) (*File, error) {
-	head, err := bytesAt(ctx, src, 0, min(src.Size(), 8), new([]byte))
+	head, err := bytesAt(ctx, src, 0, min(src.Size(), filekind.HeadBytes), new([]byte))
 	if err != nil {
 		return nil, err
 	}
@@ -93,20 +105,40 @@ func Open(ctx context.Context, src Source, cache *Cache) (*File, error) {
 		err = errEncrypted
 	case strings.HasPrefix(magic, "FEA1"):
 		err = unsupported("the file is Feather version 1; write it again as version 2, which is Arrow IPC")
-	case strings.HasPrefix(magic, "\x1f\x8b"), strings.HasPrefix(magic, "\x28\xb5\x2f\xfd"):
-		err = unsupported("the file is compressed as a whole; unpack it with gunzip or unzstd")
-	case magic == "version ":
-		err = corrupt("the file is text, probably a Git LFS pointer; fetch the data with git lfs pull")
-	case magic == "":
-		err = corrupt("the file is empty")
 	default:
-		err = ErrOtherFormat
+		err = otherFormat(head)
 	}
 	if err != nil {
 		return nil, err
 	}
+	f.addRangeIndex()
+	f.findClassNames()
+	f.metadata = nil
 	nameColumns(f.columns)
 	return f, f.cut()
+}
+
+// Begins reports whether a file that starts with head is Parquet or Arrow, in any
+// form: even one that [Open] then refuses.
+func Begins(head []byte) bool {
+	magics := []string{ParquetMagic, "PARE", arrowmeta.Magic, arrowmeta.Continuation, "FEA1"}
+	return slices.ContainsFunc(magics, func(magic string) bool { return strings.HasPrefix(string(head), magic) })
+}
+
+// otherFormat returns the error for a file that is neither Parquet nor Arrow.
+func otherFormat(head []byte) error {
+	switch kind := filekind.Of(head); {
+	case len(head) == 0:
+		return corrupt("the file is empty")
+	case kind == nil:
+		return corrupt("the file does not begin as a Parquet or Arrow file does")
+	case kind == filekind.Gzip, kind == filekind.Zstd:
+		return unsupported("the file is compressed as a whole; unpack it with gunzip or unzstd")
+	case kind == filekind.LFSPointer:
+		return corrupt("%v", kind.Mismatch("Parquet or Arrow"))
+	default:
+		return unsupported("%v", kind.Mismatch("Parquet or Arrow"))
+	}
 }
 
 // Rows returns the number of rows.
@@ -165,27 +197,6 @@ func (f *File) read(ctx context.Context, dst *format.Column, column int, spans [
 		spans = spans[n:]
 	}
 	return nil
-}
-
-// SlowPages returns the column for which a random row costs most and the bytes
-// that it decodes, or no name if all pages are small or hold few rows.
-func (f *File) SlowPages(ctx context.Context) (name string, bytes int64, err error) {
-	const smallPage, fewRows = 32 << 10, 8
-	for _, g := range f.groups[:min(1, len(f.groups))] {
-		for i, c := range g.chunks {
-			if c == nil {
-				continue
-			}
-			size, rows, err := c.unit(ctx)
-			if err != nil {
-				return "", 0, fmt.Errorf("column %q: %w", f.columns[i].name, err)
-			}
-			if size > max(bytes, smallPage) && rows > fewRows {
-				name, bytes = f.columns[i].name, size
-			}
-		}
-	}
-	return name, bytes, nil
 }
 
 // nameColumns gives a name to each column that has none or repeats another's.

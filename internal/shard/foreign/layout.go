@@ -14,8 +14,24 @@ import (
 type Layout struct {
 	Schema      format.Schema
 	Unsupported []format.UnsupportedColumn
-	Units       map[string]string // of the durations, which are integers in Schema, by column
-	AsText      []string          // the timestamps that are strings in Schema, to keep their nanoseconds
+	Units       map[string]string   // of the durations, which are integers in Schema, by column
+	AsText      []string            // the timestamps that are strings in Schema, to keep their nanoseconds
+	Void        []string            // the columns that have no type and only nulls, which are strings in Schema
+	Classes     map[string][]string // the names of the numbers in Hugging Face's ClassLabel columns, by column
+
+	fileNotices   []string
+	columnNotices map[string]string
+}
+
+// Notices returns what a user who reads the given columns should know.
+func (l *Layout) Notices(chosen format.Schema) []string {
+	notices := slices.Clone(l.fileNotices)
+	for _, f := range chosen {
+		if notice := l.columnNotices[f.Name]; notice != "" {
+			notices = append(notices, fmt.Sprintf("column %q %s", f.Name, notice))
+		}
+	}
+	return notices
 }
 
 // UnitOption returns the manifest's option for the unit of a column of durations.

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/sheaf/sheaf/format"
@@ -75,6 +76,7 @@ func digits(t format.Type) int {
 type merger struct {
 	columns []*merged
 	byName  map[string]*merged
+	notices []string // about whole files
 }
 
 type merged struct {
@@ -90,6 +92,9 @@ func (m *merger) add(file string, c column, nanoseconds bool) {
 		m.columns, m.byName[c.name] = append(m.columns, have), have
 	}
 	have.nanoseconds = have.nanoseconds || nanoseconds
+	if have.notice = cmp.Or(have.notice, c.notice); have.classes == nil {
+		have.classes = c.classes
+	}
 	switch sameShape := c.list == have.list; {
 	case have.refusal != "":
 	case c.refusal != "":
@@ -105,8 +110,13 @@ func (m *merger) add(file string, c column, nanoseconds bool) {
 }
 
 func (m *merger) layout() *Layout {
-	l := &Layout{Schema: format.Schema{}, Units: map[string]string{}}
+	l := &Layout{Schema: format.Schema{}, Units: map[string]string{}, Classes: map[string][]string{}}
+	l.fileNotices, l.columnNotices = m.notices, map[string]string{}
 	for _, c := range m.columns {
+		l.columnNotices[c.name], l.Classes[c.name] = c.notice, c.classes
+		if c.isVoid() {
+			l.Void = append(l.Void, c.name)
+		}
 		if c.unit != "" {
 			l.Units[c.name] = c.unit
 		}

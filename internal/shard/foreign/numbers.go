@@ -12,7 +12,7 @@ import (
 // decimal returns how raw holds decimals. Those that no decimal type holds become text.
 func decimal(raw format.Type, m meaning, precision, scale int) (stored, bool) {
 	const mostDigits = 1000
-	s := stored{raw, format.Decimal(max(precision, scale), scale), m, scale}
+	s := encoded(raw, format.Decimal(max(precision, scale), scale), m, scale)
 	if !s.natural.Valid() {
 		s.natural = format.String
 	}

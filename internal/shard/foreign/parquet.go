@@ -5,8 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	pq "github.com/parquet-go/parquet-go/format"
@@ -54,15 +52,18 @@ func (f *File) openParquet(ctx context.Context, cache *Cache) error {
 	if err != nil {
 		return err
 	}
-	bySpark := false
+	f.metadata = map[string]string{}
 	for _, p := range meta.Properties {
-		bySpark = bySpark || strings.HasPrefix(p.Key, "org.apache.spark.")
+		f.metadata[p.Key] = p.Value
 	}
-	leaves, leafCount, err := f.parseParquetSchema(meta.Schema, bySpark)
+	leaves, leafCount, err := f.parseParquetSchema(meta.Schema, writtenBySpark(f.metadata))
 	if err != nil {
 		return err
 	}
-	f.findDurations(ctx, meta.Properties)
+	for i := range f.columns {
+		f.columns[i].legacy = sparkCalendar(f.metadata, f.columns[i].stored)
+	}
+	f.applyArrowSchema(ctx)
 	for _, g := range meta.Groups {
 		if len(g.Columns) != leafCount {
 			return corrupt("a row group has %d columns and the schema has %d", len(g.Columns), leafCount)
@@ -89,20 +90,21 @@ func (f *File) openParquet(ctx context.Context, cache *Cache) error {
 	return nil
 }
 
-// findDurations sets the units of durations. Parquet has no such type, so pandas
-// and polars store integers, and the units in an Arrow schema beside them.
-func (f *File) findDurations(ctx context.Context, properties []pq.KeyValue) {
-	at := slices.IndexFunc(properties, func(p pq.KeyValue) bool { return p.Key == "ARROW:schema" })
-	if at < 0 {
-		return
-	}
+// applyArrowSchema sets the units of durations, and applies extension types. Parquet
+// has neither, so pandas and polars store an Arrow schema in the file's metadata.
+func (f *File) applyArrowSchema(ctx context.Context) {
 	// The schema is only a hint, and the file reads without it.
-	message, _ := base64.StdEncoding.DecodeString(properties[at].Value)
-	fields, _, _ := arrowmeta.ReadStream(ctx, inMemory(message))
-	for i := range min(len(fields), len(f.columns)) {
-		if c := &f.columns[i]; c.name == fields[i].Name && c.natural == format.Int64 {
-			c.unit = durationUnit(&fields[i])
+	message, _ := base64.StdEncoding.DecodeString(f.metadata["ARROW:schema"])
+	schema, _, _ := arrowmeta.ReadStream(ctx, inMemory(message))
+	for i := range min(len(schema.Fields), len(f.columns)) {
+		c, field := &f.columns[i], &schema.Fields[i]
+		if c.name != field.Name {
+			continue
 		}
+		if c.natural == format.Int64 {
+			c.unit = durationUnit(field)
+		}
+		c.applyExtension(field)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
-	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -27,7 +26,7 @@ type parquetChunk struct {
 
 	dir    cache.Slot[directory]
 	walked atomic.Pointer[directory] // kept, since making it again can cost the whole chunk
-	dict   cache.Slot[format.Column]
+	dict   cache.Slot[page]
 }
 
 // A directory locates the pages of a chunk.
@@ -61,13 +60,26 @@ func (d *directory) find(row int64) int {
 // continues reports whether page i begins inside a row.
 func (d *directory) continues(i int) bool { return i > 0 && d.pages[i].from < d.pages[i-1].to }
 
-func (c *parquetChunk) unit(ctx context.Context) (bytes, rows int64, err error) {
+func (c *parquetChunk) cost(ctx context.Context) (readCost, error) {
 	dir, err := c.directory(ctx)
 	if err != nil {
-		return 0, 0, err
+		return readCost{}, err
+	}
+	if c.codec == nil { // Leave out what is read in place. The last page is the likeliest to be PLAIN.
+		d := decoders.Get().(*decoder)
+		defer decoders.Put(d)
+		p, err := c.page(ctx, d, dir, len(dir.pages)-1, false)
+		if err == nil && p.indexed {
+			p, err = c.dictionary(ctx, dir)
+		}
+		if err != nil || p.placed != nil {
+			return readCost{}, err
+		}
 	}
 	pages := int64(len(dir.pages))
-	return max(c.uncompressed/pages, dir.dictionary.Len), c.rows / pages, nil
+	const leastValueBytes = 4 // of a dictionary index, an offset or a small number
+	whole := c.uncompressed + leastValueBytes*c.values
+	return readCost{max(c.uncompressed/pages, dir.dictionary.Len), c.rows / pages, whole}, nil
 }
 
 func (c *parquetChunk) read(ctx context.Context, dst *format.Column, spans []span) error {
@@ -82,10 +94,10 @@ func (c *parquetChunk) read(ctx context.Context, dst *format.Column, spans []spa
 	var (
 		p          *page
 		current    = -1
-		dictionary *format.Column
+		dictionary *page
 	)
 	lookUp := func(dst, indexes *format.Column, from, to int) error {
-		return d.lookUp(dst, dictionary, format.Values[int32](indexes)[from:to])
+		return d.lookUp(ctx, c.src, dst, dictionary, format.Values[int32](indexes)[from:to])
 	}
 	for _, s := range spans {
 		for i := dir.find(s.from); i < len(dir.pages) && dir.pages[i].from < s.to; i++ {
@@ -103,9 +115,12 @@ func (c *parquetChunk) read(ctx context.Context, dst *format.Column, spans []spa
 				}
 			}
 			before := dst.Len()
-			if p.indexed {
+			switch {
+			case p.placed != nil:
+				err = p.placed.appendRows(ctx, c.src, dst, int(from), int(to), &d.fetched)
+			case p.indexed:
 				err = mapRows(dst, &p.rows, int(from), int(to), lookUp)
-			} else {
+			default:
 				dst.AppendRange(&p.rows, int(from), int(to))
 			}
 			if err == nil && from == 0 && dir.continues(i) {
@@ -155,8 +170,8 @@ func (c *parquetChunk) page(ctx context.Context, d *decoder, dir *directory, i i
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		p, err := d.dataPage(ctx, c, entry.Range)
-		if err == nil && (int64(p.rows.Len()) != entry.len() || p.continues != dir.continues(i)) {
+		p, err := d.dataPage(ctx, c, entry.Range, whole)
+		if err == nil && (int64(p.len()) != entry.len() || p.continues != dir.continues(i)) {
 			err = corrupt("the page at byte %d does not hold the rows that it should", entry.Off)
 		}
 		return p, err
@@ -169,22 +184,21 @@ func (c *parquetChunk) page(ctx context.Context, d *decoder, dir *directory, i i
 		if err != nil {
 			return nil, 0, err
 		}
-		kept := *p
-		kept.rows = cloneColumn(&p.rows)
-		return &kept, shard.Footprint(&kept.rows), nil
+		kept, size := p.keep()
+		return kept, size, nil
 	})
 }
 
-func (c *parquetChunk) dictionary(ctx context.Context, dir *directory) (*format.Column, error) {
-	return cached(c.cache, lane{c.column, dictionaryRole}, &c.dict, func() (*format.Column, int, error) {
+func (c *parquetChunk) dictionary(ctx context.Context, dir *directory) (*page, error) {
+	return cached(c.cache, lane{c.column, dictionaryRole}, &c.dict, func() (*page, int, error) {
 		d := decoders.Get().(*decoder)
 		defer decoders.Put(d)
-		values, err := d.dictionaryPage(ctx, c, dir.dictionary)
+		p, err := d.dictionaryPage(ctx, c, dir.dictionary)
 		if err != nil {
 			return nil, 0, err
 		}
-		kept := cloneColumn(values)
-		return &kept, shard.Footprint(&kept), nil
+		kept, size := p.keep()
+		return kept, size, nil
 	})
 }
 

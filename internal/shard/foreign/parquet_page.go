@@ -9,14 +9,33 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/storage"
 )
 
-// page is a decoded data page.
+// page is a data page or a dictionary, ready for reading.
 type page struct {
-	rows      format.Column
+	rows      format.Column // the decoded rows, unless placed is set
+	placed    *inPlace
 	indexed   bool // the values are int32 indexes into the chunk's dictionary
 	continues bool // the first row is the rest of a list from the page before
+}
+
+func (p *page) len() int {
+	if p.placed != nil {
+		return p.placed.rows
+	}
+	return p.rows.Len()
+}
+
+// keep returns a copy of p that shares no memory with its decoder, and the copy's size.
+func (p *page) keep() (*page, int) {
+	if p.placed != nil {
+		return &page{placed: p.placed, continues: p.continues}, p.placed.footprint()
+	}
+	kept := *p
+	kept.rows = cloneColumn(&p.rows)
+	return &kept, shard.Footprint(&kept.rows)
 }
 
 // A decoder holds the memory for decoding one page at a time.
@@ -35,6 +54,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 type pageHeader struct {
 	pq.PageHeader
 	size   int64 // of the header itself
+	end    int64 // of the page, in the file
 	values int   // in a data page, with nulls; 0 for other pages
 }
 
@@ -59,7 +79,7 @@ func parseHeader(data []byte, off int64) (*pageHeader, error) {
 	if err != nil {
 		return nil, corrupt("the page header at byte %d cannot be decoded: %v", off, err)
 	}
-	h.size = int64(size)
+	h.size, h.end = int64(size), off+int64(size)+int64(h.CompressedPageSize)
 	switch h.Type {
 	case pq.DataPage:
 		h.values = int(h.DataPageHeader.V.NumValues)
@@ -104,7 +124,7 @@ func (d *decoder) decompress(c codec, body []byte, size int32) (plain []byte, er
 	return d.plain, err
 }
 
-func (d *decoder) dictionaryPage(ctx context.Context, c *parquetChunk, place storage.Range) (*format.Column, error) {
+func (d *decoder) dictionaryPage(ctx context.Context, c *parquetChunk, place storage.Range) (*page, error) {
 	if place.Len == 0 {
 		return nil, corrupt("a page refers to a dictionary that the column chunk lacks")
 	}
@@ -120,7 +140,15 @@ func (d *decoder) dictionaryPage(ctx context.Context, c *parquetChunk, place sto
 	if body, err = d.decompress(c.codec, body, h.UncompressedPageSize); err != nil {
 		return nil, err
 	}
-	return &d.dense, d.decodeValues(c.leaf, pq.Plain, body, int(meta.NumValues))
+	p, n := new(page), int(meta.NumValues)
+	const smallEntry = 256 // Many small entries are quicker to gather from a decoded dictionary.
+	if c.codec == nil && place.Len > int64(n)*smallEntry && c.suitsInPlace(place, n) {
+		p.placed, err = locate(body, h.end-int64(len(body)), c.width, n)
+		return p, err
+	}
+	err = d.decodeValues(c.leaf, pq.Plain, body, n)
+	p.rows = d.dense
+	return p, err
 }
 
 // pageParts is a data page of either version, with its levels decoded into the decoder.
@@ -130,6 +158,7 @@ type pageParts struct {
 	values   []byte
 	codec    codec // that values still needs
 	size     int32 // of values after that
+	end      int64 // where values ends in the file, if the file holds it uncompressed; or 0
 }
 
 func (d *decoder) split(ctx context.Context, c *parquetChunk, place storage.Range) (pageParts, error) {
@@ -150,9 +179,12 @@ func (d *decoder) split(ctx context.Context, c *parquetChunk, place storage.Rang
 		return pageParts{}, errShortPage
 	}
 	levels := repeats + defined
-	p := pageParts{h.values, meta.Encoding, body[levels:], c.codec, h.UncompressedPageSize - int32(levels)}
+	p := pageParts{h.values, meta.Encoding, body[levels:], c.codec, h.UncompressedPageSize - int32(levels), 0}
 	if meta.IsCompressed.Valid && !meta.IsCompressed.V {
 		p.codec = nil
+	}
+	if p.codec == nil {
+		p.end = h.end
 	}
 	if c.list {
 		d.repeats, err = decodeHybrid(d.repeats, body[:repeats], 1, p.count)
@@ -172,7 +204,11 @@ func (d *decoder) splitV1(c *parquetChunk, h *pageHeader, body []byte) (pagePart
 	if c.valueLevel > 0 && err == nil {
 		d.defined, body, err = decodePrefixed(d.defined, body, meta.DefinitionLevelEncoding, c.levelBits(), h.values)
 	}
-	return pageParts{count: h.values, encoding: meta.Encoding, values: body}, err
+	p := pageParts{count: h.values, encoding: meta.Encoding, values: body}
+	if c.codec == nil {
+		p.end = h.end
+	}
+	return p, err
 }
 
 // decodePrefixed decodes n levels that begin src, and returns what follows them.
@@ -206,8 +242,9 @@ func count(levels []int32, level int32) (n int) {
 	return n
 }
 
-// dataPage decodes a page, which is valid until d decodes another.
-func (d *decoder) dataPage(ctx context.Context, c *parquetChunk, place storage.Range) (*page, error) {
+// dataPage prepares a page for reading all its rows or some. The result is valid
+// until d is used for another.
+func (d *decoder) dataPage(ctx context.Context, c *parquetChunk, place storage.Range, whole bool) (*page, error) {
 	parts, err := d.split(ctx, c, place)
 	if err != nil {
 		return nil, err
@@ -216,6 +253,17 @@ func (d *decoder) dataPage(ctx context.Context, c *parquetChunk, place storage.R
 	if c.valueLevel > 0 {
 		present = count(d.defined, c.valueLevel)
 	}
+	p := &d.page
+	p.placed, p.indexed = nil, present > 0 && isIndexed(parts.encoding)
+	p.continues = c.list && d.repeats[0] != 0
+	// An unmapped page that is wanted whole has just been fetched, and need not be again.
+	if parts.end > 0 && parts.encoding == pq.Plain && c.suitsInPlace(place, present) && (!whole || c.src.Mapped()) {
+		placed, err := locate(parts.values, parts.end-int64(len(parts.values)), c.width, present)
+		if err != nil || !c.list && present == parts.count || placed.group(c.leaf, d.repeats, d.defined) {
+			p.placed = placed
+			return p, err
+		}
+	}
 	values, err := d.decompress(parts.codec, parts.values, parts.size)
 	if err != nil {
 		return nil, err
@@ -223,9 +271,6 @@ func (d *decoder) dataPage(ctx context.Context, c *parquetChunk, place storage.R
 	if err := d.decodeValues(c.leaf, parts.encoding, values, present); err != nil {
 		return nil, err
 	}
-	p := &d.page
-	p.indexed = present > 0 && isIndexed(parts.encoding)
-	p.continues = c.list && d.repeats[0] != 0
 	switch {
 	case c.list:
 		p.rows.Reset(format.Field{Type: format.ListOf(d.dense.Type)})
@@ -279,15 +324,23 @@ func (d *decoder) assembleLists(l *leaf) error {
 }
 
 // lookUp appends the dictionary's values at the indexes to dst.
-func (d *decoder) lookUp(dst, dictionary *format.Column, indexes []int32) error {
+func (d *decoder) lookUp(ctx context.Context, src Source, dst *format.Column, dictionary *page, indexes []int32) error {
 	d.picks = resize(d.picks, len(indexes))
-	size := dictionary.Len()
+	size := dictionary.len()
 	for i, index := range indexes {
 		if index < 0 || int(index) >= size {
 			return corrupt("a page refers to entry %d of a dictionary of %d", index, size)
 		}
 		d.picks[i] = int(index)
 	}
-	dst.AppendRows(dictionary, d.picks)
+	if dictionary.placed == nil {
+		dst.AppendRows(&dictionary.rows, d.picks)
+		return nil
+	}
+	for _, i := range d.picks {
+		if err := dictionary.placed.appendRows(ctx, src, dst, i, i+1, &d.fetched); err != nil {
+			return err
+		}
+	}
 	return nil
 }

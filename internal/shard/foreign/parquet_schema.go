@@ -183,15 +183,15 @@ func (l *leaf) stored(logical pq.LogicalTypeValue, bySpark bool) (stored, bool) 
 	case *pq.DateType:
 		return plain(raw, format.Date), raw == format.Int32
 	case *pq.TimeType:
-		return stored{raw, format.String, timeOfDay, places(t.Unit)}, raw.IsInt() && places(t.Unit) > 0
+		return encoded(raw, format.String, timeOfDay, places(t.Unit)), raw.IsInt() && places(t.Unit) > 0
 	case *pq.TimestampType:
 		return timestamp(raw, instant, places(t.Unit), t.IsAdjustedToUTC), raw == format.Int64 && places(t.Unit) > 0
 	case *pq.UUIDType:
-		return stored{raw, format.String, uuid, 0}, l.width == 16 && raw == format.Binary
+		return encoded(raw, format.String, uuid, 0), l.width == 16 && raw == format.Binary
 	case *pq.Float16Type:
-		return stored{raw, format.Float32, half, 0}, l.width == 2
+		return encoded(raw, format.Float32, half, 0), l.width == 2
 	case *pq.NullType:
-		return stored{raw, format.String, nothing, 0}, true
+		return encoded(raw, format.String, nothing, 0), true
 	}
 	return plain(raw, raw), true
 }

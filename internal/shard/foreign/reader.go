@@ -17,7 +17,8 @@ type Reader struct {
 
 // A field says where the values of one of the table's columns are.
 type field struct {
-	column   int            // in the file, if constant is nil
+	position int            // in the file, if constant is nil
+	column   *column        // how to read what is there
 	constant *format.Column // one row: a partition's value, or a null
 }
 
@@ -47,7 +48,11 @@ func (f *File) Reader(name string, schema format.Schema) (*Reader, error) {
 	for i, want := range schema {
 		var ok bool
 		if position, found := positions[want.Name]; found && !f.columns[position].isVoid() {
-			r.fields[i].column, ok = position, f.columns[position].becomes(want.Type)
+			c := &f.columns[position]
+			if c.storage != nil && !c.becomes(want.Type) { // The first release indexed extension types as their storage.
+				c = &column{name: c.name, list: c.list, stored: *c.storage, axes: c.axes}
+			}
+			r.fields[i], ok = field{position: position, column: c}, c.becomes(want.Type)
 		} else {
 			r.fields[i].constant, ok = keys.constant(want)
 		}
@@ -61,10 +66,44 @@ func (f *File) Reader(name string, schema format.Schema) (*Reader, error) {
 // Groups returns the rows at which a scan should slice.
 func (r *Reader) Groups() []int64 { return r.cuts }
 
+// SlowPages describes the columns whose pages are too large for random reads.
+type SlowPages struct {
+	// Column is the one for which a row costs most, or empty if there is none.
+	Column string
+	// PageBytes is about how much is decoded for a row of it.
+	PageBytes int64
+	// RowBytes is about the decoded size of a row of all such columns.
+	RowBytes float64
+}
+
+// SlowPages looks at the given columns in the file's first row group or batch.
+func (r *Reader) SlowPages(ctx context.Context, columns []int) (slow SlowPages, err error) {
+	const smallPage, fewRows = 32 << 10, 8
+	for _, i := range columns {
+		f := r.fields[i]
+		if f.constant != nil || len(r.groups) == 0 {
+			continue
+		}
+		cost, err := r.groups[0].chunks[f.position].cost(ctx)
+		if err != nil {
+			return slow, fmt.Errorf("column %q: %w", f.column.name, err)
+		}
+		if cost.bytes <= smallPage || cost.rows <= fewRows {
+			continue
+		}
+		slow.RowBytes += float64(cost.whole) / float64(r.groups[0].len())
+		if cost.bytes > slow.PageBytes {
+			slow.Column, slow.PageBytes = f.column.name, cost.bytes
+		}
+	}
+	return slow, nil
+}
+
 // scratch is the working memory of one read.
 type scratch struct {
 	spans []span
 	raw   format.Column
+	moved format.Column // raw, with its tensors transposed
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -101,21 +140,26 @@ func (r *Reader) appendSpans(ctx context.Context, dst *format.Column, column int
 		}
 		return nil
 	}
-	if err := r.appendConverted(ctx, dst, f.column, s); err != nil {
-		return fmt.Errorf("column %q: %w", r.columns[f.column].name, err)
+	if err := r.appendConverted(ctx, dst, f, s); err != nil {
+		return fmt.Errorf("column %q: %w", f.column.name, err)
 	}
 	return nil
 }
 
 // appendConverted appends s.spans of one of the file's columns to dst, in dst's type.
-func (f *File) appendConverted(ctx context.Context, dst *format.Column, column int, s *scratch) (err error) {
-	c, before := &f.columns[column], dst.Len()
-	if c.isDirect(dst.Type.Elem()) {
-		err = f.read(ctx, dst, column, s.spans)
+func (f *File) appendConverted(ctx context.Context, dst *format.Column, from field, s *scratch) (err error) {
+	c, before := from.column, dst.Len()
+	if c.isDirect(dst.Type.Elem()) && c.axes == nil {
+		err = f.read(ctx, dst, from.position, s.spans)
 	} else {
-		s.raw.Reset(format.Field{Type: c.shape(c.raw)})
-		if err = f.read(ctx, &s.raw, column, s.spans); err == nil {
-			err = mapRows(dst, &s.raw, 0, s.raw.Len(), c.convert)
+		raw := &s.raw
+		raw.Reset(format.Field{Type: c.shape(c.raw)})
+		if err = f.read(ctx, raw, from.position, s.spans); err == nil && c.axes != nil {
+			s.moved.Reset(raw.Field)
+			raw, err = &s.moved, transpose(&s.moved, raw, c.axes)
+		}
+		if err == nil {
+			err = mapRows(dst, raw, 0, raw.Len(), c.convert)
 		}
 	}
 	if err != nil {

@@ -18,6 +18,9 @@ type stored struct {
 	natural format.Type // the narrowest type that holds them all
 	meaning meaning
 	scale   int // decimal places, of a decimal or of a second
+
+	legacy *legacyCalendar            // of dates and timestamps, if it is not the Gregorian
+	text   func(int64) (string, bool) // prints a period, and reports whether it is in range
 }
 
 // meaning says how a raw value is to be understood.
@@ -36,9 +39,15 @@ const (
 	timeOfDay             // a count of units of a second since midnight
 	dateMillis            // milliseconds from 1970 to a midnight
 	uuid                  // 16 bytes
+	nonZero               // a bool in an integer
+	period                // a count of months, weeks or the like since 1970, as pandas has them
 )
 
 func plain(raw, natural format.Type) stored { return stored{raw: raw, natural: natural} }
+
+func encoded(raw, natural format.Type, m meaning, scale int) stored {
+	return stored{raw: raw, natural: natural, meaning: m, scale: scale}
+}
 
 // integer returns how raw holds integers of the given width, if that is one we know.
 func integer(raw format.Type, bits int, signed bool) (stored, bool) {
@@ -57,9 +66,9 @@ func integer(raw format.Type, bits int, signed bool) (stored, bool) {
 
 func timestamp(raw format.Type, m meaning, scale int, utc bool) stored {
 	if utc {
-		return stored{raw, format.TimestampUTC, m, scale}
+		return encoded(raw, format.TimestampUTC, m, scale)
 	}
-	return stored{raw, format.Timestamp, m, scale}
+	return encoded(raw, format.Timestamp, m, scale)
 }
 
 // isTimestamp reports whether the values are timestamps, which can become text.
@@ -68,7 +77,7 @@ func (s stored) isTimestamp() bool { return s.meaning == instant || s.meaning ==
 // isDirect reports whether raw values are already those of type t.
 func (s stored) isDirect(t format.Type) bool {
 	same := s.meaning == itself || s.meaning == instant && s.scale == 6
-	return same && s.natural == t && s.raw.Width() == t.Width()
+	return same && s.legacy == nil && s.natural == t && s.raw.Width() == t.Width()
 }
 
 // errNanoseconds reports a timestamp that microseconds cannot hold. A thorough survey
@@ -118,8 +127,18 @@ func (s stored) convertRow(dst, raw *format.Column, i int) error {
 	case uuid:
 		b := raw.Bytes(i)
 		dst.AppendText(fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]))
+	case nonZero:
+		format.Append(dst, raw.Int(i) != 0)
+	case period:
+		return s.appendPeriod(dst, raw.Int(i))
 	default:
 		switch {
+		case s.legacy != nil:
+			days := s.legacy.day(raw.Int(i))
+			if days != int64(int32(days)) {
+				return unsupported("day %d is past the range of a date", days)
+			}
+			format.Append(dst, int32(days))
 		case raw.Type.IsInt():
 			return appendInt(dst, raw.Int(i))
 		case raw.Type.IsFloat():
@@ -136,7 +155,12 @@ const secondsPerDay = 24 * 60 * 60
 func pow10(n int) int64 { return int64(math.Pow10(n)) }
 
 // appendInstant appends a time as a timestamp or as text. Both parts have the same sign.
-func (s stored) appendInstant(dst *format.Column, seconds, nanos int64) error {
+func (s stored) appendInstant(dst *format.Column, seconds, nanos int64) (err error) {
+	if s.legacy != nil {
+		if seconds, err = s.legacy.instant(seconds, nanos); err != nil {
+			return err
+		}
+	}
 	text := func() string {
 		layout := "2006-01-02T15:04:05.000000000"
 		if s.natural == format.TimestampUTC {

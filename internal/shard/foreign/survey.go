@@ -53,6 +53,7 @@ type surveyed struct {
 	*Entry
 	columns     []column
 	nanoseconds []bool // by column
+	notice      string
 	err         error
 }
 
@@ -75,6 +76,9 @@ func Survey(ctx context.Context, files []*Entry, opts SurveyOptions) (*Layout, e
 				return nil, s.err
 			}
 			continue
+		}
+		if s.notice != "" && !slices.Contains(m.notices, s.notice) {
+			m.notices = append(m.notices, s.notice)
 		}
 		for i, c := range s.columns {
 			m.add(s.Label, c, s.nanoseconds[i])
@@ -113,6 +117,7 @@ func (s *surveyed) read(ctx context.Context, thorough bool) error {
 		}
 	}
 	s.Format, s.Rows, s.Cuts, s.columns = f.format, f.Rows(), f.cuts, f.columns
+	s.notice = f.notice
 	return nil
 }
 
@@ -120,6 +125,7 @@ func (s *surveyed) read(ctx context.Context, thorough bool) error {
 // microseconds, in the rows up to the last cut.
 func (f *File) hasNanoseconds(ctx context.Context, column int, cuts []int64) (bool, error) {
 	c := &f.columns[column]
+	from := field{position: column, column: c}
 	var (
 		s      scratch
 		values format.Column
@@ -128,7 +134,7 @@ func (f *File) hasNanoseconds(ctx context.Context, column int, cuts []int64) (bo
 		values.Reset(format.Field{Type: c.shape(c.natural)})
 		s.spans = append(s.spans[:0], span{cuts[i], end})
 		// Another value that cannot be held is left for a read of its own row to report.
-		if err := f.appendConverted(ctx, &values, column, &s); errors.Is(err, errNanoseconds) {
+		if err := f.appendConverted(ctx, &values, from, &s); errors.Is(err, errNanoseconds) {
 			return true, nil
 		} else if err != nil && !errors.Is(err, format.ErrUnsupported) {
 			return false, err
