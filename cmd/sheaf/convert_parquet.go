@@ -20,7 +20,16 @@ sheaf convert parquet orders -o archive --profile compact`,
 		setup: func(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
 			var opts parquet.Options
 			flags.StringSliceVar(&opts.Columns, "columns", nil, "keep only the columns `A,B`, in that order")
-			return func(inputs []string) (convert.Source, error) { return parquet.New(inputs, opts), nil }
+			subsetVar(flags, &opts.Subset)
+			heading(flags, "Input")
+			loadTokenizer := tokenizeFlags(flags)
+			return func(inputs []string) (convert.Source, error) {
+				tokens, err := loadTokenizer()
+				if tokens.Tokenizer == nil {
+					return parquet.New(inputs, opts), err
+				}
+				return convert.Tokenize(parquet.New(inputs, opts), tokens), nil
+			}
 		},
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -17,16 +18,32 @@ type readOptionsKey struct{}
 
 // withReadFlags defines the flags that apply wherever a dataset is read. The
 // action that it returns hands them to [openDataset].
-func withReadFlags(_ *pflag.FlagSet, act action) action {
-	var opts reader.Options
+func withReadFlags(flags *pflag.FlagSet, act action) action {
+	opts := reader.Options{Notice: func(text string) { notice("%s", text) }}
+	heading(flags, "Flags")
+	subsetVar(flags, &opts.Subset)
+	cacheVar(flags, &opts.CacheSize, "cache-size", 0,
+		"keep this much of each dataset's indexes, dictionaries and large pages (default 256MiB)")
+	heading(flags, "Reading")
 	return func(ctx context.Context, args []string) error {
 		return act(context.WithValue(ctx, readOptionsKey{}, opts), args)
 	}
 }
 
+// readOptions returns what those flags have set, or the defaults if the command has none.
+func readOptions(ctx context.Context) reader.Options {
+	opts, _ := ctx.Value(readOptionsKey{}).(reader.Options)
+	return opts
+}
+
+// subsetVar defines --subset, which the commands that index and repack have too.
+func subsetVar(flags *pflag.FlagSet, p *string) {
+	flags.StringVar(p, "subset", "", "read the split `NAME` of a Hugging Face folder, or CONFIG/SPLIT, or all")
+}
+
 // openDataset opens the named columns of a dataset, or all if none are named.
 func openDataset(ctx context.Context, location string, columns []string) (*reader.Dataset, error) {
-	opts, _ := ctx.Value(readOptionsKey{}).(reader.Options)
+	opts := readOptions(ctx)
 	opts.Columns = columns
 	return reader.Open(ctx, location, opts)
 }
@@ -34,7 +51,7 @@ func openDataset(ctx context.Context, location string, columns []string) (*reade
 // openReadable is like openDataset, but "all" leaves out the columns of other
 // tools' files that cannot be read.
 func openReadable(ctx context.Context, location string, columns []string) (*reader.Dataset, error) {
-	opts, _ := ctx.Value(readOptionsKey{}).(reader.Options)
+	opts := readOptions(ctx)
 	opts.SkipUnsupported = true
 	return openDataset(context.WithValue(ctx, readOptionsKey{}, opts), location, columns)
 }
@@ -57,4 +74,30 @@ func closeDatasets(datasets []*reader.Dataset) {
 	for _, ds := range datasets {
 		ds.Close()
 	}
+}
+
+// noticeSlowShuffle says of the first dataset that is slow to shuffle how to mend that.
+// A failure to tell is left for the reads to report.
+func noticeSlowShuffle(ctx context.Context, datasets ...*reader.Dataset) {
+	for _, ds := range datasets {
+		if why, _ := ds.SlowShuffle(ctx); why != "" {
+			notice("%s: shuffling will be slow: %s. %s", ds.Location(), why, repackAdvice(ctx, ds))
+			return
+		}
+	}
+}
+
+// repackAdvice says how to make random reads of a dataset fast.
+func repackAdvice(ctx context.Context, ds *reader.Dataset) string {
+	flags := ""
+	if opts := readOptions(ctx); opts.Subset != "" {
+		flags = " --subset " + humanize.ShellWord(opts.Subset)
+	}
+	if m := ds.Manifest(); len(m.Unsupported) > 0 {
+		flags += " --columns " + humanize.ShellWord(strings.Join(m.Schema.Names(), ","))
+	}
+	if strings.Contains(ds.Location(), "://") { // The inputs of a conversion must be local.
+		return "Download it to COPY, and repack that with: sheaf convert parquet COPY" + flags + " -o NEW"
+	}
+	return "Repack it with: sheaf convert parquet " + humanize.ShellWord(ds.Location()) + flags + " -o NEW"
 }

@@ -17,26 +17,34 @@ func init() {
 		summary: "Adopt Parquet or Arrow files that another tool wrote",
 		about: `Such a folder opens as it is. Index adds _manifest.json to it and changes nothing
 else. The folder then opens without a look at each file, and a damaged byte is an
-error. Run it again after you add, rewrite or remove files.`,
+error. Run it again after you add, rewrite or remove files. A folder that is
+indexed with --subset opens as that split from then on.`,
 		examples: `cp -r testdata/orders orders
 sheaf index orders
 sheaf verify orders`,
-		setup: func(*pflag.FlagSet) action { return index },
+		setup: func(flags *pflag.FlagSet) action {
+			var opts reader.IndexOptions
+			subsetVar(flags, &opts.Subset)
+			return func(ctx context.Context, args []string) error { return index(ctx, args[0], opts) }
+		},
 	})
 }
 
-func index(ctx context.Context, args []string) error {
-	summary, err := reader.Index(ctx, args[0], reader.IndexOptions{})
+func index(ctx context.Context, location string, opts reader.IndexOptions) error {
+	summary, err := reader.Index(ctx, location, opts)
 	if err != nil {
 		return err
 	}
 	if summary.Native {
-		notice("%s: nothing to do: Sheaf wrote this dataset, and it has its manifest", args[0])
+		notice("%s: nothing to do: Sheaf wrote this dataset, and it has its manifest", location)
 		return nil
 	}
 	noticeFiles("added", summary.Added)
 	noticeFiles("changed", summary.Changed)
 	noticeFiles("removed", summary.Removed)
+	for _, text := range summary.Notices {
+		notice("%s: %s", location, text)
+	}
 	m := summary.Manifest
 	for _, name := range summary.AsText {
 		notice("column %q is text, because its timestamps have digits past microseconds", name)
@@ -44,9 +52,14 @@ func index(ctx context.Context, args []string) error {
 	for _, c := range m.Unsupported {
 		notice("column %q %s and cannot be read; choose the others with --columns", c.Name, c.Reason)
 	}
-	notice("indexed %s: %s in %s, %s", args[0],
+	notice("indexed %s: %s in %s, %s", location,
 		humanize.Count(m.Rows(), "row"), humanize.Count(len(m.Shards), "file"), humanize.Size(m.Bytes()))
-	return nil
+	ds, err := openReadable(ctx, location, nil)
+	if err != nil {
+		return err
+	}
+	noticeSlowShuffle(ctx, ds)
+	return ds.Close()
 }
 
 func noticeFiles(what string, names []string) {

@@ -25,9 +25,9 @@ func init() {
 		args:    "DIR",
 		summary: "Describe a dataset, and show how other tools open it",
 		about: `It shows the kind, the size, the columns, and the line that opens the dataset in
-pandas, pyarrow, Spark, polars and DuckDB. It adds up the duration of WAV files,
-and says if the layout makes random reads slow. It does not look inside the
-shards for damage: verify does.
+pandas, pyarrow, Spark, polars, DuckDB and Hugging Face's datasets. It adds up
+the duration of audio files, and says if the layout makes random reads slow. It
+does not look inside the shards for damage: verify does.
 
 The JSON always has kind, format, rows, bytes, shards and columns. The bytes are
 those of all shards, side tables included.`,
@@ -80,11 +80,15 @@ func info(ctx context.Context, location string, asJSON bool) error {
 		return err
 	}
 	defer ds.Close()
+	openWith, err := openingLines(ctx, location, ds.Manifest())
+	if err != nil {
+		return fmt.Errorf("%s: %w", ds.Location(), err)
+	}
 	m, location := ds.Manifest(), ds.Location()
 	d := description{
 		Kind: m.Kind, Format: m.Format, tableDescription: describeTable(m.Table), Version: m.Version,
 		Profile: m.Profile, SortKey: m.SortKey, Options: m.Options, Side: map[string]tableDescription{},
-		Unsupported: m.Unsupported, OpenWith: openingLines(location, m),
+		Unsupported: m.Unsupported, OpenWith: openWith,
 	}
 	for name, side := range m.Side {
 		d.Side[name] = describeTable(side)
@@ -102,20 +106,12 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	}
 	noticeLostShards(location, m)
 	if !asJSON {
-		return show(d.text(location))
+		return show(d.text(location, repackAdvice(ctx, ds)))
 	}
 	encoder := json.NewEncoder(textOutput())
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(d)
-}
-
-// repackAdvice says how to make random reads of a dataset fast.
-func repackAdvice(location string) string {
-	if strings.Contains(location, "://") { // The inputs of a conversion must be local.
-		return "Download it to COPY, and repack that with: sheaf convert parquet COPY -o NEW"
-	}
-	return "Repack it with: sheaf convert parquet " + humanize.Line(humanize.ShellWord(location)) + " -o NEW"
 }
 
 // noticeLostShards warns if a local folder lacks a shard of its manifest, as after
@@ -138,7 +134,7 @@ func clockTime(seconds float64) string {
 	return fmt.Sprintf("%d:%02d:%02d.%03d", ms/3_600_000, ms/60_000%60, ms/1000%60, ms%1000)
 }
 
-func (d description) text(location string) string {
+func (d description) text(location, repack string) string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	entry := func(label, value string) {
@@ -179,7 +175,7 @@ func (d description) text(location string) string {
 		entry(tool, d.OpenWith[strings.ToLower(tool)])
 	}
 	if d.SlowReads != "" {
-		fmt.Fprintf(w, "\nRandom reads are slow: %s.\n%s\n", humanize.Line(d.SlowReads), repackAdvice(location))
+		fmt.Fprintf(w, "\nRandom reads are slow: %s.\n%s\n", humanize.Line(d.SlowReads), humanize.Line(repack))
 	}
 	w.Flush()
 	return text.String()

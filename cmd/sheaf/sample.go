@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -87,6 +88,10 @@ func (s *sampler) run(ctx context.Context, locations []string) error {
 	if i, err := stored.Find(s.opts.Length); err == nil && stored[i].Type.IsFloat() && s.opts.LengthUnit == 0 {
 		notice("each %q is rounded up to a whole number, so a clip of 0.1 seconds counts as 1; "+
 			"--length-unit 0.01 counts finer, and --length-unit 1 keeps this order", stored[i].Name)
+	}
+	isFirstPart := s.part == "" || strings.HasPrefix(s.part, "0/") // It speaks for a loader's other workers.
+	if isFirstPart && !s.describe && !s.opts.NoShuffle && s.opts.MergeBy == "" {
+		noticeSlowShuffle(ctx, datasets...)
 	}
 	switch {
 	case s.describe:
