@@ -6,6 +6,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/option"
+	"github.com/sheaf/sheaf/internal/sorting"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -93,9 +95,6 @@ type Batch struct {
 	Rows     []int64 // row numbers in those datasets
 }
 
-// A batch is cut at this many rows, so that its columns stay in the processor's cache.
-const batchRows = 4096
-
 // Scan yields all rows in order. A batch is valid until the next one. The loop
 // ends after the first error, which wraps [ErrUnsorted] and names the dataset and
 // row if a dataset turns out not to be sorted.
@@ -108,107 +107,35 @@ func (r *Run) Scan(ctx context.Context) iter.Seq2[*Batch, error] {
 }
 
 func (r *Run) scan(ctx context.Context, yield func(*Batch) bool) error {
-	cursors := make([]cursor, len(r.datasets))
-	t := newTournament(len(cursors), func(a, b int) int { return r.compare(&cursors[a], &cursors[b]) })
-	refill := func(i int) error {
-		c := &cursors[i]
-		chunk, err, ok := c.next()
-		if !ok || err != nil {
-			t.end(i)
-			return err
-		}
-		c.chunk, c.used, c.at, t.keys[i] = chunk, 0, 0, chunk.prefixes[0]
-		return nil
-	}
-	for i, ds := range r.datasets {
+	chunks, firsts := make([]*format.Batch, len(r.datasets)), make([]int64, len(r.datasets))
+	var sources []func() (*chunk, error, bool)
+	for _, ds := range r.datasets {
 		next, stop := iter.Pull2(r.chunks(ctx, ds))
 		defer stop()
-		cursors[i].next = next
-		if err := refill(i); err != nil {
-			return err
-		}
+		sources = append(sources, next)
 	}
-
-	var g gatherer
-	for i := t.start(); !t.ended[i]; i = t.next() {
-		c := &cursors[i]
-		g.batch.Datasets = append(g.batch.Datasets, i)
-		c.at++
-		spent := c.at == len(c.prefixes)
-		if spent || len(g.batch.Datasets) == batchRows {
-			if err := ctx.Err(); err != nil || !yield(g.gather(r.schema, cursors)) {
-				return err
-			}
-			g.batch.Datasets = g.batch.Datasets[:0]
+	refill := func(i int) ([]uint64, error) {
+		c, err, _ := sources[i]()
+		if err != nil {
+			return nil, err
 		}
-		if !spent {
-			t.keys[i] = c.prefixes[c.at]
-		} else if err := refill(i); err != nil {
+		chunks[i], firsts[i] = &c.rows, c.first
+		return c.prefixes, nil
+	}
+	b, g := new(Batch), new(sorting.Gatherer)
+	for picks, err := range sorting.Merge(chunks, r.key, r.reverse, refill) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
+		}
+		b.Reset(r.schema)
+		g.Gather(&b.Batch, chunks, picks)
+		b.Datasets, b.Rows = b.Datasets[:0], b.Rows[:0]
+		for _, p := range picks {
+			b.Datasets, b.Rows = append(b.Datasets, int(p.Batch)), append(b.Rows, firsts[p.Batch]+int64(p.Row))
+		}
+		if !yield(b) {
+			break
 		}
 	}
 	return nil
-}
-
-// cursor is the place that a scan has reached in one dataset. It counts the rows
-// of a chunk in the order of the merge.
-type cursor struct {
-	*chunk
-	next func() (*chunk, error, bool)
-	used int // rows already in a batch
-	at   int // rows already merged
-}
-
-// compare orders the next rows of two cursors whose prefixes are equal.
-func (r *Run) compare(a, b *cursor) int {
-	order := format.Compare(&a.rows.Columns[r.key], a.index(a.at), &b.rows.Columns[r.key], b.index(b.at))
-	if r.reverse {
-		return -order
-	}
-	return order
-}
-
-// gatherer makes batches, reusing its memory.
-type gatherer struct {
-	batch  Batch
-	joined format.Column // the values that each cursor gives to the batch, end to end
-	picks  []int         // for each row of the batch, its place in joined
-	shifts []int         // for each cursor, from an index in its chunk to a place in joined
-	ranges [][2]int      // for each cursor, the indexes in its chunk that it gives
-}
-
-// gather fills the batch with the rows that are merged but not yet used.
-func (g *gatherer) gather(schema format.Schema, cursors []cursor) *Batch {
-	g.shifts, g.ranges = g.shifts[:0], g.ranges[:0]
-	joined := 0
-	for i := range cursors {
-		var from, to int
-		if c := &cursors[i]; c.used < c.at {
-			first, last := c.index(c.used), c.index(c.at-1)
-			from, to = min(first, last), max(first, last)+1
-		}
-		g.shifts, g.ranges = append(g.shifts, joined-from), append(g.ranges, [2]int{from, to})
-		joined += to - from
-	}
-
-	b := &g.batch
-	b.Rows, g.picks = b.Rows[:0], g.picks[:0]
-	for _, i := range b.Datasets {
-		c := &cursors[i]
-		index := c.index(c.used)
-		c.used++
-		b.Rows, g.picks = append(b.Rows, c.first+int64(index)), append(g.picks, index+g.shifts[i])
-	}
-
-	b.Reset(schema)
-	for column, field := range schema {
-		g.joined.Reset(field)
-		for i, r := range g.ranges {
-			if r[0] < r[1] {
-				g.joined.AppendRange(&cursors[i].rows.Columns[column], r[0], r[1])
-			}
-		}
-		b.Columns[column].AppendRows(&g.joined, g.picks)
-	}
-	return b
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/sheaf/sheaf/writer"
 )
 
-func store(t *testing.T, b *format.Batch) *reader.Dataset {
+func store(t testing.TB, b *format.Batch) *reader.Dataset {
 	dir := t.TempDir()
 	w, err := writer.Create(t.Context(), dir, b.Schema(), writer.Options{Profile: format.Fast})
 	if err != nil {

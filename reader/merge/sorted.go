@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+
+	"github.com/sheaf/sheaf/internal/sorting"
 )
 
 // Sorted interleaves sequences that each ascend by key. Ties go to the earlier
@@ -23,16 +25,13 @@ func SortedFunc[T, K any](key func(T) K, compare func(a, b K) int, sources ...it
 		read  int64
 	}
 	return func(yield func(T, error) bool) {
-		if len(sources) == 0 {
-			return
-		}
 		heads := make([]head, len(sources))
-		t := newTournament(len(sources), func(a, b int) int { return compare(heads[a].key, heads[b].key) })
+		t := sorting.NewTournament(len(sources), func(a, b int) int { return compare(heads[a].key, heads[b].key) })
 		advance := func(i int) bool {
 			h := &heads[i]
 			value, err, ok := h.next()
 			if !ok {
-				t.end(i)
+				t.End(i)
 				return true
 			}
 			if err == nil {
@@ -41,7 +40,8 @@ func SortedFunc[T, K any](key func(T) K, compare func(a, b K) int, sources ...it
 				if h.read++; h.read == 1 || compare(last, h.key) <= 0 {
 					return true
 				}
-				err = fmt.Errorf("sequence %d is %w: value %d has the key %v, after %v", i, ErrUnsorted, h.read-1, h.key, last)
+				err = fmt.Errorf("sequence %d is %w: value %d has the key %v, after %v",
+					i, ErrUnsorted, h.read-1, h.key, last)
 			}
 			var zero T
 			yield(zero, err)
@@ -54,7 +54,7 @@ func SortedFunc[T, K any](key func(T) K, compare func(a, b K) int, sources ...it
 				return
 			}
 		}
-		for i := t.start(); !t.ended[i]; i = t.next() {
+		for i, ok := t.Start(); ok; i, ok = t.Next() {
 			if !yield(heads[i].value, nil) || !advance(i) {
 				return
 			}

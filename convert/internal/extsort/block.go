@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/cast"
 )
 
 // A run is a sequence of blocks. A block has the length and the CRC-32C of its
@@ -32,13 +33,7 @@ func encodeBlock(buf []byte, b *format.Batch) []byte {
 
 func appendColumn(buf []byte, c *format.Column) []byte {
 	buf = le.AppendUint32(buf, uint32(len(c.Nulls)))
-	for _, null := range c.Nulls {
-		if null {
-			buf = append(buf, 1)
-		} else {
-			buf = append(buf, 0)
-		}
-	}
+	buf = append(buf, cast.Slice[byte](c.Nulls)...)
 	buf = le.AppendUint32(buf, uint32(len(c.Offsets)))
 	for _, offset := range c.Offsets {
 		buf = le.AppendUint32(buf, uint32(offset))

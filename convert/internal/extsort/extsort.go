@@ -3,6 +3,7 @@
 package extsort
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/parallel"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/sorting"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -35,14 +37,24 @@ type Options struct {
 type Sorter struct {
 	Options
 
-	held  rowSet
+	held  []*format.Batch
 	rows  int
 	bytes int64 // of memory that the held rows take
 	refs  []ref
 }
 
+// ref points at a held row.
+type ref struct {
+	prefix uint64 // of its key
+	sorting.Pick
+	size int
+}
+
+// rowBytes returns what a row adds to a block that is being merged: its values and its prefix.
+func rowBytes(b *format.Batch, row int) int { return b.Size(row, row+1) + 8 }
+
 // New returns a sorter that holds no rows.
-func New(opts Options) *Sorter { return &Sorter{Options: opts, held: newRowSet(opts.Schema, opts.Key)} }
+func New(opts Options) *Sorter { return &Sorter{Options: opts} }
 
 // Add keeps a copy of the first n rows of b.
 func (s *Sorter) Add(b *format.Batch, n int) {
@@ -50,16 +62,16 @@ func (s *Sorter) Add(b *format.Batch, n int) {
 		return
 	}
 	// Small batches share a chunk. A large one gets a chunk of its exact size.
-	last := len(s.held.batches) - 1
-	if last < 0 || s.held.batches[last].Size(0, s.held.batches[last].Len())+b.Size(0, n) > chunkBytes {
-		s.held.batches = append(s.held.batches, format.NewBatch(s.Schema))
+	last := len(s.held) - 1
+	if last < 0 || s.held[last].Size(0, s.held[last].Len())+b.Size(0, n) > chunkBytes {
+		s.held = append(s.held, format.NewBatch(s.Schema))
 		last++
 	} else {
-		s.bytes -= footprint(s.held.batches[last])
+		s.bytes -= footprint(s.held[last])
 	}
-	s.held.batches[last].AppendRange(b, 0, n)
+	s.held[last].AppendRange(b, 0, n)
 	s.rows += n
-	s.bytes += footprint(s.held.batches[last]) + int64(n)*refBytes
+	s.bytes += footprint(s.held[last]) + int64(n)*refBytes
 }
 
 func footprint(b *format.Batch) (bytes int64) {
@@ -78,27 +90,30 @@ func (s *Sorter) Full() bool { return s.bytes >= s.Memory }
 // Spill stores the rows held as the run of that number, and lets them go.
 func (s *Sorter) Spill(ctx context.Context, number int) (Run, error) {
 	s.refs = slices.Grow(s.refs[:0], s.rows)
-	for i, b := range s.held.batches {
-		for row := range b.Len() {
-			s.refs = append(s.refs, s.held.ref(i, row))
+	var prefixes []uint64
+	for i, b := range s.held {
+		prefixes = sorting.AppendPrefixes(prefixes[:0], &b.Columns[s.Key])
+		for row, prefix := range prefixes {
+			s.refs = append(s.refs, ref{prefix, sorting.Pick{Batch: int32(i), Row: int32(row)}, rowBytes(b, row)})
 		}
 	}
-	slices.SortFunc(s.refs, s.held.compare)
+	slices.SortFunc(s.refs, s.compare)
 	defer s.release()
 
 	// Blocks are made on all workers, in reused buffers.
 	type block struct {
+		sorting.Gatherer
 		rows format.Batch
 		data []byte
 	}
 	var spare sync.Pool
-	build := func(_ context.Context, refs []ref) (*block, error) {
+	build := func(_ context.Context, picks []sorting.Pick) (*block, error) {
 		b, ok := spare.Get().(*block)
 		if !ok {
 			b = new(block)
 		}
 		b.rows.Reset(s.Schema)
-		s.held.gather(&b.rows, refs)
+		b.Gather(&b.rows, s.held, picks)
 		b.data = encodeBlock(b.data, &b.rows)
 		return b, nil
 	}
@@ -116,15 +131,31 @@ func (s *Sorter) Spill(ctx context.Context, number int) (Run, error) {
 	})
 }
 
+// compare orders rows by key, and equal ones by their place, so the sort is stable.
+func (s *Sorter) compare(a, b ref) int {
+	if a.prefix != b.prefix {
+		return cmp.Compare(a.prefix, b.prefix)
+	}
+	if !sorting.IsWholeKey(s.Schema[s.Key].Type, a.prefix) {
+		x, y := &s.held[a.Batch].Columns[s.Key], &s.held[b.Batch].Columns[s.Key]
+		if c := format.Compare(x, int(a.Row), y, int(b.Row)); c != 0 {
+			return c
+		}
+	}
+	return int(cmp.Or(a.Batch-b.Batch, a.Row-b.Row))
+}
+
 // blocks cuts the sorted rows into blocks.
-func (s *Sorter) blocks(yield func([]ref, error) bool) {
-	start, size := 0, 0
+func (s *Sorter) blocks(yield func([]sorting.Pick, error) bool) {
+	var picks []sorting.Pick
+	size := 0
 	for i, r := range s.refs {
-		if size += r.size; size >= blockBytes || i == len(s.refs)-1 {
-			if !yield(s.refs[start:i+1], nil) {
+		picks, size = append(picks, r.Pick), size+r.size
+		if size >= blockBytes || i == len(s.refs)-1 {
+			if !yield(picks, nil) {
 				return
 			}
-			start, size = i+1, 0
+			picks, size = make([]sorting.Pick, 0, len(picks)), 0
 		}
 	}
 }
@@ -134,7 +165,7 @@ func (s *Sorter) blocks(yield func([]ref, error) bool) {
 func (s *Sorter) release() {
 	const worthCollecting = 16 << 20
 	bytes := s.bytes
-	s.held.batches, s.rows, s.bytes = nil, 0, 0
+	s.held, s.rows, s.bytes = nil, 0, 0
 	if bytes >= worthCollecting {
 		runtime.GC()
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/sorting"
 )
 
 // maxFanIn is the most runs merged at once. Each is an open file.
@@ -59,70 +60,46 @@ func (s *Sorter) fanIn(runs []Run) int {
 }
 
 func (s *Sorter) merge(ctx context.Context, runs []Run, emit func(*format.Batch) error) error {
-	blocks := newRowSet(s.Schema, s.Key)
-	blocks.batches = make([]*format.Batch, len(runs))
-	readers := make([]runReader, len(runs))
-	var heads []ref // a heap of each run's next row
-	var buf []byte
+	blocks, readers := make([]*format.Batch, len(runs)), make([]runReader, len(runs))
 	for i, run := range runs {
 		file, err := s.Store.Open(ctx, run.Name)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		readers[i], blocks.batches[i] = runReader{Run: run, file: file}, format.NewBatch(s.Schema)
-		if err := readers[i].next(ctx, blocks.batches[i], &buf); err != nil {
+		readers[i], blocks[i] = runReader{Run: run, file: file}, new(format.Batch)
+	}
+	var buf []byte
+	prefixes := make([][]uint64, len(runs))
+	refill := func(run int) ([]uint64, error) {
+		blocks[run].Reset(s.Schema)
+		if err := readers[run].next(ctx, blocks[run], &buf); err != nil {
+			return nil, err
+		}
+		prefixes[run] = sorting.AppendPrefixes(prefixes[run][:0], &blocks[run].Columns[s.Key])
+		return prefixes[run], nil
+	}
+	var g sorting.Gatherer
+	out, size := format.NewBatch(s.Schema), 0
+	for picks, err := range sorting.Merge(blocks, s.Key, false, refill) {
+		if err != nil {
 			return err
 		}
-		if blocks.batches[i].Len() > 0 {
-			heads = append(heads, blocks.ref(i, 0))
-		}
-	}
-	slices.SortFunc(heads, blocks.compare)
-
-	out, size := format.NewBatch(s.Schema), 0
-	var picked []ref // rows of out that are not copied yet
-	for len(heads) > 0 {
-		picked, size = append(picked, heads[0]), size+heads[0].size
-		run, row := int(heads[0].batch), int(heads[0].row)+1
-		block := blocks.batches[run]
-		if row == block.Len() || size >= blockBytes {
-			blocks.gather(out, picked)
-			picked = picked[:0]
-		}
-		if row == block.Len() {
-			block.Reset(s.Schema)
-			if err := readers[run].next(ctx, block, &buf); err != nil {
-				return err
+		from := 0 // the first pick that is not in out
+		for i, p := range picks {
+			if size += rowBytes(blocks[p.Batch], int(p.Row)); size >= blockBytes {
+				g.Gather(out, blocks, picks[from:i+1])
+				if err := cmp.Or(ctx.Err(), emit(out)); err != nil {
+					return err
+				}
+				out.Reset(s.Schema)
+				from, size = i+1, 0
 			}
-			row = 0
 		}
-		if block.Len() > 0 {
-			heads[0] = blocks.ref(run, row)
-		} else {
-			heads[0], heads = heads[len(heads)-1], heads[:len(heads)-1]
-		}
-		blocks.siftDown(heads)
-		if size >= blockBytes || len(heads) == 0 {
-			if err := cmp.Or(ctx.Err(), emit(out)); err != nil {
-				return err
-			}
-			out.Reset(s.Schema)
-			size = 0
-		}
+		g.Gather(out, blocks, picks[from:])
 	}
-	return nil
-}
-
-// siftDown restores a heap whose first element has changed.
-func (s *rowSet) siftDown(heap []ref) {
-	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && s.compare(heap[child+1], heap[child]) < 0 {
-			child++
-		}
-		if s.compare(heap[i], heap[child]) < 0 {
-			return
-		}
-		heap[i], heap[child] = heap[child], heap[i]
+	if out.Len() == 0 {
+		return nil
 	}
+	return cmp.Or(ctx.Err(), emit(out))
 }

@@ -1,10 +1,10 @@
-package merge
+package sorting
 
 import "math"
 
-// tournament finds the source whose next value comes first, with one match for
+// Tournament finds the source whose next value comes first, with one match for
 // each level of a tree that remembers the losers.
-type tournament struct {
+type Tournament struct {
 	keys  []uint64 // of each source's next value: the smaller comes first
 	ended []bool
 	// compare orders the next values of two sources whose keys are equal.
@@ -14,22 +14,27 @@ type tournament struct {
 	nodes []int
 }
 
-func newTournament(sources int, compare func(a, b int) int) *tournament {
-	return &tournament{
+// NewTournament returns a tournament among sources. Ties go to the earlier source.
+func NewTournament(sources int, compare func(a, b int) int) *Tournament {
+	return &Tournament{
 		keys: make([]uint64, sources), ended: make([]bool, sources), nodes: make([]int, sources), compare: compare,
 	}
 }
 
-// end records that a source has no more values.
-func (t *tournament) end(source int) { t.keys[source], t.ended[source] = math.MaxUint64, true }
+// End records that a source has no more values.
+func (t *Tournament) End(source int) { t.keys[source], t.ended[source] = math.MaxUint64, true }
 
-// start plays all matches, once each source has its first key, and returns the winner.
-func (t *tournament) start() int {
+// Start plays all matches, once each source has its first key, and returns the
+// winner. ok is false if all sources have ended.
+func (t *Tournament) Start() (winner int, ok bool) {
+	if len(t.nodes) == 0 {
+		return 0, false
+	}
 	t.nodes[0] = t.play(1)
-	return t.nodes[0]
+	return t.nodes[0], !t.ended[t.nodes[0]]
 }
 
-func (t *tournament) play(node int) int {
+func (t *Tournament) play(node int) int {
 	if node >= len(t.nodes) {
 		return node - len(t.nodes)
 	}
@@ -41,10 +46,10 @@ func (t *tournament) play(node int) int {
 	return a
 }
 
-// next returns the new winner after the last one has moved on or ended.
-func (t *tournament) next() int {
+// Next returns the new winner after the last one has moved on or ended.
+func (t *Tournament) Next() (winner int, ok bool) {
 	nodes, keys := t.nodes, t.keys
-	winner := nodes[0]
+	winner = nodes[0]
 	key := keys[winner]
 	for node := (len(nodes) + winner) / 2; node > 0; node /= 2 {
 		rival := nodes[node]
@@ -60,10 +65,10 @@ func (t *tournament) next() int {
 		nodes[node], winner, key = rival^swap, winner^swap, min(key, rivalKey)
 	}
 	nodes[0] = winner
-	return winner
+	return winner, !t.ended[winner]
 }
 
-func (t *tournament) winsTie(a, b int) bool {
+func (t *Tournament) winsTie(a, b int) bool {
 	if t.ended[a] || t.ended[b] {
 		return !t.ended[a]
 	}
