@@ -55,13 +55,10 @@ func jpegEXIF(data []byte) []byte {
 }
 
 func pngEXIF(data []byte) []byte {
-	rest := cursor(data[8:])
-	for head := rest.next(8); head != nil; head = rest.next(8) {
-		body := rest.next(int(binary.BigEndian.Uint32(head)))
-		if string(head[4:]) == "eXIf" {
-			return body
+	for c := range pngChunks(data) {
+		if c.is("eXIf") {
+			return c.body()
 		}
-		rest.next(4) // CRC
 	}
 	return nil
 }

@@ -23,11 +23,7 @@ func decodeGIF(dst planes, data []byte) error {
 	for i := range len(colors) / 3 {
 		table[i] = [3]byte(colors[3*i:])
 	}
-	size := dst.height * dst.width
-	for i := range size {
-		c := &table[transparent]
-		dst.pix[i], dst.pix[size+i], dst.pix[2*size+i] = c[0], c[1], c[2]
-	}
+	dst.paint(table[transparent])
 	dst.fromPalette(frame, table)
 	return nil
 }

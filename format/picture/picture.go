@@ -21,7 +21,6 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/image/bmp"
 	"golang.org/x/image/tiff"
 
 	"github.com/sheaf/sheaf/format"
@@ -48,9 +47,9 @@ type codec struct {
 
 var codecs = []codec{
 	{"jpeg", []string{"\xff\xd8\xff"}, jpegConfig, decodeJPEG, jpegEXIF},
-	{"png", []string{"\x89PNG\r\n\x1a\n"}, configBy(png.DecodeConfig), decodeBy(png.Decode), pngEXIF},
+	{"png", []string{pngSignature}, pngConfig, decodePNG, pngEXIF},
 	{"gif", []string{"GIF87a", "GIF89a"}, configBy(gif.DecodeConfig), decodeGIF, nil},
-	{"bmp", []string{"BM?????????????\x00\x00\x00"}, configBy(bmp.DecodeConfig), decodeBy(bmp.Decode), nil},
+	{"bmp", []string{"BM?????????????\x00\x00\x00"}, bmpConfig, decodeBMP, nil},
 	{"tiff", []string{"II*\x00", "MM\x00*"}, tiffConfig, decodeTIFF, func(data []byte) []byte { return data }},
 	{"webp", []string{"RIFF????WEBP"}, webpConfig, decodeWebP, webpEXIF},
 }
@@ -158,8 +157,9 @@ func (c *codec) explain(err error) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%w: the %s file is cut short", format.ErrCorrupt, name)
 	case is[jpeg.UnsupportedError](err):
-		return fmt.Errorf("%w: %w; save the image again, or build Sheaf with -tags libjpeg", format.ErrUnsupported, err)
-	case is[unsupported](err), is[png.UnsupportedError](err), is[tiff.UnsupportedError](err), errors.Is(err, bmp.ErrUnsupported):
+		return fmt.Errorf("%w: %w; save the image again, or build Sheaf with -tags libjpeg",
+			format.ErrUnsupported, err)
+	case is[unsupported](err), is[png.UnsupportedError](err), is[tiff.UnsupportedError](err):
 		return fmt.Errorf("%w: %w; save the image again as a plain PNG or JPEG", format.ErrUnsupported, err)
 	}
 	return fmt.Errorf("%w: the %s file does not decode: %w", format.ErrCorrupt, name, err)

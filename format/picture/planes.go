@@ -17,9 +17,18 @@ func (p planes) row(y int) (r, g, b []byte) {
 	return p.pix[at:][:p.width], p.pix[size+at:][:p.width], p.pix[2*size+at:][:p.width]
 }
 
+// paint gives every pixel one colour.
+func (p planes) paint(c [3]byte) {
+	size := p.height * p.width
+	for i := range size {
+		p.pix[i], p.pix[size+i], p.pix[2*size+i] = c[0], c[1], c[2]
+	}
+}
+
 func (p planes) checkSize(img image.Image) error {
 	if got := img.Bounds(); got != image.Rect(0, 0, p.width, p.height) {
-		return fmt.Errorf("its header says %d by %d pixels and its data %d by %d", p.width, p.height, got.Dx(), got.Dy())
+		return fmt.Errorf("its header says %d by %d pixels and its data %d by %d",
+			p.width, p.height, got.Dx(), got.Dy())
 	}
 	return nil
 }
