@@ -35,19 +35,11 @@ func exifOrientation(block []byte) Orientation {
 }
 
 func jpegEXIF(data []byte) []byte {
-	const app1, startOfScan = 0xe1, 0xda
-	rest := cursor(data[2:])
-	for len(rest) >= 4 {
-		if rest[0] != 0xff || rest[1] == 0xff || rest[1] == 0 { // filler between segments
-			rest.next(1)
-			continue
-		}
-		head := rest.next(4)
-		if head[1] == startOfScan {
+	for marker, body := range jpegSegments(data) {
+		if marker == jpegScan {
 			break
 		}
-		body := rest.next(int(binary.BigEndian.Uint16(head[2:])) - 2)
-		if head[1] == app1 && startsWith(body, exifPrefix) {
+		if marker == jpegApp1 && startsWith(body, exifPrefix) {
 			return body
 		}
 	}

@@ -47,12 +47,14 @@ type ifd struct {
 	entries []byte
 }
 
-func readIFD(file []byte) (*ifd, error) {
-	d := &ifd{file: file, order: binary.LittleEndian}
+var errNoTIFFHeader = errors.New("no TIFF header")
+
+func readIFD(file []byte) (ifd, error) {
+	d := ifd{file: file, order: binary.LittleEndian}
 	if startsWith(file, "MM\x00*????") {
 		d.order = binary.BigEndian
 	} else if !startsWith(file, "II*\x00????") {
-		return nil, errors.New("no TIFF header")
+		return d, errNoTIFFHeader
 	}
 	rest := cursor(file)
 	rest.next(int(d.order.Uint32(file[4:])))
@@ -60,13 +62,14 @@ func readIFD(file []byte) (*ifd, error) {
 		d.entries = rest.next(ifdEntrySize * int(d.order.Uint16(count)))
 	}
 	if d.entries == nil {
-		return nil, io.ErrUnexpectedEOF
+		return d, io.ErrUnexpectedEOF
 	}
 	return d, nil
 }
 
-// values returns a tag's integers, or nil if it is missing or holds none.
-func (d *ifd) values(tag uint16) []uint32 {
+// field returns the bytes of a tag's integers, and the width of one. There are
+// no bytes if the tag is missing or holds none.
+func (d *ifd) field(tag uint16) (data []byte, width int) {
 	for entry := range slices.Chunk(d.entries, ifdEntrySize) {
 		kind := d.order.Uint16(entry[2:])
 		if d.order.Uint16(entry) != tag || kind != typeShort && kind != typeLong {
@@ -81,22 +84,31 @@ func (d *ifd) values(tag uint16) []uint32 {
 			rest = d.file
 			rest.next(int(d.order.Uint32(entry[8:])))
 		}
-		var values []uint32
-		for v := range slices.Chunk(rest.next(width*count), width) {
-			if kind == typeLong {
-				values = append(values, d.order.Uint32(v))
-			} else {
-				values = append(values, uint32(d.order.Uint16(v)))
-			}
-		}
-		return values
+		return rest.next(width * count), width
 	}
-	return nil
+	return nil, 2
 }
 
+// integer reads a number of 2 or 4 bytes.
+func (d *ifd) integer(data []byte) uint32 {
+	if len(data) == 4 {
+		return d.order.Uint32(data)
+	}
+	return uint32(d.order.Uint16(data))
+}
+
+// values returns a tag's integers, or nil if it is missing or holds none.
+func (d *ifd) values(tag uint16) (values []uint32) {
+	for v := range slices.Chunk(d.field(tag)) {
+		values = append(values, d.integer(v))
+	}
+	return values
+}
+
+// first returns a tag's first integer, or otherwise if it has none.
 func (d *ifd) first(tag uint16, otherwise uint32) uint32 {
-	if values := d.values(tag); len(values) > 0 {
-		return values[0]
+	if data, width := d.field(tag); len(data) > 0 {
+		return d.integer(data[:width])
 	}
 	return otherwise
 }

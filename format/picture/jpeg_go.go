@@ -3,6 +3,7 @@
 package picture
 
 import (
+	"image"
 	"image/jpeg"
 	"sync"
 
@@ -12,15 +13,20 @@ import (
 // LibJPEG reports whether this build decodes JPEG through libjpeg-turbo.
 const LibJPEG = false
 
-var jpegConfig = configBy(jpeg.DecodeConfig)
+func jpegConfig(data []byte) (image.Config, error) {
+	if height, width, ok := fastjpeg.Size(data); ok {
+		return image.Config{Height: height, Width: width}, nil
+	}
+	return configBy(jpeg.DecodeConfig)(data)
+}
 
 var jpegDecoders = sync.Pool{New: func() any { return new(fastjpeg.Decoder) }}
 
-func decodeJPEG(dst planes, data []byte) error {
+func decodeWholeJPEG(dst planes, data []byte) error {
 	d := jpegDecoders.Get().(*fastjpeg.Decoder)
 	defer jpegDecoders.Put(d)
-	if img := d.Decode(data, dst.height, dst.width); img != nil {
-		return dst.fill(img)
+	if d.Decode(dst.pix, data, dst.height, dst.width) {
+		return nil
 	}
 	return decodeBy(jpeg.Decode)(dst, data)
 }

@@ -24,9 +24,10 @@ func jpegConfig(data []byte) (image.Config, error) {
 	return image.Config{Height: int(result.height), Width: int(result.width)}, jpegError(&result)
 }
 
-func decodeJPEG(dst planes, data []byte) error {
+func decodeWholeJPEG(dst planes, data []byte) error {
 	var result C.sheaf_jpeg_result
-	C.sheaf_jpeg_read((*C.uchar)(&data[0]), C.size_t(len(data)), (*C.uchar)(&dst.pix[0]), C.size_t(len(dst.pix)), &result)
+	C.sheaf_jpeg_read((*C.uchar)(&data[0]), C.size_t(len(data)),
+		(*C.uchar)(&dst.pix[0]), C.size_t(len(dst.pix)), &result)
 	return jpegError(&result)
 }
 

@@ -7,7 +7,7 @@
 // a TIFF of several pages, the first image is read.
 //
 // JPEG is decoded in Go, or under the build tag libjpeg by libjpeg-turbo, which
-// is faster and needs cgo. All functions are safe for concurrent use.
+// reads more kinds and needs cgo. All functions are safe for concurrent use.
 package picture
 
 import (

@@ -72,7 +72,7 @@ func TestDecodeEqualsPillow(t *testing.T) {
 			continue
 		}
 		tolerance := 0
-		if !picture.LibJPEG && slices.Contains([]string{"411.jpg", "cmyk.jpg", "progressive.jpg", "rgb.jpg"}, name) {
+		if !picture.LibJPEG && slices.Contains([]string{"411.jpg", "cmyk.jpg", "rgb.jpg"}, name) {
 			tolerance = 3 // These go to image/jpeg, whose cosine transform rounds differently.
 		}
 		for i := range got {
@@ -127,8 +127,7 @@ func TestSixteenBitsAreScaled(t *testing.T) {
 }
 
 func TestCutFilesGiveAnErrorOrTheRightPixels(t *testing.T) {
-	for name := range pillow(t).Files {
-		data := read(t, name)
+	for name, data := range samples(t, "") {
 		_, want, _ := decode(data)
 		for n := 0; n < len(data); n += 1 + n/40 {
 			if _, got, err := decode(data[:n]); err == nil && !bytes.Equal(got, want) {
@@ -148,7 +147,7 @@ func TestErrorsTellTheirKind(t *testing.T) {
 		text string
 	}{
 		"text":     {[]byte("BMW dealers, page 1 of 2"), picture.ErrNotImage, "not a JPEG"},
-		"cut":      {jpeg[:len(jpeg)-2], format.ErrCorrupt, "JPEG file is cut short"},
+		"cut":      {jpeg[:len(jpeg)-3], format.ErrCorrupt, "JPEG file is cut short"},
 		"cut scan": {append(jpeg[:len(jpeg)-40:len(jpeg)-40], 0xff, 0xd9), format.ErrCorrupt, "JPEG file"},
 		"animated": {animated, format.ErrUnsupported, "animated"},
 	}
@@ -164,7 +163,8 @@ func TestErrorsTellTheirKind(t *testing.T) {
 
 func TestJPEGThatGoRefusesIsNamedFromItsHeader(t *testing.T) {
 	_, err := picture.ParseHeader(read(t, onlyLibJPEG))
-	if picture.LibJPEG && err != nil || !picture.LibJPEG && (!errors.Is(err, format.ErrUnsupported) || !strings.Contains(err.Error(), "-tags libjpeg")) {
+	named := errors.Is(err, format.ErrUnsupported) && strings.Contains(err.Error(), "-tags libjpeg")
+	if picture.LibJPEG && err != nil || !picture.LibJPEG && !named {
 		t.Errorf("got %v", err)
 	}
 }
@@ -179,18 +179,20 @@ func TestHeaderOfAHugeImageNeedsNoMemory(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	for name := range pillow(f).Files {
-		f.Add(read(f, name))
+	for _, data := range samples(f, "") {
+		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		h, got, err := decode(data)
 		if err != nil {
-			if !errors.Is(err, picture.ErrNotImage) && !errors.Is(err, format.ErrCorrupt) && !errors.Is(err, format.ErrUnsupported) {
+			if !errors.Is(err, picture.ErrNotImage) &&
+				!errors.Is(err, format.ErrCorrupt) && !errors.Is(err, format.ErrUnsupported) {
 				t.Fatalf("an error of no kind: %v", err)
 			}
 			return
 		}
-		if h.Orientation < 1 || h.Orientation > 8 || h.Format != picture.Sniff(data[:min(len(data), picture.SniffLen)]) {
+		sniffed := picture.Sniff(data[:min(len(data), picture.SniffLen)])
+		if h.Orientation < 1 || h.Orientation > 8 || h.Format != sniffed {
 			t.Fatalf("header %+v", h)
 		}
 		again := make([]byte, len(got))
@@ -200,14 +202,22 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
+// BenchmarkDecodeJPEG decodes 20 photographs of 800 by 600 pixels.
 func BenchmarkDecodeJPEG(b *testing.B) {
-	data, err := os.ReadFile(testenv.RealData(b, "saliency/stimuli/1001.jpg"))
+	paths, err := filepath.Glob(filepath.Join(testenv.RealData(b, "saliency/stimuli"), "*.jpg"))
 	if err != nil {
 		b.Fatal(err)
 	}
+	files := make([][]byte, len(paths))
+	for i, path := range paths {
+		if files[i], err = os.ReadFile(path); err != nil {
+			b.Fatal(err)
+		}
+	}
 	pixels := make([]byte, 3*600*800)
-	for b.Loop() {
-		if err := picture.Decode(pixels, data); err != nil {
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		if err := picture.Decode(pixels, files[i%len(files)]); err != nil {
 			b.Fatal(err)
 		}
 	}

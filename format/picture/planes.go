@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+
+	"github.com/sheaf/sheaf/format/picture/internal/ycbcr"
 )
 
 // planes is an RGB image, channels first.
@@ -58,11 +60,19 @@ func (p planes) fill(img image.Image) error {
 	case *image.Paletted:
 		p.fromPalette(m, paletteOf(m.Palette))
 	case *image.YCbCr:
-		p.fromJFIF(m)
+		p.fromRows(ycbcr.From(m).JPEGRow)
 	default:
 		return unsupported(fmt.Sprintf("pixels of type %T", img))
 	}
 	return nil
+}
+
+// fromRows calls convert to fill each row.
+func (p planes) fromRows(convert func(r, g, b []byte, y int)) {
+	for y := range p.height {
+		r, g, b := p.row(y)
+		convert(r, g, b, y)
+	}
 }
 
 // pick splits interleaved pixels that are step bytes long, with their three
@@ -88,7 +98,8 @@ func (p planes) unmultiply(alpha []byte, stride, step int) {
 			case 0:
 				r[x], g[x], b[x] = 0, 0, 0
 			default:
-				r[x], g[x], b[x] = clamp(int32(r[x])*255/a), clamp(int32(g[x])*255/a), clamp(int32(b[x])*255/a)
+				restore := func(v byte) byte { return byte(min(int32(v)*255/a, 255)) }
+				r[x], g[x], b[x] = restore(r[x]), restore(g[x]), restore(b[x])
 			}
 		}
 	}
@@ -137,13 +148,6 @@ func (p planes) fromPalette(m *image.Paletted, table *palette) {
 			r[left+x], g[left+x], b[left+x] = c[0], c[1], c[2]
 		}
 	}
-}
-
-func clamp(v int32) byte {
-	if uint32(v) > 255 {
-		return byte(^(v >> 31))
-	}
-	return byte(v)
 }
 
 // Image returns a copy of pixels, as [Decode] lays them out, for use with Go's

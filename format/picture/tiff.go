@@ -21,7 +21,7 @@ const (
 // grey with alpha, RGB with a spare channel, or one channel after another. It
 // is handed to that decoder as grey images, to be decompressed only.
 type tiffSamples struct {
-	*ifd
+	ifd
 	photometric uint32
 	samples     int // in a pixel
 	planar      bool

@@ -5,6 +5,8 @@ import (
 	"image"
 
 	"golang.org/x/image/webp"
+
+	"github.com/sheaf/sheaf/format/picture/internal/ycbcr"
 )
 
 func webpConfig(data []byte) (image.Config, error) {
@@ -30,6 +32,6 @@ func decodeWebP(dst planes, data []byte) error {
 	if err := dst.checkSize(lossy); err != nil {
 		return err
 	}
-	dst.fromVideo(lossy)
+	dst.fromRows(ycbcr.From(lossy).VideoRow)
 	return nil
 }

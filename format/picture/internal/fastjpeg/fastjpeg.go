@@ -1,86 +1,151 @@
-// Package fastjpeg is a fast path for the JPEG files that cameras and most
-// programs write: one sequential scan of 8-bit grey or YCbCr. It uses libjpeg's
-// arithmetic, so its samples equal that library's, and it reuses its memory.
+// Package fastjpeg decodes the JPEG files that cameras and most programs write:
+// 8-bit grey or YCbCr, in one sequential scan or progressive. It uses libjpeg's
+// arithmetic, so its pixels equal that library's, and it reuses its memory.
 //
-// It judges nothing. Whatever is unusual or damaged is left to image/jpeg, which
-// also is its plain twin in tests.
+// It reports no errors. A file that is unusual or damaged is declined, and the
+// caller turns to image/jpeg.
+//
+// Decoding has three stages. Scans are read into blocks of coefficients, the
+// inverse DCT turns blocks into samples, and package ycbcr turns samples into
+// pixels. The last two take one row of MCUs (minimum coded units) at a time, so
+// that the samples stay in the cache, and they alone depend on the output's size.
+// On amd64 the inner loops are assembly; each has a portable twin of equal output.
 package fastjpeg
 
 import (
 	"bytes"
 	"encoding/binary"
-	"image"
-	"slices"
+
+	"github.com/sheaf/sheaf/format/picture/internal/ycbcr"
 )
 
 // Markers, which follow a byte 0xff.
 const (
-	markerBaseline = 0xc0
-	markerExtended = 0xc1
-	markerHuffman  = 0xc4
-	markerRestart  = 0xd0 // the first of eight, which are used in turn
-	markerEnd      = 0xd9
-	markerScan     = 0xda
-	markerQuant    = 0xdb
-	markerInterval = 0xdd
-	markerApp      = 0xe0 // the first of sixteen
-	markerAdobe    = 0xee
-	markerComment  = 0xfe
+	markerBaseline    = 0xc0
+	markerExtended    = 0xc1
+	markerProgressive = 0xc2
+	markerHuffman     = 0xc4
+	markerRestart     = 0xd0 // the first of eight, which are used in turn
+	markerScan        = 0xda
+	markerQuant       = 0xdb
+	markerInterval    = 0xdd
+	markerApp         = 0xe0 // the first of sixteen
+	markerAdobe       = 0xee
+	markerComment     = 0xfe
 )
+
+var startOfImage, endOfImage = []byte{0xff, 0xd8}, []byte{0xff, 0xd9}
 
 // Decoder decodes one file at a time. The zero value is ready for use.
 type Decoder struct {
-	height, width int
-	components    []component
-	interval      int // units between restart markers, or 0
+	frame
+	interval int // MCUs between restart markers, or 0
+	quant    [4]quantTable
+	tables   [2][4]huffman // DC and AC
 
-	quant  [4]quantTable
-	tables [2][4]huffman // DC and AC
-	stream []byte        // of one interval, without its stuffing
+	scan   scan
+	stream []byte // the coded data of one restart interval, without its stuffing
+
+	blocks  []block     // one row of MCUs of a sequential file, or all of a progressive one
+	nonzero []uint64    // for each block of the latter, a bit for each AC coefficient that is not 0, in zigzag order
+	samples ycbcr.Image // the last two rows of MCUs
 }
 
-type component struct {
-	id           byte
-	down, across int // blocks in a unit
-	quant        *quantTable
-	dc, ac       *huffman
+// frame is what the frame header says.
+type frame struct {
+	height, width int
+	progressive   bool
+	count         int // of components: 1 or 3, or 0 before the header
+	components    [3]component
+	rows, columns int // of MCUs
+	mcuSize       int // blocks in an MCU
+}
 
-	samples []byte // whole units, row by row
-	stride  int
-	last    int32 // the DC value of the block before
+// maxMCUSize is the most blocks in an MCU: four of luma, and two of chroma.
+const maxMCUSize = 6
+
+// component is one channel: Y, Cb or Cr.
+type component struct {
+	id, quant    byte
+	down, across int // blocks in an MCU: 1 or 2
+	first        int // the index of its first block in an MCU
+
+	lastDC int16 // of the block before
+	// For each coefficient, 1 more than the lowest bit that scans have brought, or 0 before the first.
+	progress [64]byte
 }
 
 type quantTable struct {
-	steps   [64]int32 // in the order of the stream
+	steps   block
 	defined bool
 }
 
-// Decode returns the image in a JPEG file as an *image.Gray or *image.YCbCr, which
-// is valid until the next call. It returns nil if the file is not of the usual
-// kind, does not have the given size, or has any flaw.
-func (d *Decoder) Decode(data []byte, height, width int) image.Image {
-	d.height, d.width, d.components, d.interval = height, width, d.components[:0], 0
+// Size returns the size of the image in a JPEG file. It returns false if the
+// headers are not of the usual kind.
+func Size(data []byte) (height, width int, ok bool) {
+	var f frame
+	for data, ok = bytes.CutPrefix(data, startOfImage); ok; {
+		var marker byte
+		var body []byte
+		switch marker, body, data = cutSegment(data); marker {
+		case markerBaseline, markerExtended, markerProgressive:
+			ok = f.read(marker, body)
+		case markerScan:
+			return f.height, f.width, f.count > 0
+		default:
+			ok = marker == markerHuffman || marker == markerQuant || marker == markerInterval || isMetadata(marker)
+		}
+	}
+	return 0, 0, false
+}
+
+// Decode decodes a JPEG file of the given size into dst: the red plane, then the
+// green and the blue. It returns false, and may have written to dst, if the file
+// is not of the usual kind, has another size, or has any flaw.
+func (d *Decoder) Decode(dst, data []byte, height, width int) (ok bool) {
+	d.frame, d.interval = frame{}, 0
 	for i := range d.quant {
 		d.quant[i].defined, d.tables[0][i].defined, d.tables[1][i].defined = false, false, false
 	}
-	rest, ok := bytes.CutPrefix(data, []byte{0xff, 0xd8})
-	for ok && len(rest) >= 4 && rest[0] == 0xff {
-		marker, end := rest[1], 2+int(binary.BigEndian.Uint16(rest[2:]))
-		if end < 4 || end > len(rest) {
-			break
+	started := false // whether a scan has been read
+	for data, ok = bytes.CutPrefix(data, startOfImage); ok; {
+		var marker byte
+		var body []byte
+		if marker, body, data = cutSegment(data); marker != markerScan {
+			// Quantization tables are applied at the end, so none may change between scans.
+			ok = !(started && marker == markerQuant) && d.readSegment(marker, body)
+			continue
 		}
-		if marker == markerScan && d.readScanHeader(rest[4:end]) && d.readScan(rest[end:]) {
-			return d.image()
+		if d.height != height || d.width != width || !d.readScanHeader(body) || !started && !d.allocate(len(data)) {
+			return false
 		}
-		ok, rest = d.readSegment(marker, rest[4:end]), rest[end:]
+		started = true
+		data, ok = d.readScan(dst, data)
+		if ended := ok && bytes.HasPrefix(data, endOfImage); ended || !d.progressive {
+			return ended && d.finish(dst)
+		}
 	}
-	return nil
+	return false
 }
+
+// cutSegment splits off the marker segment that data starts with. The marker is 0 if there is none.
+func cutSegment(data []byte) (marker byte, body, rest []byte) {
+	if len(data) < 4 || data[0] != 0xff {
+		return 0, nil, nil
+	}
+	end := 2 + int(binary.BigEndian.Uint16(data[2:]))
+	if end < 4 || end > len(data) {
+		return 0, nil, nil
+	}
+	return data[1], data[4:end], data[end:]
+}
+
+func isMetadata(marker byte) bool { return marker&0xf0 == markerApp || marker == markerComment }
 
 func (d *Decoder) readSegment(marker byte, body []byte) bool {
 	switch marker {
-	case markerBaseline, markerExtended:
-		return d.readFrame(body)
+	case markerBaseline, markerExtended, markerProgressive:
+		return d.read(marker, body)
 	case markerHuffman:
 		return d.readHuffman(body)
 	case markerQuant:
@@ -91,39 +156,47 @@ func (d *Decoder) readSegment(marker byte, body []byte) bool {
 		}
 		return len(body) == 2
 	case markerAdobe: // Its last byte is 0 if the channels are RGB.
-		return len(body) >= 12 && (body[11] == 1 || len(d.components) == 1)
+		return len(body) >= 12 && (body[11] == 1 || d.count == 1)
 	}
-	return marker&0xf0 == markerApp || marker == markerComment
+	return isMetadata(marker)
 }
 
-func (d *Decoder) readFrame(body []byte) bool {
-	if len(d.components) > 0 || len(body) < 6 || body[0] != 8 ||
-		int(binary.BigEndian.Uint16(body[1:])) != d.height || int(binary.BigEndian.Uint16(body[3:])) != d.width {
+// read reads a frame header. Luma may have twice the samples of chroma along either axis.
+func (f *frame) read(marker byte, body []byte) bool {
+	if f.count > 0 || len(body) < 6 || body[0] != 8 {
 		return false
 	}
+	f.height, f.width = int(binary.BigEndian.Uint16(body[1:])), int(binary.BigEndian.Uint16(body[3:]))
 	n, body := int(body[5]), body[6:]
 	if n != 1 && n != 3 || len(body) != 3*n || body[0] == 'R' { // R, G and B are not YCbCr.
 		return false
 	}
-	d.components = slices.Grow(d.components, n)[:n]
-	for i := range d.components {
-		c, sampling, quant := &d.components[i], body[3*i+1], body[3*i+2]
+	if n == 3 && (body[0] == body[3] || body[0] == body[6] || body[3] == body[6]) {
+		return false
+	}
+	for i := range n {
+		id, sampling, quant := body[3*i], body[3*i+1], body[3*i+2]
 		if quant > 3 || sampling != 0x11 && (i > 0 || sampling != 0x12 && sampling != 0x21 && sampling != 0x22) {
 			return false
 		}
-		c.id, c.across, c.down, c.quant = body[3*i], int(sampling>>4), int(sampling&15), &d.quant[quant]
 		if n == 1 {
-			c.across, c.down = 1, 1
+			sampling = 0x11
 		}
+		c := component{id: id, quant: quant, across: int(sampling >> 4), down: int(sampling & 15), first: f.mcuSize}
+		f.components[i], f.mcuSize = c, f.mcuSize+c.down*c.across
 	}
-	return true
+	f.count, f.progressive = n, marker == markerProgressive
+	f.rows, f.columns = ceilDiv(f.height, 8*f.components[0].down), ceilDiv(f.width, 8*f.components[0].across)
+	return f.height > 0 && f.width > 0
 }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func (d *Decoder) readQuant(body []byte) bool {
 	for ; len(body) >= 65 && body[0] < 4; body = body[65:] {
 		table := &d.quant[body[0]]
-		for i := range table.steps {
-			table.steps[i] = int32(body[1+i])
+		for k, slot := range slots {
+			table.steps[slot] = int16(body[1+k])
 		}
 		table.defined = true
 	}
@@ -132,46 +205,14 @@ func (d *Decoder) readQuant(body []byte) bool {
 
 func (d *Decoder) readHuffman(body []byte) bool {
 	for len(body) >= 17 && body[0]&^0x13 == 0 {
-		counts, end := body[1:17], 17
+		class, counts, end := body[0]>>4, body[1:17], 17
 		for _, n := range counts {
 			end += int(n)
 		}
-		if end > len(body) || !d.tables[body[0]>>4][body[0]&3].build(counts, body[17:end]) {
+		if end > len(body) || !d.tables[class][body[0]&3].build(counts, body[17:end], class == 0) {
 			return false
 		}
 		body = body[end:]
 	}
 	return len(body) == 0
-}
-
-// readScanHeader accepts a scan of all coefficients of all components.
-func (d *Decoder) readScanHeader(body []byte) bool {
-	n := len(d.components)
-	if n == 0 || len(body) != 4+2*n || int(body[0]) != n || string(body[1+2*n:]) != "\x00\x3f\x00" {
-		return false
-	}
-	for i := range d.components {
-		c, id, tables := &d.components[i], body[1+2*i], body[2+2*i]
-		c.dc, c.ac = &d.tables[0][tables>>4&3], &d.tables[1][tables&3]
-		if id != c.id || tables&^0x33 != 0 || !c.dc.defined || !c.ac.defined || !c.quant.defined {
-			return false
-		}
-	}
-	return true
-}
-
-func (d *Decoder) image() image.Image {
-	bounds, luma := image.Rect(0, 0, d.width, d.height), &d.components[0]
-	if len(d.components) == 1 {
-		return &image.Gray{Pix: luma.samples, Stride: luma.stride, Rect: bounds}
-	}
-	ratios := [2][2]image.YCbCrSubsampleRatio{
-		{image.YCbCrSubsampleRatio444, image.YCbCrSubsampleRatio422},
-		{image.YCbCrSubsampleRatio440, image.YCbCrSubsampleRatio420},
-	}
-	return &image.YCbCr{
-		Y: luma.samples, Cb: d.components[1].samples, Cr: d.components[2].samples,
-		YStride: luma.stride, CStride: d.components[1].stride,
-		SubsampleRatio: ratios[luma.down-1][luma.across-1], Rect: bounds,
-	}
 }

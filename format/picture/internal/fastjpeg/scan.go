@@ -2,197 +2,196 @@ package fastjpeg
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 )
 
-// readScan decodes the entropy-coded data, which must run up to the end marker.
-func (d *Decoder) readScan(data []byte) bool {
-	luma := &d.components[0]
-	rows, columns := (d.height+8*luma.down-1)/(8*luma.down), (d.width+8*luma.across-1)/(8*luma.across)
-	units, interval := rows*columns, d.interval
-	if interval == 0 {
-		interval = units
-	}
-	if units == 0 || units > 4*len(data) { // A block takes at least two bits.
+// scan is one pass over the blocks of some components.
+type scan struct {
+	coders []coder // for each block that it takes from an MCU
+	// Unless it is interleaved, a scan has one component, whose blocks it takes
+	// row by row. Each then counts as an MCU.
+	interleaved   bool
+	rows, columns int // of its MCUs
+
+	band
+}
+
+// coder is what it takes to read one block of an MCU.
+type coder struct {
+	dc, ac    *huffman
+	component *component
+	y, x      int // the block's place among its component's in the MCU
+}
+
+// readScanHeader sets up d.scan. A sequential scan must have all of the image.
+func (d *Decoder) readScanHeader(body []byte) bool {
+	if len(body) < 6 || len(body) != 4+2*int(body[0]) {
 		return false
 	}
-	for i := range d.components {
-		c := &d.components[i]
-		c.stride = 8 * c.across * columns
-		size := c.stride * 8 * c.down * rows
-		c.samples = slices.Grow(c.samples[:0], size)[:size]
+	n, tail, s := int(body[0]), body[len(body)-3:], &d.scan
+	above := tail[2] >> 4 // the lowest bit that earlier scans have brought
+	*s = scan{
+		coders: s.coders[:0], interleaved: n > 1, rows: d.rows, columns: d.columns,
+		band: band{first: uint(tail[0]), last: uint(tail[1]), shift: uint(tail[2] & 15), refines: above > 0},
 	}
-	for from := 0; from < units; from += interval {
-		marker, to := byte(markerRestart+from/interval%8), min(from+interval, units)
-		if to == units {
-			marker = markerEnd
+	valid := n == d.count && string(tail) == "\x00\x3f\x00"
+	if d.progressive {
+		valid = (s.first == 0 && s.last == 0 || 0 < s.first && s.first <= s.last && s.last < 64 && n == 1) &&
+			s.shift <= 13 && (!s.refines || s.shift == uint(above)-1)
+	}
+	if !valid {
+		return false
+	}
+	selectors := body[1 : len(body)-3]
+	for i := 0; i < d.count && len(selectors) > 0; i++ {
+		if c := &d.components[i]; c.id == selectors[0] {
+			if !d.addComponent(c, selectors[1]) {
+				return false
+			}
+			selectors = selectors[2:]
 		}
-		var ok bool
-		if data, ok = d.unstuff(data, marker); !ok || !d.readUnits(from, to, columns) {
+	}
+	if !s.interleaved && body[1] == d.components[0].id { // Luma blocks that only pad an MCU are left out.
+		s.rows, s.columns = ceilDiv(d.height, 8), ceilDiv(d.width, 8)
+	}
+	return len(selectors) == 0
+}
+
+// addComponent adds c to the scan. It checks that the scan brings the next bits of
+// each coefficient, which also bounds the number of scans.
+func (d *Decoder) addComponent(c *component, tables byte) bool {
+	s, dc, ac := &d.scan, &d.tables[0][tables>>4&3], &d.tables[1][tables&3]
+	if tables&^0x33 != 0 || !d.quant[c.quant].defined || s.first == 0 && !s.refines && !dc.defined ||
+		s.last > 0 && !ac.defined || s.first > 0 && c.progress[0] == 0 {
+		return false
+	}
+	for k := s.first; k <= s.last; k++ {
+		if s.refines && uint(c.progress[k]) != s.shift+2 || !s.refines && c.progress[k] != 0 {
 			return false
 		}
+		c.progress[k] = byte(s.shift + 1)
+	}
+	for i := range c.down * c.across {
+		s.coders = append(s.coders, coder{dc, ac, c, i / c.across, i % c.across})
 	}
 	return true
 }
 
+// readScan decodes the coded data of d.scan, and returns the file from the marker
+// after it. A sequential scan goes to dst as it is read.
+func (d *Decoder) readScan(dst, data []byte) (rest []byte, ok bool) {
+	s := &d.scan
+	total, interval := s.rows*s.columns, d.interval
+	if interval == 0 {
+		interval = total
+	}
+	for from := 0; from < total; from += interval {
+		if from > 0 {
+			if data[1] != byte(markerRestart+(from/interval-1)%8) {
+				return nil, false
+			}
+			data = data[2:]
+		}
+		if data = d.unstuff(data); data == nil || !d.readInterval(dst, from, min(from+interval, total)) {
+			return nil, false
+		}
+	}
+	return data, true
+}
+
+// slack is the zeros that follow a stream, so that its end need only be checked
+// between blocks. A block reads at most 64 codes of 16 bits, with 16 more each,
+// and loads run ahead by up to 16 bytes.
+const slack = 64*4 + 32
+
 // unstuff copies data to d.stream, without the 0 that follows each 0xff, as far
-// as a marker. It returns what follows, and whether it is the expected one.
-func (d *Decoder) unstuff(data []byte, marker byte) (rest []byte, ok bool) {
+// as a marker. It returns data from that marker on, or nil if there is none.
+func (d *Decoder) unstuff(data []byte) (rest []byte) {
 	d.stream = d.stream[:0]
 	for {
 		i := bytes.IndexByte(data, 0xff)
 		if i < 0 || i+1 == len(data) {
-			return nil, false
+			return nil
 		}
 		if data[i+1] != 0 {
-			d.stream = append(d.stream, data[:i]...)
-			return data[i+2:], data[i+1] == marker
+			var zeros [slack]byte
+			d.stream = append(append(d.stream, data[:i]...), zeros[:]...)
+			return data[i:]
 		}
 		d.stream, data = append(d.stream, data[:i+1]...), data[i+2:]
 	}
 }
 
-// slack is how far one block can read: 64 codes of 16 bits with 15 more each, and a load.
-const slack = 64*4 + 8
+// endOf returns the number of bits in a stream, without its slack.
+func endOf(stream []byte) uint { return 8 * uint(len(stream)-slack) }
 
-// readUnits decodes one interval, which must use up d.stream.
-func (d *Decoder) readUnits(from, to, columns int) bool {
-	at, end := uint(0), 8*uint(len(d.stream))
-	d.stream = append(d.stream, make([]byte, slack)...)
-	for i := range d.components {
-		d.components[i].last = 0
-	}
-	for unit := from; unit < to; unit++ {
-		row, column := unit/columns, unit%columns
-		for i := range d.components {
-			c := &d.components[i]
-			for y := row * c.down; y < (row+1)*c.down; y++ {
-				for x := column * c.across; x < (column+1)*c.across; x++ {
-					var b block
-					if at = c.readBlock(&b, d.stream, at); at > end {
-						return false
-					}
-					b.inverse(c.samples[8*(y*c.stride+x):], c.stride)
-				}
-			}
-		}
-	}
-	return end-at < 8
-}
-
-// failed is a position beyond the end of any stream.
+// failed is a position beyond the end of any stream. Functions that read blocks
+// take a position in bits that is not beyond the end. They return the position
+// after the blocks, which is beyond the end if the data is short or has a flaw.
 const failed = ^uint(0)
 
-// zigzag maps the order of the stream to that of a block.
-var zigzag = [64]uint8{
-	0, 1, 8, 16, 9, 2, 3, 10, 17, 24, 32, 25, 18, 11, 4, 5,
-	12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6, 7, 14, 21, 28,
-	35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51,
-	58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
+// readInterval decodes the scan's MCUs [from, to), which must use up d.stream.
+func (d *Decoder) readInterval(dst []byte, from, to int) bool {
+	s, at, end := &d.scan, uint(0), endOf(d.stream)
+	for i := range d.components {
+		d.components[i].lastDC = 0
+	}
+	for row := from / s.columns; row*s.columns < to; row++ {
+		left, right := max(from-row*s.columns, 0), min(to-row*s.columns, s.columns)
+		if d.progressive {
+			at = d.readProgressive(row, left, right, at)
+		} else {
+			at = readBlocks(d.blocks[left*d.mcuSize:right*d.mcuSize], s.coders, d.stream, at)
+		}
+		if at > end {
+			return false
+		}
+		if !d.progressive && right == s.columns {
+			d.writeRow(dst, row)
+		}
+	}
+	return end-at < 8 && s.emptyBlocks == 0
 }
 
-// peek returns at least 57 bits of the stream from a position, highest first.
-func peek(stream []byte, at uint) uint64 { return binary.BigEndian.Uint64(stream[at>>3:]) << (at & 7) }
-
-// readBlock reads the coefficients at a position in bits, and returns the position after them.
-func (c *component) readBlock(b *block, stream []byte, at uint) uint {
-	bits, steps, ac := peek(stream, at), &c.quant.steps, c.ac
-	e := c.dc.short[bits>>(64-shortBits)]
-	if e.bits() == 0 {
-		e = c.dc.decode(bits)
-	}
-	if e.bits() == 0 || e.run() != 0 {
-		return failed
-	}
-	at, c.last = at+e.bits(), c.last+e.value()
-	b[0] = c.last * steps[0]
-	for k := uint(1); k < 64; k++ {
-		bits := peek(stream, at)
-		e := ac.short[bits>>(64-shortBits)]
-		if e.bits() == 0 {
-			if e = ac.decode(bits); e.bits() == 0 {
+// readBlocksPortable reads whole MCUs of a sequential scan.
+func readBlocksPortable(blocks []block, coders []coder, stream []byte, at uint) uint {
+	clear(blocks)
+	for mcu := range slices.Chunk(blocks, len(coders)) {
+		for i := range mcu {
+			if at = coders[i].readBlock(&mcu[i], stream, at); at > endOf(stream) {
 				return failed
 			}
 		}
-		at, k = at+e.bits(), k+e.run()
-		if e.value() == 0 && e.run() != 15 { // 15 is a run of sixteen zeros, and 0 ends the block.
-			if e.run() != 0 {
-				return failed
-			}
-			break
-		}
-		if k > 63 {
-			return failed
-		}
-		b[zigzag[k]&63] = e.value() * steps[k]
 	}
 	return at
 }
 
-// entry is a decoded code: the zeros before a coefficient, its value, and the
-// bits that both take. It is 0 if there is no such code.
-type entry int32
-
-func (e entry) bits() uint   { return uint(e & 0xff) }
-func (e entry) run() uint    { return uint(e >> 8 & 0xff) }
-func (e entry) value() int32 { return int32(e >> 16) }
-
-// shortBits is how many bits are looked up at once.
-const shortBits = 10
-
-// huffman is a canonical Huffman code. Each symbol is a run in its high four
-// bits, and in its low four the size of the value that follows its code.
-type huffman struct {
-	defined bool
-	short   [1 << shortBits]entry  // for a code and its value that fit in shortBits
-	codes   [1 << shortBits]uint16 // length and symbol of a code that does by itself
-	// For each length, the first code that is longer, and what to add to a code to find its symbol.
-	limit, offset [17]int
-	symbols       []byte
+// readDC reads the difference of a block's first coefficient from the last block's.
+func (c *coder) readDC(stream []byte, at uint) uint {
+	bits := peek(stream, at)
+	e := c.dc.lookup(bits)
+	if e.advance == longCode {
+		return failed
+	}
+	c.component.lastDC += e.value(bits)
+	return at + uint(e.bits)
 }
 
-func (h *huffman) build(counts, symbols []byte) bool {
-	h.defined, h.symbols = true, append(h.symbols[:0], symbols...)
-	clear(h.codes[:])
-	code, next := 0, 0
-	for length := 1; length <= 16; length++ {
-		n := int(counts[length-1])
-		if code+n > 1<<length {
-			return false
-		}
-		h.limit[length], h.offset[length] = code+n, next-code
-		if free := shortBits - length; free >= 0 {
-			for i := code << free; i < (code+n)<<free; i++ {
-				h.codes[i] = uint16(length)<<8 | uint16(symbols[next-code+i>>free])
+func (c *coder) readBlock(b *block, stream []byte, at uint) uint {
+	if at = c.readDC(stream, at); at == failed {
+		return failed
+	}
+	b[0] = c.component.lastDC
+	for k, ac := uint(0), c.ac; k < 63; {
+		bits := peek(stream, at)
+		e := ac.lookup(bits)
+		if at, k = at+uint(e.bits), k+uint(e.advance); k > 63 {
+			if e.advance == endOfBlock {
+				break
 			}
+			return failed
 		}
-		code, next = (code+n)<<1, next+n
+		b[slots[k]&63] = e.value(bits)
 	}
-	for i := range h.short {
-		if h.short[i] = h.decode(uint64(i) << (64 - shortBits)); h.short[i].bits() > shortBits {
-			h.short[i] = 0
-		}
-	}
-	return true
-}
-
-// decode reads a code of any length, and its value, from the top of bits.
-func (h *huffman) decode(bits uint64) entry {
-	found := h.codes[bits>>(64-shortBits)]
-	length, symbol := uint(found>>8), byte(found)
-	if length == 0 {
-		for length = shortBits + 1; int(bits>>(64-length)) >= h.limit[length]; length++ {
-			if length == 16 {
-				return 0
-			}
-		}
-		symbol = h.symbols[int(bits>>(64-length))+h.offset[length]]
-	}
-	size := uint(symbol & 15)
-	value := int32(bits << length >> (64 - size))
-	if value<<1 < 1<<size { // A leading 0 marks a negative value.
-		value -= 1<<size - 1
-	}
-	return entry(value<<16 | int32(symbol>>4)<<8 | int32(length+size))
+	return at
 }
