@@ -58,8 +58,10 @@ func imagesSuite(s *session) error {
 		}}
 	}
 	results, err := s.race(
-		side{"LMDB + pickle + Pillow", func() (result, error) { return s.python(toolsEnv, "lmdb_images.py", "read", lmdb, "256") }},
-		loop("An image and its centerbias, default build", "loop", "jpegs", "images", 256),
+		side{"LMDB + pickle + Pillow", func() (result, error) {
+			return s.python(toolsEnv, "lmdb_images.py", "read", lmdb, "256")
+		}},
+		loop("An image and its centerbias, default build", "loop", "jpegs", "images", 512),
 		loop("The same, built with `libjpeg`", "loop-libjpeg", "jpegs", "images", 512),
 		loop("The same, converted with `--pixels`", "loop", "pixels", "images", 2048),
 		loop("A fixation, default build, images cached", "loop", "jpegs", "fixations", 4096),

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
 // result is one run of one side, or the median of its runs.
 type result struct {
 	Name    string  `json:"-"`
+	Version string  `json:"version"` // of a peer, if it gives one
 	Seconds float64 `json:"seconds"` // for one item of the work, such as a row
 	// Digest sums up the values returned. Sides that give one must agree.
 	Digest    string `json:"digest"`
@@ -34,7 +36,7 @@ func (s *session) race(sides ...side) ([]result, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", side.name, err)
 			}
-			if r.Name = side.name; first.Digest == "" {
+			if r.Name = strings.TrimSpace(side.name + " " + r.Version); first.Digest == "" {
 				first = r
 			}
 			if r.Digest != "" && r.Digest != first.Digest {
