@@ -1,10 +1,13 @@
 package midi_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sheaf/sheaf/format"
@@ -24,7 +27,8 @@ const on, off = 0x90, 0x80
 
 type pieces = [][]midi.Note
 
-var long = file(1, []byte{0, on, 60, 127, 0, on, 19, 1, 0, on, 100, 1, 40, off, 60, 0, 0, off, 19, 0, 0, off, 100, 0, 60, on, 61, 99, 1, off, 61, 0})
+var long = file(1, []byte{0, on, 60, 127, 0, on, 19, 1, 0, on, 100, 1, 40, off, 60, 0, 0, off, 19, 0, 0, off, 100, 0,
+	60, on, 61, 99, 1, off, 61, 0})
 
 var songs = map[string]struct {
 	file []byte
@@ -41,7 +45,7 @@ var songs = map[string]struct {
 	},
 	"and is dropped otherwise": {
 		file: file(96, []byte{0, on, 60, 1, 0, off, 60, 0, 5, off, 60, 0}),
-		want: midi.Song{Unclosed: 1},
+		want: midi.Song{Unclosed: 1, ZeroLength: 1},
 	},
 	"notes pair within a track and channel": {
 		file: file(96, []byte{0, on, 60, 1, 5, off + 1, 60, 0}, []byte{9, off, 60, 0}),
@@ -61,12 +65,22 @@ var songs = map[string]struct {
 		want: midi.Song{Pieces: pieces{{{60, 1, 0, 128}}}},
 	},
 	"a RIFF wrapper and an unknown chunk": {
-		file: slices.Concat([]byte("RIFF....RMIDdata...."), slices.Insert(file(96, []byte{0, on, 60, 1, 5, 60, 0}), 14, []byte("XFIH\x00\x00\x00\x01?")...)),
+		file: slices.Concat([]byte("RIFF....RMIDdata...."),
+			slices.Insert(file(96, []byte{0, on, 60, 1, 5, 60, 0}), 14, []byte("XFIH\x00\x00\x00\x01?")...)),
+		want: midi.Song{Pieces: pieces{{{60, 1, 0, 5}}}},
+	},
+	"a track with no end, and junk after the last": {
+		file: append(file(96, []byte{0, on, 60, 1, 5, 60, 0}), 0x1a, 0x1a, 0x1a, 0x1a, 0x1a, 0x1a),
+		want: midi.Song{Pieces: pieces{{{60, 1, 0, 5}}}},
+	},
+	"a text that holds the name of a track": {
+		file: file(96, []byte{0, on, 60, 1, 0, 0xff, 1, 4, 'M', 'T', 'r', 'k', 5, 60, 0}),
 		want: midi.Song{Pieces: pieces{{{60, 1, 0, 5}}}},
 	},
 	"split": {
 		file: long,
-		want: midi.Song{Pieces: pieces{{{60, 99, 0, 3072}}, {{61, 99, 384, 480}}}, OutOfRange: 2, Softened: 1, Shortened: 1},
+		want: midi.Song{Pieces: pieces{{{60, 99, 0, 3072}}, {{61, 99, 384, 480}}}, OutOfRange: 2, Softened: 1,
+			Shortened: 1},
 	},
 	"truncate": {
 		file: long, opts: midi.FileOptions{Truncate: true},
@@ -82,13 +96,95 @@ func TestRules(t *testing.T) {
 	}
 }
 
+var (
+	end    = []byte{0, 0xff, 0x2f, 0}
+	notes  = []byte{0, on, 60, 80, 96, off, 60, 0, 0, on, 64, 80, 96, off, 64, 0}
+	first  = slices.Concat(notes, end)
+	second = slices.Concat([]byte{0, on, 50, 60, 96, off, 50, 0}, end)
+)
+
+// Offsets in file(96, first, second).
+const formatAt, countAt, firstLengthAt, secondAt, secondLengthAt = 9, 11, 21, 42, 49
+
+func with(file []byte, at int, b byte) []byte { return slices.Replace(slices.Clone(file), at, at+1, b) }
+
+// withFirst returns a file of two tracks, of which the first is made of the parts.
+func withFirst(parts ...[]byte) []byte { return file(96, slices.Concat(parts...), second) }
+
+// Each of these files holds the notes of first and second, and the fault that the notice names.
+var faulty = map[string]struct {
+	file  []byte
+	fault string
+}{
+	"controller 255":         {withFirst([]byte{0, 0xb0, 7, 255}, first), "above 127"},
+	"program 200":            {withFirst([]byte{0, 0xc0, 200}, first), "above 127"},
+	"long last delta":        {withFirst(notes, []byte{0x8f, 0xff, 0xff, 0xff, 0x7f}, end[1:]), "four bytes"},
+	"padded first delta":     {withFirst(bytes.Repeat([]byte{0x80}, 11), first), "four bytes"},
+	"zeros after the end":    {withFirst(first, make([]byte, 4)), "End of Track"},
+	"notes after the end":    {withFirst(first, notes), "End of Track"},
+	"a second end":           {withFirst(first, first), "End of Track"},
+	"two stray bytes":        {slices.Insert(withFirst(first), secondAt, 0, 0), "stray"},
+	"a stray line":           {slices.Insert(withFirst(first), secondAt, []byte("made by hand\r\n")...), "stray"},
+	"stray after the header": {slices.Insert(withFirst(first), 14, 0), "stray"},
+	"too long, with no end":  {with(withFirst(notes), firstLengthAt, 19), "length"},
+	"an uncounted track":     {with(file(96, first, second, second), countAt, 2), "more tracks"},
+}
+
+func wantTolerated(t *testing.T, name string, data []byte, fault string) {
+	t.Helper()
+	want := pieces{{{60, 80, 0, 96}, {50, 60, 0, 96}, {64, 80, 96, 192}}}
+	song, err := midi.ParseFile(data, midi.FileOptions{})
+	if err != nil || !reflect.DeepEqual(song.Pieces, want) || len(song.Tolerated) != 1 ||
+		!strings.Contains(song.Tolerated[0].Reason, fault) {
+		t.Errorf("%s: %+v, %v; want %v and %q", name, song, err, want, fault)
+	}
+}
+
+func TestToleratedFaults(t *testing.T) {
+	for name, c := range faulty {
+		wantTolerated(t, name, c.file, c.fault)
+	}
+}
+
+func TestEveryWrongTrackLength(t *testing.T) {
+	good := withFirst(first)
+	for _, at := range []int{firstLengthAt, secondLengthAt} {
+		for length := range 256 {
+			if byte(length) != good[at] {
+				wantTolerated(t, fmt.Sprintf("%d at byte %d", length, at), with(good, at, byte(length)), "length")
+			}
+		}
+	}
+}
+
+func TestHighVelocityIsCapped(t *testing.T) {
+	song, err := midi.ParseFile(file(96, with(first, 3, 255)), midi.FileOptions{})
+	if want := (pieces{{{60, 99, 0, 96}, {64, 80, 96, 192}}}); err != nil || !reflect.DeepEqual(song.Pieces, want) {
+		t.Errorf("%+v, %v; want %v", song, err, want)
+	}
+}
+
+func TestFormat2PlaysInTurn(t *testing.T) {
+	rest := slices.Concat(notes, with(end, 0, 8)) // The track ends 8 ticks after its last note.
+	song, err := midi.ParseFile(with(file(96, rest, second, second), formatAt, 2), midi.FileOptions{})
+	want := midi.Song{
+		Pieces:     pieces{{{60, 80, 0, 96}, {64, 80, 96, 192}, {50, 60, 200, 296}, {50, 60, 296, 392}}},
+		Sequential: true,
+	}
+	if err != nil || !reflect.DeepEqual(*song, want) {
+		t.Errorf("%+v, %v; want %+v", song, err, want)
+	}
+}
+
 func TestDamagedFiles(t *testing.T) {
 	files := [][]byte{
-		file(0), file(96, []byte{0, 60, 1}), file(96, []byte{0, on, 200, 1}), file(96, []byte{0, on, 60}),
-		file(96, []byte{0x80, 0x80, 0x80, 0x80, 0, on, 60, 1}), file(96, []byte{0, 0xff, 1, 0x7f}),
+		file(0), file(96, []byte{0, 60, 1}), file(96, []byte{0, on, 60}),
+		file(96, []byte{0x80, 0x80, 0x80, 0x80, 0x80}), file(96, []byte{0, 0xff, 1, 0x7f}),
 	}
-	for n := range len(long) {
-		files = append(files, long[:n])
+	for _, whole := range [][]byte{long, file(96, first, second)} {
+		for n := range len(whole) {
+			files = append(files, whole[:n])
+		}
 	}
 	for _, data := range files {
 		var damage *midi.FileError
@@ -111,6 +207,9 @@ func TestWrittenFileReadsBack(t *testing.T) {
 
 func FuzzParseFile(f *testing.F) {
 	for _, c := range songs {
+		f.Add(c.file)
+	}
+	for _, c := range faulty {
 		f.Add(c.file)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
