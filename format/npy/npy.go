@@ -31,12 +31,18 @@ type Array struct {
 // Parse reads a .npy file of format 1, 2 or 3 that holds floats of 16, 32 or 64
 // bits, in either byte order and in C or Fortran order. Other types, pickled
 // objects among them, give an error that wraps [format.ErrUnsupported].
-func Parse(data []byte) (*Array, error) {
+func Parse(data []byte) (*Array, error) { return parse(data, "f") }
+
+// ParseNumbers is like [Parse], but also reads integers, which are rounded to float64.
+func ParseNumbers(data []byte) (*Array, error) { return parse(data, "fiu") }
+
+// parse reads an array whose type has one of the given letters of NumPy's.
+func parse(data []byte, kinds string) (*Array, error) {
 	text, body, err := split(data)
 	if err != nil {
 		return nil, err
 	}
-	h, err := parseHeader(text)
+	h, err := parseHeader(text, kinds)
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +58,7 @@ func Parse(data []byte) (*Array, error) {
 	}
 	a := &Array{Shape: h.shape, Values: make([]float64, len(body)/h.width)}
 	for i := range a.Values {
-		switch v := body[i*h.width:]; h.width {
-		case 2:
-			a.Values[i] = float64(float16.Widen(h.order.Uint16(v)))
-		case 4:
-			a.Values[i] = float64(math.Float32frombits(h.order.Uint32(v)))
-		default:
-			a.Values[i] = math.Float64frombits(h.order.Uint64(v))
-		}
+		a.Values[i] = h.value(body[i*h.width:])
 	}
 	if h.fortran {
 		a.Values = fromFortran(a.Values, a.Shape)
@@ -95,17 +94,45 @@ func split(data []byte) (header string, body []byte, err error) {
 		return "", nil, corrupt("it is cut short in its header")
 	}
 	if size > maxHeader {
-		return "", nil, fmt.Errorf("%w: a .npy header of %d bytes; the limit is %d", format.ErrUnsupported, size, maxHeader)
+		return "", nil, fmt.Errorf("%w: a .npy header of %d bytes; the limit is %d", format.ErrUnsupported, size,
+			maxHeader)
 	}
 	return string(rest[:size]), rest[size:], nil
 }
 
 type header struct {
 	order   binary.ByteOrder
-	width   int // of a value, in bytes
+	kind    byte // f, i or u
+	width   int  // of a value, in bytes
 	fortran bool
 	shape   []int
 }
+
+// value decodes the value at the start of b.
+func (h *header) value(b []byte) float64 {
+	bits := uint64(b[0])
+	switch h.width {
+	case 2:
+		bits = uint64(h.order.Uint16(b))
+	case 4:
+		bits = uint64(h.order.Uint32(b))
+	case 8:
+		bits = h.order.Uint64(b)
+	}
+	switch unused := 64 - 8*h.width; {
+	case h.kind == 'u':
+		return float64(bits)
+	case h.kind == 'i':
+		return float64(int64(bits<<unused) >> unused)
+	case h.width == 2:
+		return float64(float16.Widen(uint16(bits)))
+	case h.width == 4:
+		return float64(math.Float32frombits(uint32(bits)))
+	}
+	return math.Float64frombits(bits)
+}
+
+var numberType = regexp.MustCompile(`^([<>][fiu][248]|\|[iu]1)$`)
 
 // The header is a Python dict with these three keys.
 var (
@@ -114,24 +141,27 @@ var (
 	shapeEntry   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
 )
 
-func parseHeader(text string) (header, error) {
-	descr, fortran, shape := descrEntry.FindStringSubmatch(text), fortranEntry.FindStringSubmatch(text), shapeEntry.FindStringSubmatch(text)
+func parseHeader(text, kinds string) (header, error) {
+	descr, fortran := descrEntry.FindStringSubmatch(text), fortranEntry.FindStringSubmatch(text)
+	shape := shapeEntry.FindStringSubmatch(text)
 	if descr == nil || fortran == nil || shape == nil {
 		return header{}, corrupt("its header lacks descr, fortran_order or shape")
 	}
 	h := header{order: binary.LittleEndian, fortran: fortran[1] == "True"}
-	switch dtype := descr[1]; dtype {
-	case "<f2", "<f4", "<f8", ">f2", ">f4", ">f8":
-		h.width = int(dtype[2] - '0')
+	switch dtype := descr[1]; {
+	case numberType.MatchString(dtype) && strings.Contains(kinds, dtype[1:2]):
+		h.kind, h.width = dtype[1], int(dtype[2]-'0')
 		if dtype[0] == '>' {
 			h.order = binary.BigEndian
 		}
-	case "|O", "|O8":
-		return header{}, fmt.Errorf("%w: the file holds pickled Python objects, which are never loaded; save an array of floats", format.ErrUnsupported)
-	case "":
+	case dtype == "|O" || dtype == "|O8":
+		return header{}, fmt.Errorf("%w: the file holds pickled Python objects, which are never loaded; "+
+			"save an array of floats", format.ErrUnsupported)
+	case dtype == "":
 		return header{}, fmt.Errorf("%w: the file holds records; save an array of floats", format.ErrUnsupported)
 	default:
-		return header{}, fmt.Errorf("%w: the file holds values of type %q; save them with .astype(\"float64\")", format.ErrUnsupported, dtype)
+		return header{}, fmt.Errorf("%w: the file holds values of type %q; save them with .astype(\"float64\")",
+			format.ErrUnsupported, dtype)
 	}
 	for field := range strings.FieldsSeq(strings.ReplaceAll(shape[1], ",", " ")) {
 		n, err := strconv.Atoi(strings.TrimSuffix(field, "L")) // Python 2 wrote 3L.

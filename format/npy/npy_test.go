@@ -41,13 +41,33 @@ var (
 
 func TestLayoutsGiveTheSameArray(t *testing.T) {
 	for name, data := range same {
-		if a, err := npy.Parse(data); err != nil || !slices.Equal(a.Shape, []int{2, 3}) || !slices.Equal(a.Values, want) {
+		if a, err := npy.Parse(data); err != nil || !slices.Equal(a.Shape, []int{2, 3}) ||
+			!slices.Equal(a.Values, want) {
 			t.Errorf("%s: got %v, %v", name, a, err)
 		}
 		for n := range data {
 			if _, err := npy.Parse(data[:n]); err == nil {
 				t.Errorf("%s: no error when cut to %d bytes", name, n)
 			}
+		}
+	}
+}
+
+func TestIntegers(t *testing.T) {
+	for descr, c := range map[string]struct {
+		order  binary.ByteOrder
+		values any
+		want   []float64
+	}{
+		"'|u1'": {little, []uint8{0, 255}, []float64{0, 255}},
+		"'|i1'": {little, []int8{-128, 127}, []float64{-128, 127}},
+		"'>i2'": {big, []int16{-2, 300}, []float64{-2, 300}},
+		"'<u4'": {little, []uint32{1, 1 << 31}, []float64{1, 1 << 31}},
+		"'<i8'": {little, []int64{-1, 1 << 40}, []float64{-1, 1 << 40}},
+	} {
+		a, err := npy.ParseNumbers(file(1, descr, "False", "(2,)", c.order, c.values))
+		if err != nil || !slices.Equal(a.Values, c.want) {
+			t.Errorf("%s: got %v, %v", descr, a, err)
 		}
 	}
 }
@@ -69,7 +89,8 @@ func TestRefusals(t *testing.T) {
 		{[]byte("PK\x03\x04"), nil, ".npz"},
 	}
 	for _, tt := range tests {
-		if _, err := npy.Parse(tt.data); err == nil || tt.kind != nil && !errors.Is(err, tt.kind) || !strings.Contains(err.Error(), tt.text) {
+		if _, err := npy.Parse(tt.data); err == nil || tt.kind != nil && !errors.Is(err, tt.kind) ||
+			!strings.Contains(err.Error(), tt.text) {
 			t.Errorf("got %v, want %q", err, tt.text)
 		}
 	}
@@ -80,7 +101,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		a, err := npy.Parse(data)
+		a, err := npy.ParseNumbers(data)
 		if err != nil {
 			return
 		}
