@@ -14,9 +14,10 @@ func init() {
 		kind:    "files",
 		args:    "[INPUT...]",
 		summary: "Store whole files, one a row, from folders or from a sample list",
-		about: `An INPUT is a file or a folder. A row has name, size and data, and WAV files get
-their duration in seconds. With --list, a table names the files and its other
-columns come along. Its paths start from its own folder, or from the one INPUT.`,
+		about: `An INPUT is a file or a folder. A row has name, size and data, and WAV, FLAC,
+MP3 and Ogg files get their duration in seconds. With --list, a table names the
+files and its other columns come along. Its paths start from its own folder, or
+from the one INPUT.`,
 		examples: `sheaf convert files testdata/speech -o everything
 sheaf convert files --list testdata/speech/low.csv --path-column wav_filename --sort-by duration -o low`,
 		setup: setupConvertFiles,
@@ -45,7 +46,8 @@ func setupConvertFiles(flags *pflag.FlagSet) func([]string) (convert.Source, err
 			})
 			return files.New(inputs, files.Options{}), err
 		case len(inputs) > 1:
-			return nil, usagef("with --list, the only INPUT is the folder that its paths start from; repeat --list for more lists")
+			return nil, usagef("with --list, the only INPUT is the folder that its paths start from; " +
+				"repeat --list for more lists")
 		case len(inputs) == 1:
 			opts.Root = inputs[0]
 		}

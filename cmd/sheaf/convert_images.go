@@ -32,13 +32,17 @@ sheaf sample saliency --as fixations --steps 1 --columns name,x,y,x_hist,y_hist`
 
 func setupConvertImages(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
 	var opts images.Options
-	flags.BoolVar(&opts.Orient, "orient", false, "apply each image's EXIF rotation; fixations and maps then lie on the turned image")
+	flags.BoolVar(&opts.Orient, "orient", false,
+		"apply each image's EXIF rotation; fixations and maps then lie on the turned image")
 	flags.BoolVar(&opts.Pixels, "pixels", false, "also store decoded pixels, so that reading decodes nothing")
 	flags.BoolVar(&opts.NoCheck, "no-check", false, "read headers only, instead of proving that each image decodes")
 	flags.Int64Var(&opts.MaxPixels, "max-pixels", images.DefaultMaxPixels, "refuse an image of more than `N` pixels")
 	heading(flags, "Images")
 	flags.StringVar(&opts.Centerbias, "centerbias", "", "give each image a map from `SOURCE`")
-	flags.Float64Var(&opts.Bandwidth, "bandwidth", images.DefaultBandwidth, "for a fit, the Gaussian's sigma as a fraction `F` of each side")
+	flags.StringVar(&opts.CenterbiasScale, "centerbias-scale", "",
+		"the `SCALE` of .npy maps: log, or linear for weights such as 0 to 1 or 0 to 255 (default log)")
+	flags.Float64Var(&opts.Bandwidth, "bandwidth", images.DefaultBandwidth,
+		"for a fit, the Gaussian's sigma as a fraction `F` of each side")
 	flags.Float64Var(&opts.Eps, "eps", images.DefaultEps, "for a fit, the weight `F` of the uniform map")
 	heading(flags, "Centerbias")
 	flags.StringVar(&opts.Fixations, "fixations", "", "read fixations from the table `FILE`")

@@ -2,20 +2,22 @@
 // lists such as those of speech corpora.
 //
 // The columns are name, size and data; then duration, in seconds, if any file
-// is a WAV; then the other columns of the list, if there is one.
+// is a WAV, FLAC, MP3 or Ogg file; then the other columns of the list, if
+// there is one.
 package files
 
 import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/format/wav"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/sound"
 )
 
 // fileLimit leaves room in a row for the other columns.
@@ -44,25 +46,43 @@ func (s filesSource) Open(ctx context.Context, req convert.Request) (*convert.Jo
 	if err != nil {
 		return nil, err
 	}
-	l := newLayout(req, slices.ContainsFunc(files, isWAV))
+	l := newLayout(req, slices.ContainsFunc(files, isSound))
 	job := &convert.Job{Kind: kinds.Files, Schema: l.schema()}
 	return fileset.Each(job, files, func(out *convert.Output, i int) error { return l.add(out, files[i]) }), nil
 }
 
-var hasWAVName = fileset.HasExtension(".wav", ".wave")
+var (
+	hasWAVName   = fileset.HasExtension(".wav", ".wave")
+	hasMP3Name   = fileset.HasExtension(".mp3")
+	hasSoundName = fileset.HasExtension(soundExtensions...)
+)
 
-func isWAV(f fileset.File) bool { return hasWAVName(f.Name) || f.Err == nil && wav.IsFile(f.Head(12)) }
+// isSound reports whether f calls for a column of durations.
+func isSound(f fileset.File) bool {
+	if hasSoundName(f.Name) || hasWAVName(f.Name) {
+		return true
+	}
+	switch head := f.Head(sound.HeadBytes); {
+	case f.Err != nil || !sound.MayBe(head):
+		return false
+	case sound.IsWAV(head):
+		return true
+	}
+	content, _ := f.Read(nil, fileLimit) // Its task reports the error.
+	_, err := sound.Measure(content, false)
+	return !errors.Is(err, sound.ErrUnknown)
+}
 
 // layout says which columns describe a file.
 type layout struct{ duration bool }
 
-func newLayout(req convert.Request, anyWAV bool) layout {
+func newLayout(req convert.Request, anySound bool) layout {
 	if req.Base == nil {
-		return layout{anyWAV}
+		return layout{anySound}
 	}
 	l := layout{slices.Contains(req.Base.Schema, kinds.Duration)}
-	if anyWAV && !l.duration {
-		req.Notice("the WAV files get no duration, because the dataset has no such column")
+	if anySound && !l.duration {
+		req.Notice("the sound files get no duration, because the dataset has no such column")
 	}
 	return l
 }
@@ -81,18 +101,10 @@ func (l layout) add(out *convert.Output, f fileset.File) error {
 	if err != nil {
 		return err
 	}
-	switch content := all[len(columns[2].Data):]; {
-	case !l.duration:
-	case wav.IsFile(content) || hasWAVName(f.Name) && !isOtherSound(content):
-		header, err := wav.ParseHeader(content)
-		if damage, ok := errors.AsType[*wav.FileError](err); ok {
-			return fileset.FaultAtByte(damage.Offset, damage.Reason)
+	if l.duration {
+		if err := addDuration(out, &columns[3], f, all[len(columns[2].Data):]); err != nil {
+			return err
 		}
-		format.Append(&columns[3], header.Seconds())
-	default:
-		out.Notice("no duration", f.Shown+" is not a WAV file, so its duration is null")
-		out.Count("files without a duration", 1)
-		columns[3].AppendNull()
 	}
 	columns[0].AppendText(f.Name)
 	format.Append(&columns[1], f.Size)
@@ -101,11 +113,40 @@ func (l layout) add(out *convert.Output, f fileset.File) error {
 	return nil
 }
 
+// addDuration appends the duration of f to column, or null if it has none that can be found.
+// Only a damaged WAV file is rejected. Other files are stored whatever they hold.
+func addDuration(out *convert.Output, column *format.Column, f fileset.File, content []byte) error {
+	mustBeWAV := sound.IsWAV(content) || hasWAVName(f.Name) && !isOtherSound(content)
+	d, err := sound.Measure(content, hasMP3Name(f.Name))
+	if mustBeWAV && errors.Is(err, sound.ErrUnknown) && !sound.IsWAV(content) {
+		_, err = sound.ParseWAV(content) // This says that it is no WAV file.
+	}
+	switch damage, damaged := errors.AsType[*sound.DamageError](err); {
+	case damaged && mustBeWAV:
+		return fileset.FaultAtByte(damage.Offset, damage.Reason)
+	case damaged:
+		out.Notice("damaged sound", fmt.Sprintf("%s: %v; it is stored with a null duration", f.Shown, err))
+		out.Count("damaged sound files, stored without a duration", 1)
+		column.AppendNull()
+		return nil
+	case err != nil:
+		out.Notice("no duration", fmt.Sprintf("%s is %v, so its duration is null", f.Shown, err))
+		out.Count("files without a duration", 1)
+		column.AppendNull()
+		return nil
+	case d.Note != "":
+		out.Notice(d.Note, f.Shown+" "+d.Note)
+		out.Count("sound files with a doubtful length", 1)
+	}
+	format.Append(column, d.Seconds)
+	return nil
+}
+
 // isOtherSound reports whether data is in a format that corpora are known to
 // name .wav: NIST SPHERE, MP3, Ogg, FLAC, AIFF, WebM or MP4.
 func isOtherSound(data []byte) bool {
-	for _, magic := range []string{"NIST_1A", "ID3", "\xff\xfb", "\xff\xf3", "OggS", "fLaC", "FORM",
-		"\x1a\x45\xdf\xa3"} {
+	magics := []string{"NIST_1A", "ID3", "\xff\xfb", "\xff\xf3", "OggS", "fLaC", "FORM", "\x1a\x45\xdf\xa3"}
+	for _, magic := range magics {
 		if bytes.HasPrefix(data, []byte(magic)) {
 			return true
 		}

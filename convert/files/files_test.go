@@ -124,6 +124,36 @@ func TestCutWAVInFolder(t *testing.T) {
 	}
 }
 
+func tone(format string) string {
+	return string(ct.Must(os.ReadFile("../../internal/sound/testdata/tone." + format)))
+}
+
+func TestCompressedSoundSortsByDuration(t *testing.T) {
+	dir := ct.Folder(t, map[string]string{
+		"a.mp3": "junk" + tone("mp3"), "b.opus": tone("opus"), "c.wav": tone("ogg"), "d.FLAC": tone("flac"),
+	})
+	ds := ct.Run(t, files.New([]string{dir}, files.Options{}), convert.Options{SortBy: "duration"})
+	wantColumns(t, ds.Dataset, "name[d.FLAC c.wav b.opus a.mp3] duration[0.75 1.25 1.5 2]")
+
+	unnamed := files.New([]string{ct.File(t, "clip", tone("mp3"))}, files.Options{})
+	wantColumns(t, ct.Run(t, unnamed, convert.Options{}).Dataset, "name[clip] duration[2]")
+	cut := files.New([]string{ct.File(t, "a.flac", tone("flac")[:3000])}, files.Options{})
+	ds = ct.Run(t, cut, convert.Options{})
+	if got := ct.Values(t, ds.Dataset, "duration"); got[0] != nil || !strings.Contains(ds.Notices, "cut short") {
+		t.Errorf("a cut FLAC file has the duration %v and the notices %q", got, ds.Notices)
+	}
+}
+
+// The first release gave FLAC files no duration, and its datasets must take more of them.
+func TestAppendToDatasetWithoutDurations(t *testing.T) {
+	ds := ct.Run(t, files.New([]string{ct.File(t, "a.txt", "x")}, files.Options{}), convert.Options{})
+	more := files.New([]string{ct.File(t, "b.flac", tone("flac"))}, files.Options{})
+	for range 2 {
+		ds = ct.RunIn(t, ds.Location(), more, convert.Options{Append: true})
+		wantColumns(t, ds.Dataset, "name[a.txt b.flac]")
+	}
+}
+
 func TestAppendFollowsTheDataset(t *testing.T) {
 	ds := ct.Run(t, corpus(t, "path,text,score\na.wav,one,0.5\n"), convert.Options{})
 	ds = ct.RunIn(t, ds.Location(), corpus(t, "score,Text,path\n2,7,clips/b.wav\n"), convert.Options{Append: true})

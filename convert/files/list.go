@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path/filepath"
-	"strings"
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/delimited"
@@ -18,11 +16,14 @@ import (
 	"github.com/sheaf/sheaf/internal/option"
 )
 
+const saveList = "save the list as CSV, with a column of paths"
+
 // list reads one or more sample lists as one table.
 type list struct {
-	rows *delimited.Reader
-	path int    // the index of the column of paths
-	root string // as in Options
+	rows   *delimited.Reader
+	path   int // the index of the column of paths
+	finder *finder
+	notice func(string)
 }
 
 func (s filesSource) listJob(ctx context.Context, req convert.Request) (*convert.Job, error) {
@@ -32,7 +33,7 @@ func (s filesSource) listJob(ctx context.Context, req convert.Request) (*convert
 	if err != nil {
 		return nil, err
 	}
-	anyWAV := false
+	anySound := false
 	for row, err := range fileset.Rows(l.rows) {
 		if err != nil {
 			return nil, err
@@ -46,10 +47,10 @@ func (s filesSource) listJob(ctx context.Context, req convert.Request) (*convert
 			return nil, &row.RecordError
 		}
 		fileset.AddInputs(job, f)
-		anyWAV = anyWAV || isWAV(f)
+		anySound = anySound || isSound(f)
 	}
 
-	own := newLayout(req, anyWAV)
+	own := newLayout(req, anySound)
 	job.Schema = own.schema()
 	for i, field := range l.rows.Schema() {
 		if i == l.path {
@@ -73,13 +74,15 @@ func (s filesSource) openLists(ctx context.Context, req convert.Request, job *co
 	if len(s.inputs) == 0 {
 		return nil, errors.New("no sample list was given")
 	}
-	t, inputs, err := fileset.OpenTable(req, s.inputs, delimited.Dialect(s.opts.Dialect))
+	l := &list{finder: &finder{root: s.opts.Root, folders: map[string]map[string]string{}}, notice: req.Notice}
+	dialect := delimited.Dialect(s.opts.Dialect)
+	dialect.NoHeader = dialect.NoHeader || s.lacksHeader(ctx, req, l.finder)
+	t, inputs, err := fileset.OpenTable(req, s.inputs, dialect, saveList)
 	if err != nil {
 		return nil, err
 	}
 	job.Inputs = inputs
 	header := t.Header()
-	l := &list{root: s.opts.Root}
 	if l.path, err = header.Find(cmp.Or(s.opts.PathColumn, header[0].Name)); err != nil {
 		return nil, option.Errorf("%s: {PathColumn}: %w", s.inputs[0], err)
 	}
@@ -117,24 +120,14 @@ func (l *list) file(row fileset.Row) fileset.File {
 	if name == "" {
 		return fileset.File{Shown: fmt.Sprintf("column %q", paths.Name), Err: errors.New("the path is empty")}
 	}
-	find := func(name string) fileset.File {
-		if filepath.IsAbs(name) {
-			return fileset.Stat(name, name)
-		}
-		// Joining would clean the path, which misreads ".." after a symbolic link.
-		folder, _ := filepath.Split(row.File)
-		if l.root != "" {
-			folder = strings.TrimSuffix(l.root, "/") + "/"
-		}
-		return fileset.Stat(folder+name, name)
+	m := l.finder.find(row.File, name)
+	if m.Err == nil && m.subfolder != "" {
+		l.notice(fmt.Sprintf("%s: its files are not beside it, but were found in %s", row.File, m.subfolder))
 	}
-	f := find(name)
-	if tidy := strings.ReplaceAll(strings.TrimSpace(name), `\`, "/"); f.Err != nil && tidy != name {
-		if other := find(tidy); other.Err == nil { // The list was typed by hand, or written on Windows.
-			return other
-		}
+	if m.Err == nil && m.extension != "" {
+		l.notice(fmt.Sprintf("%s: added %s to the names that lack it", row.File, m.extension))
 	}
-	return f
+	return m.File
 }
 
 func (l *list) tasks(own layout) iter.Seq2[convert.Task, error] {

@@ -11,8 +11,10 @@ import (
 // Options configures a conversion. The zero value takes files and folders.
 type Options struct {
 	// List says that the inputs are sample lists: tables that name the files, in
-	// their order. A file's name is then its path as listed, and a column of the
-	// list that is named like one of Sheaf's own gets the prefix "list_".
+	// their order. A file's name is then its path as listed, with the extension
+	// of a sound file added if the list leaves it out. A column of the list that
+	// is named like one of Sheaf's own gets the prefix "list_". A first line that
+	// names a file is a row, and the columns are then column_1, column_2 and so on.
 	//
 	// All the other options are about those lists.
 	List bool

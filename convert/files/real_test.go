@@ -1,6 +1,10 @@
 package files_test
 
 import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -38,5 +42,22 @@ func TestRealListsMergeBothWays(t *testing.T) {
 			t.Errorf("reverse %v:\n got %v\nwant %v", reverse, got, want)
 		}
 		slices.Reverse(want)
+	}
+}
+
+func TestRealDurations(t *testing.T) {
+	table := testenv.RealData(t, "audio/durations.json")
+	var want map[string]struct {
+		Rate    float64 `json:"sample_rate"`
+		Frames  float64 `json:"frames"`
+		Decoded float64 `json:"mpg123_frames"` // Without a Xing tag, libsndfile only guesses.
+	}
+	ct.Must(0, json.Unmarshal(ct.Must(os.ReadFile(table)), &want))
+	ds := ct.Run(t, files.New([]string{filepath.Dir(table)}, files.Options{}), convert.Options{})
+	names, got := ct.Values(t, ds.Dataset, "name"), ct.Values(t, ds.Dataset, "duration")
+	for name, w := range want {
+		if seconds := got[slices.Index(names, any(name))]; seconds != cmp.Or(w.Decoded, w.Frames)/w.Rate {
+			t.Errorf("%s: %v s; want %+v", name, seconds, w)
+		}
 	}
 }

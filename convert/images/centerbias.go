@@ -1,6 +1,7 @@
 package images
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -105,34 +106,32 @@ func openCenterbias(ctx context.Context, c *conversion) (*centerbias, error) {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		return b, b.useFolder(c.Centerbias, c.files)
+		return b, b.useFolder(c)
 	}
 	local, err := c.request.Local(c.Centerbias)
 	if err != nil {
 		return nil, err
 	}
-	return b, b.useTemplate(local)
+	return b, b.useTemplate(c, local)
 }
 
-func (b *centerbias) useTemplate(file string) error {
-	template, err := readMap(file)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+func (b *centerbias) useTemplate(c *conversion, file string) error {
+	template, err := readMap(file, c.CenterbiasScale)
+	if err == nil && c.CenterbiasScale == "" {
+		err = checkTemplateScale(template, func(text string) { c.request.Notice(c.Centerbias + ": " + text) })
 	}
-	// Any values will do for a template, since it is normalized. These are surely a mistake.
-	sumsToOne := math.Abs(sum(template.values)-1) < densityTolerance
-	if len(template.values) > 1 && slices.Min(template.values) >= 0 && sumsToOne {
-		return fmt.Errorf("%s: the values add up to 1, so they are probabilities and not a log density; "+
-			"save numpy.log of them", file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.Centerbias, err)
 	}
 	b.kind, b.inputs = "template", []convert.Input{{Path: file}}
 	b.density = func(key mapKey) (grid, error) { return template.zoom(key.shape), nil }
 	return nil
 }
 
-func (b *centerbias) useFolder(dir string, images []fileset.File) error {
-	quiet := convert.Request{Notice: func(string) {}} // Only a map that is missing matters.
-	maps, err := fileset.List(quiet, []string{dir}, fileset.Filter{Name: fileset.HasExtension(".npy")})
+func (b *centerbias) useFolder(c *conversion) error {
+	dir, images := c.Centerbias, c.files
+	filter := fileset.Filter{What: ".npy maps", Wanted: wantedMap, Name: fileset.HasExtension(".npy")}
+	maps, err := fileset.List(c.request, []string{dir}, filter)
 	if errors.Is(err, fileset.ErrNone) {
 		return option.Errorf("{Centerbias %s}: the folder holds no .npy files", dir)
 	} else if err != nil {
@@ -157,9 +156,9 @@ func (b *centerbias) useFolder(dir string, images []fileset.File) error {
 			return grid{}, fmt.Errorf("it has no centerbias: %s holds no %s.npy",
 				dir, imageset.Stem(images[key.image].Name))
 		}
-		g, err := readMap(file)
+		g, err := readMap(file, c.CenterbiasScale)
 		if err == nil {
-			err = checkDensity(g, key.shape)
+			err = checkDensity(g, key.shape, c.CenterbiasScale)
 		}
 		if err != nil {
 			return grid{}, fmt.Errorf("its centerbias %s: %w", file, err)
@@ -169,14 +168,16 @@ func (b *centerbias) useFolder(dir string, images []fileset.File) error {
 	return nil
 }
 
-// readMap reads a .npy file of two dimensions. It may hold -inf, the log of 0.
-func readMap(file string) (grid, error) {
+// readMap reads a .npy file of two dimensions as logs. They may include -inf, the log of 0.
+func readMap(file, scale string) (grid, error) {
 	data, err := fileset.Stat(file, "").Read(nil, fileLimit)
 	if err != nil {
 		return grid{}, err
 	}
-	a, err := npy.Parse(data)
-	if err != nil {
+	a, err := npy.ParseNumbers(data)
+	if err != nil && !bytes.HasPrefix(data, []byte("\x93NUMPY")) {
+		return grid{}, cmp.Or(wantedMap.Mismatch(data), err)
+	} else if err != nil {
 		return grid{}, err
 	}
 	if len(a.Shape) != 2 || len(a.Values) == 0 {
@@ -187,10 +188,14 @@ func readMap(file string) (grid, error) {
 		return grid{}, fmt.Errorf("the map holds %v in row %d, column %d (from 0), which no log density does",
 			g.values[i], i/g.width, i%g.width)
 	}
+	if scale == linearScale {
+		return g, g.takeLogs()
+	}
 	return g, nil
 }
 
-func checkDensity(g grid, want shape) error {
+// checkDensity checks the map of one image. Weights may have any sum, but logs must be normalized.
+func checkDensity(g grid, want shape, scale string) error {
 	if g.shape != want {
 		hint := "resize the map, or pass one file as a template"
 		if g.shape == (shape{want.width, want.height}) {
@@ -199,21 +204,14 @@ func checkDensity(g grid, want shape) error {
 		return fmt.Errorf("the map is %v, but the image is %v; %s", g.shape, want, hint)
 	}
 	total := g.logSumExp()
-	if math.Abs(total) <= densityTolerance {
+	if math.Abs(total) <= densityTolerance || scale == linearScale {
 		return nil
 	}
 	hint := "if it is in natural logs, subtract scipy.special.logsumexp of it"
 	if slices.Min(g.values) >= 0 {
-		hint = "it looks like probabilities or counts, so save numpy.log(p / p.sum())"
+		hint = option.Spell("it looks like probabilities or counts, so pass {CenterbiasScale linear}")
 	}
 	return fmt.Errorf("the map is not a log density: its logsumexp is %.4g, not 0; %s", total, hint)
-}
-
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
 }
 
 // find returns an image's map. Its values are nil if the side table has them.

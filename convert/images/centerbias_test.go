@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sheaf/sheaf/convert"
@@ -80,7 +81,8 @@ func TestFolderOfMaps(t *testing.T) {
 	same := logsOf(1, 3, 0.25, 0.75, 0)
 	enter(t, files{
 		"in/a.1.png": blank(1, 3), "in/a.2.png": blank(1, 3), "in/sub/b.png": blank(1, 3),
-		"maps/a.1.npy": same, "maps/a.2.NPY": logsOf(1, 3, 0.5, 0.25, 0.25), "maps/sub/b.npy": same, "maps/._a.1.npy": "fork",
+		"maps/a.1.npy": same, "maps/a.2.NPY": logsOf(1, 3, 0.5, 0.25, 0.25), "maps/sub/b.npy": same,
+		"maps/._a.1.npy": "fork",
 	})
 	r := run(t, images.Options{Centerbias: "maps"}, convert.Options{})
 	expectDensity(t, r.mapOf(t, 1), 2, 1, 1)
@@ -103,7 +105,8 @@ func TestBadMapsAreNamed(t *testing.T) {
 		{logsOf(1, 2, 0.5, 0.5)[:130], "cut short", true},
 	} {
 		t.Run(tt.want, func(t *testing.T) {
-			enter(t, files{"in/a.png": blank(1, 2), "in/b.png": blank(1, 1), "in/c.png": blank(1, 1), "maps/a.npy": tt.data, "maps/b.npy": logsOf(1, 1, 1)})
+			enter(t, files{"in/a.png": blank(1, 2), "in/b.png": blank(1, 1), "in/c.png": blank(1, 1),
+				"maps/a.npy": tt.data, "maps/b.npy": logsOf(1, 1, 1)})
 			_, err := try(t, images.Options{Centerbias: "maps"}, convert.Options{})
 			contains(t, err, "maps/a.npy: ", tt.want)
 			r := run(t, images.Options{Centerbias: "maps"}, convert.Options{SkipErrors: true})
@@ -115,6 +118,79 @@ func TestBadMapsAreNamed(t *testing.T) {
 				must(t, err)
 			}
 		})
+	}
+}
+
+// bell returns a template of 8 by 12 whose weights, from about 0.02 to 1, have passed through scale.
+func bell(scale func(float64) float64) (file string, weights []float64) {
+	var values []float32
+	for i := range 8 * 12 {
+		y, x := (float64(i/12)-3.5)/2.5, (float64(i%12)-5.5)/3.8
+		weights = append(weights, math.Exp(-x*x-y*y))
+		values = append(values, float32(scale(weights[i])))
+	}
+	return string(npy.Append(nil, values, 8, 12)), weights
+}
+
+func TestWeightsAreNotTakenForLogs(t *testing.T) {
+	for _, factor := range []float64{1e-6, 1, 3.15, 10, 100, 255, 65535} {
+		file, weights := bell(func(w float64) float64 { return w * factor })
+		enter(t, files{"in/a.png": blank(8, 12), "maps/a.npy": file})
+		for _, source := range []string{"maps/a.npy", "maps"} {
+			_, err := try(t, images.Options{Centerbias: source}, convert.Options{})
+			contains(t, err, "probabilities", "CenterbiasScale=linear")
+			r := run(t, images.Options{Centerbias: source, CenterbiasScale: "linear"}, convert.Options{})
+			expectDensity(t, r.mapOf(t, 0), weights...)
+		}
+		// The same file as logs is another conversion.
+		run(t, images.Options{Centerbias: "maps/a.npy", CenterbiasScale: "linear"}, convert.Options{})
+		if run(t, images.Options{Centerbias: "maps/a.npy", CenterbiasScale: "log"}, convert.Options{}).NothingToDo {
+			t.Error("the scale is not among the settings")
+		}
+	}
+}
+
+func TestLogsMayHaveAnyOffset(t *testing.T) {
+	for offset, doubtful := range map[float64]bool{-20: false, 0: false, 2: false, 4.1: true, 10: true, 100: true} {
+		file, weights := bell(func(w float64) float64 { return math.Log(w) + offset })
+		enter(t, files{"in/a.png": blank(8, 12), "t.npy": file})
+		r := run(t, images.Options{Centerbias: "t.npy"}, convert.Options{})
+		expectDensity(t, r.mapOf(t, 0), weights...)
+		if strings.Contains(r.notices, "taken as logs") != doubtful {
+			t.Errorf("offset %v: the notices are %q", offset, r.notices)
+		}
+	}
+	enter(t, files{"in/a.png": blank(1, 2), "zeros.npy": logsOf(1, 2, 1, 1), "logs.npy": logsOf(1, 2, 0.5, 0.5)})
+	expectDensity(t, run(t, images.Options{Centerbias: "zeros.npy"}, convert.Options{}).mapOf(t, 0), 1, 1)
+	_, err := try(t, images.Options{Centerbias: "logs.npy", CenterbiasScale: "linear"}, convert.Options{})
+	contains(t, err, "cannot be negative")
+}
+
+func TestTemplateOfBytes(t *testing.T) {
+	const header = "{'descr': '|u1', 'fortran_order': False, 'shape': (1, 3), }"
+	enter(t, files{"in/a.png": blank(1, 3),
+		"t.npy": fmt.Sprintf("\x93NUMPY\x01\x00%c\x00%s\x00\xff\x05", len(header), header)})
+	_, err := try(t, images.Options{Centerbias: "t.npy"}, convert.Options{})
+	contains(t, err, "from 0 to 255", "not logs")
+	r := run(t, images.Options{Centerbias: "t.npy", CenterbiasScale: "linear"}, convert.Options{})
+	expectDensity(t, r.mapOf(t, 0), 0, 255, 5)
+}
+
+func TestOtherKindsOfFileAreNamed(t *testing.T) {
+	for content, want := range map[string][]string{
+		"\x89HDF\r\n\x1a\n\x00\x00": {"this is an HDF5 file",
+			"h5py and save"},
+		"PK\x03\x04" + strings.Repeat("\x00", 22) + "\x05\x00\x00\x00a.npy":      {"(.npz)", "numpy.load and save"},
+		"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n": {"Git LFS", "git lfs pull"},
+	} {
+		enter(t, files{"in/a.png": blank(1, 1), "data": content})
+		for _, opts := range []images.Options{{Centerbias: "data"}, {Fixations: "data"}} {
+			_, err := try(t, opts, convert.Options{})
+			contains(t, err, want...)
+		}
+		files{"in/b.png": content}.write(t)
+		_, err := try(t, images.Options{}, convert.Options{})
+		contains(t, err, append(want, "in/b.png: ")...)
 	}
 }
 
@@ -161,7 +237,8 @@ func TestFitEqualsItsDefinition(t *testing.T) {
 		opts.Centerbias = images.FitLOO
 		r := run(t, opts, convert.Options{SkipErrors: true})
 		expectDensity(t, r.mapOf(t, 0), plainFit(9, 14, bandwidth, images.DefaultEps, ofB)...)
-		expectDensity(t, r.mapOf(t, 1), plainFit(20, 10, bandwidth, images.DefaultEps, [2]int{1, 0}, [2]int{10, 9}, [2]int{10, 9})...)
+		expectDensity(t, r.mapOf(t, 1),
+			plainFit(20, 10, bandwidth, images.DefaultEps, [2]int{1, 0}, [2]int{10, 9}, [2]int{10, 9})...)
 		expectDensity(t, r.mapOf(t, 2), all...)
 	}
 }

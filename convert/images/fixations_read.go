@@ -29,7 +29,8 @@ type tableReader struct {
 }
 
 func readFixations(ctx context.Context, c *conversion) (*fixationTable, error) {
-	file, inputs, err := fileset.OpenTable(c.request, []string{c.Fixations}, delimited.Dialect(c.Dialect))
+	file, inputs, err := fileset.OpenTable(c.request, []string{c.Fixations}, delimited.Dialect(c.Dialect),
+		"save the fixations as CSV, with the columns image, x and y")
 	if err != nil {
 		return nil, err
 	}

@@ -43,6 +43,10 @@ type Options struct {
 	// Centerbias is [Uniform], [Fit], [FitLOO], the path of a .npy template to
 	// resize, or the path of a folder with one .npy log density an image.
 	Centerbias string
+	// CenterbiasScale says what those .npy files hold: "log" for natural logs, or
+	// "linear" for weights of any sum, such as 0 to 1 or 0 to 255. By default they
+	// are logs, and a template that evidently holds weights is refused.
+	CenterbiasScale string
 	// Bandwidth is the sigma of a fit's Gaussian, as a fraction of each side, up
 	// to 1. Eps is the weight of the uniform map in a fit, up to 1. The
 	// defaults are [DefaultBandwidth] and [DefaultEps].
@@ -74,6 +78,10 @@ func (o Options) Validate() error {
 		return option.Errorf("{Centerbias %s} needs {Fixations} to fit the maps to", o.Centerbias)
 	case !fitted(o.Centerbias) && !defaultFit:
 		return option.Errorf("{Bandwidth} and {Eps} apply only to {Centerbias fit} and fit-loo")
+	case !slices.Contains([]string{"", logScale, linearScale}, o.CenterbiasScale):
+		return option.Errorf(`{CenterbiasScale} cannot be %q; it is "log" or "linear"`, o.CenterbiasScale)
+	case o.CenterbiasScale != "" && (o.Centerbias == "" || o.Centerbias == Uniform || fitted(o.Centerbias)):
+		return option.Errorf("{CenterbiasScale} applies only to a {Centerbias} that is a .npy file or a folder of them")
 	case o.Pixels && o.NoCheck:
 		return option.Errorf("{Pixels} decodes every image, so {NoCheck} cannot go with it")
 	}
@@ -127,13 +135,16 @@ func (s imageSource) Open(ctx context.Context, req convert.Request) (_ *convert.
 }
 
 func (c *conversion) job() *convert.Job {
+	settings := map[string]any{"pixels": c.Pixels, "no_check": c.NoCheck, "max_pixels": c.MaxPixels,
+		"dialect": c.Dialect}
+	if c.CenterbiasScale == linearScale {
+		settings["centerbias_scale"] = linearScale
+	}
 	job := &convert.Job{
-		Kind:    imageset.Kind,
-		Schema:  format.Schema{imageset.Name, imageset.Image, imageset.Height, imageset.Width, imageset.Orientation},
-		Options: map[string]string{imageset.OptionOrient: strconv.FormatBool(c.Orient)},
-		Settings: map[string]any{
-			"pixels": c.Pixels, "no_check": c.NoCheck, "max_pixels": c.MaxPixels, "dialect": c.Dialect,
-		},
+		Kind:     imageset.Kind,
+		Schema:   format.Schema{imageset.Name, imageset.Image, imageset.Height, imageset.Width, imageset.Orientation},
+		Options:  map[string]string{imageset.OptionOrient: strconv.FormatBool(c.Orient)},
+		Settings: settings,
 	}
 	counted := slices.Clone(c.files)
 	for i := range counted {
@@ -235,7 +246,9 @@ func (c *conversion) load(f fileset.File) (*imageFile, error) {
 		return nil, errors.New("the file is empty")
 	}
 	h, err := picture.ParseHeader(data)
-	if err != nil {
+	if err != nil && picture.Sniff(data) == "" {
+		return nil, cmp.Or(wantedImage.Mismatch(data), err)
+	} else if err != nil {
 		return nil, err
 	}
 	img := &imageFile{name: f.Name, data: data, orientation: h.Orientation, turn: picture.Upright}

@@ -164,7 +164,7 @@ func TestBadImagesAreNamed(t *testing.T) {
 	tests := map[string]struct{ data, want string }{
 		"cut.png":   {whole[:len(whole)-20], "PNG file"},
 		"empty.jpg": {"", "is empty"},
-		"page.jpg":  {"<html>404</html>", "not a JPEG"},
+		"page.jpg":  {"<html>404</html>", "a web page"},
 		"a.heic":    {"\x00\x00\x00\x18ftypheic", "not a JPEG"},
 		"huge.bmp":  {string(huge), "MaxPixels"},
 	}

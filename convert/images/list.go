@@ -21,6 +21,11 @@ import (
 var hasImageName = fileset.HasExtension(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff",
 	".webp", ".heic", ".heif", ".avif", ".jxl", ".jp2", ".ppm", ".pgm")
 
+var (
+	wantedImage = fileset.Wanted{Name: "an image", Save: "save each image as a PNG or JPEG file"}
+	wantedMap   = fileset.Wanted{Name: "a .npy file", Save: "save each map as a file of its own with numpy.save"}
+)
+
 // fileLimit bounds an image or a map.
 var fileLimit = fileset.Limit{Bytes: format.MaxRowBytes - 1, Why: "a row holds just under 1 GiB"}
 
@@ -29,7 +34,7 @@ func listImages(inputs []string, req convert.Request) ([]fileset.File, error) {
 	isImage := func(f fileset.File) bool {
 		return hasImageName(f.Name) || picture.Sniff(f.Head(picture.SniffLen)) != ""
 	}
-	files, err := fileset.List(req, inputs, fileset.Filter{What: "images", Content: isImage})
+	files, err := fileset.List(req, inputs, fileset.Filter{What: "images", Wanted: wantedImage, Content: isImage})
 	if errors.Is(err, fileset.ErrNone) {
 		return nil, fmt.Errorf("%s: no JPEG, PNG, GIF, BMP, TIFF or WebP images found", strings.Join(inputs, ", "))
 	}

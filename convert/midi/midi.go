@@ -9,6 +9,7 @@ package midi
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/midi"
+	"github.com/sheaf/sheaf/internal/humanize/filekind"
 	"github.com/sheaf/sheaf/internal/kinds"
 )
 
@@ -30,6 +32,11 @@ type Options struct {
 const maxBytes = 64 << 20
 
 var songLimit = fileset.Limit{Bytes: maxBytes, Why: "the limit for a MIDI file is 64 MiB"}
+
+var wanted = fileset.Wanted{
+	Name: "MIDI text or a MIDI file", Text: true,
+	Save: "save each piece as a .mid file, or store it as it is with 'sheaf convert files'",
+}
 
 var (
 	isSongName = fileset.HasExtension(".mid", ".midi", ".kar", ".rmi", ".smf")
@@ -52,7 +59,7 @@ type midiSource struct {
 
 func (s midiSource) Open(_ context.Context, req convert.Request) (*convert.Job, error) {
 	// A .txt beside songs is their licence or lyrics.
-	filter := fileset.Filter{What: "MIDI files", Name: isSongName, Fallback: isTextName}
+	filter := fileset.Filter{What: "MIDI files", Wanted: wanted, Name: isSongName, Fallback: isTextName}
 	files, err := fileset.List(req, s.inputs, filter)
 	if err != nil {
 		return nil, err
@@ -70,10 +77,13 @@ func (s midiSource) Open(_ context.Context, req convert.Request) (*convert.Job, 
 }
 
 func (s midiSource) tasks(f fileset.File, yield func(convert.Task) bool) {
-	switch {
+	head := f.Head(filekind.HeadBytes)
+	switch mismatch := wanted.Mismatch(head); {
 	case f.Size == 0:
 		yield(f.Reject(0, errors.New("the file is empty")))
-	case isSongName(f.Name) || midi.IsFile(f.Head(32)):
+	case mismatch != nil && !midi.IsFile(head):
+		yield(f.Reject(0, mismatch))
+	case isSongName(f.Name) || midi.IsFile(head):
 		yield(f.Task(f.Size, func(out *convert.Output) error { return s.readSong(out, f) }))
 	default:
 		textTasks(f, yield)
@@ -97,7 +107,17 @@ func (s midiSource) readSong(out *convert.Output, f fileset.File) error {
 	if len(song.Pieces) == 0 {
 		out.Count("files that gave no piece", 1)
 	}
-	out.Count("notes dropped because no note-off ends them", int64(song.Unclosed))
+	if song.Sequential {
+		out.Count("files of format 2, whose tracks were played in turn", 1)
+	}
+	for _, fault := range song.Tolerated {
+		out.Notice(fault.Reason, fmt.Sprintf("%s: %s (byte %d)", f.Shown, fault.Reason, fault.Offset))
+	}
+	if len(song.Tolerated) > 0 {
+		out.Count("files read in spite of a fault", 1)
+	}
+	out.Count("notes dropped because no note-off ends them", int64(song.Unclosed-song.ZeroLength))
+	out.Count("notes dropped for having no length", int64(song.ZeroLength))
 	out.Count("notes dropped for a pitch outside 20 to 99", int64(song.OutOfRange))
 	out.Count("notes dropped for starting after the first segment", int64(song.Truncated))
 	out.Count("notes with their velocity capped at 99", int64(song.Softened))

@@ -199,6 +199,36 @@ func TestRealSongs(t *testing.T) {
 	}
 }
 
+func TestNoticesSayWhatWasTolerated(t *testing.T) {
+	const (
+		head   = "MThd\x00\x00\x00\x06\x00\x02\x00\x02\x00\x60"
+		drum   = "MTrk\x00\x00\x00\x0c\x00\x99\x24\x5a\x00\x89\x24\x00\x60\xff\x2f\x00"
+		padded = "MTrk\x00\x00\x00\x0e\x00\x90\x32\x3c\x60\x80\x32\x00\x00\xff\x2f\x00\x00\x00"
+	)
+	ds := ct.Run(t, source(ct.File(t, "a.mid", head+drum+padded)), convert.Options{})
+	if got := text(t, ds.Dataset); got != opening+"506000960192\n" {
+		t.Errorf("the text is %q", got)
+	}
+	maps.DeleteFunc(ds.Counts, func(_ string, n int64) bool { return n == 0 })
+	want := map[string]int64{
+		"notes dropped for having no length": 1, "files read in spite of a fault": 1,
+		"files of format 2, whose tracks were played in turn": 1,
+	}
+	if !maps.Equal(ds.Counts, want) || !strings.Contains(ds.Notices, "a.mid: a track goes on after its End of Track") {
+		t.Errorf("counts %v, notices %q", ds.Counts, ds.Notices)
+	}
+}
+
+func TestOtherKindsOfFileAreNamed(t *testing.T) {
+	for _, name := range []string{"a.mid", "a.hdf5"} {
+		err := ct.Fails(t, source(ct.File(t, name, "\x89HDF\r\n\x1a\n\x00")))
+		if !strings.Contains(err.Error(), "an HDF5 file, not MIDI") ||
+			!strings.Contains(err.Error(), "as a .mid file") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
 func Example() {
 	dir, err := os.MkdirTemp("", "music")
 	if err != nil {

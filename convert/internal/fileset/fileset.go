@@ -13,6 +13,8 @@ import (
 	"os"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/sheaf/sheaf/internal/humanize/filekind"
 )
 
 // File is one input file.
@@ -39,17 +41,28 @@ func Stat(path, name string) File {
 	case !utf8.ValidString(name):
 		f.Size, f.Err = info.Size(), errors.New("its name is not UTF-8; rename it")
 	default:
-		f.Size, f.Err = info.Size(), readable(path)
+		f.Size = info.Size()
+		f.Err = f.check()
 	}
 	return f
 }
 
-func readable(path string) error {
-	f, err := os.Open(path)
+// check fails if f cannot be opened, or stands in for a file that was not downloaded.
+func (f File) check() error {
+	const maxPointerBytes = 1024 // by the specification of Git LFS
+	file, err := os.Open(f.Path)
 	if err != nil {
 		return WithoutPath(err)
 	}
-	return f.Close()
+	defer file.Close()
+	if f.Size < maxPointerBytes {
+		var head [64]byte
+		n, _ := file.Read(head[:]) // Reading the whole file reports the error.
+		if filekind.Of(head[:n]) == filekind.LFSPointer {
+			return filekind.LFSPointer.Mismatch("the data")
+		}
+	}
+	return nil
 }
 
 // WithoutPath drops the path from an error, for a caller that names the file itself.

@@ -12,12 +12,15 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/internal/humanize/filekind"
 )
 
 // Filter chooses among the files in folders. A file that the user named is
 // always taken. The zero value takes all.
 type Filter struct {
 	What string // names the files taken, as in "images"; the default is "files"
+	// Wanted explains a file of another kind when a folder holds nothing to take.
+	Wanted Wanted
 	// Name says whether to take the file with this base name.
 	Name func(name string) bool
 	// Fallback, if set, replaces Name when that takes no file of any folder.
@@ -83,6 +86,11 @@ func List(req convert.Request, inputs []string, filter Filter) ([]File, error) {
 	what := cmp.Or(filter.What, "files")
 	noticeSkipped(req, "system litter", w.litter)
 	noticeSkipped(req, "files that are not "+what, w.others)
+	if len(files) == 0 && len(w.others) > 0 {
+		if err := filter.Wanted.Mismatch(Stat(w.others[0], "").Head(filekind.HeadBytes)); err != nil {
+			req.Notice(w.others[0] + ": " + err.Error())
+		}
+	}
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%w %s in %s", ErrNone, what, strings.Join(inputs, ", "))
 	}
@@ -113,13 +121,17 @@ func noticeSkipped(req convert.Request, what string, paths []string) {
 	}
 }
 
-// isLitter reports whether a file or folder with this base name is one that
-// operating systems and tools leave beside people's data.
-func isLitter(name string) bool {
+// isLitter reports whether a file or folder at this path inside an input is one
+// that operating systems and tools leave beside people's data.
+func isLitter(inside string) bool {
+	folder, name := path.Split(inside)
+	if name == "huggingface" && path.Base(folder) == ".cache" {
+		return true // the records of a download from the Hugging Face Hub
+	}
 	switch strings.ToLower(name) {
 	case ".ds_store", "__macosx", ".appledouble", ".localized", "icon\r", ".spotlight-v100", ".fseventsd", ".trashes",
 		"thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information",
-		".directory", "lost+found", "@eadir", ".git", ".hg", ".svn", ".ipynb_checkpoints":
+		".directory", "lost+found", "@eadir", ".git", ".hg", ".svn", ".ipynb_checkpoints", ".huggingface":
 		return true
 	}
 	return strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".Trash-") || strings.HasPrefix(name, ".~lock.") ||
@@ -167,7 +179,7 @@ func (w *walker) folder(dir, prefix string, self fs.FileInfo) error {
 		file := File{Path: filepath.Join(dir, entry.Name()), Name: path.Join(prefix, entry.Name())}
 		info, err := os.Stat(file.Path)
 		switch {
-		case isLitter(entry.Name()), err == nil && !info.IsDir() && !info.Mode().IsRegular():
+		case isLitter(file.Name), err == nil && !info.IsDir() && !info.Mode().IsRegular():
 			w.litter = append(w.litter, file.Path)
 		case err == nil && info.IsDir():
 			if slices.ContainsFunc(w.closed, func(c fs.FileInfo) bool { return os.SameFile(c, info) }) {

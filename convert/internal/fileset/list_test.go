@@ -107,3 +107,17 @@ func TestFilters(t *testing.T) {
 		t.Errorf("a folder with nothing to take: %v", err)
 	}
 }
+
+func TestHubDownload(t *testing.T) {
+	tree(t, "in/a", "in/.cache/huggingface/download/a.metadata", "in/x/.cache/huggingface/.gitignore",
+		"in/.cache/mine", "in/huggingface/b")
+	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n"
+	if err := os.WriteFile("in/a", []byte(pointer), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	files, _ := wantNames(t, []string{"in"}, Filter{}, ".cache/mine", "a", "huggingface/b")
+	if err := files[1].Err; err == nil || !strings.Contains(err.Error(), "Git LFS") || files[0].Err != nil {
+		t.Errorf("the pointer has the error %v, and another file %v", err, files[0].Err)
+	}
+	wantNames(t, []string{"in/.cache/huggingface"}, Filter{}, "download/a.metadata")
+}

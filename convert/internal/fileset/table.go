@@ -1,15 +1,20 @@
 package fileset
 
 import (
+	"fmt"
 	"iter"
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize/filekind"
 )
 
 // OpenTable opens files of delimited text as one table. It also returns them as a job's inputs.
-func OpenTable(req convert.Request, names []string, d delimited.Dialect) (*delimited.Table, []convert.Input, error) {
+// If a file is of another kind, the error gives save as the advice; see [Wanted].
+func OpenTable(
+	req convert.Request, names []string, d delimited.Dialect, save string,
+) (*delimited.Table, []convert.Input, error) {
 	files, inputs := make([]delimited.Input, len(names)), make([]convert.Input, len(names))
 	for i, name := range names {
 		local, err := req.Local(name)
@@ -19,7 +24,16 @@ func OpenTable(req convert.Request, names []string, d delimited.Dialect) (*delim
 		files[i], inputs[i] = delimited.Input{Name: name, Path: local}, convert.Input{Path: local}
 	}
 	t, err := delimited.Open(files, d, req.Notice)
-	return t, inputs, err
+	if err == nil {
+		return t, inputs, nil
+	}
+	wanted := Wanted{Name: "delimited text", Save: save, Text: true}
+	for _, f := range files {
+		if mismatch := wanted.Mismatch(Stat(f.Path, "").Head(filekind.HeadBytes)); mismatch != nil {
+			return nil, nil, fmt.Errorf("%s: %w", f.Name, mismatch)
+		}
+	}
+	return nil, nil, err
 }
 
 // Row is a row of a table, or a line that could not be parsed. It stays valid after the loop has moved on.

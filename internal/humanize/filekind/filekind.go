@@ -18,6 +18,7 @@ const HeadBytes = 512
 type Kind struct {
 	Name   string // with its article, as in "an HDF5 file"
 	Advice string // how to get such data into a dataset
+	Load   string // the part of Advice that says how to open a file of arrays, or ""
 	Text   bool   // JSON or markup, whose first bytes could also start other text
 
 	match func(head string) bool
@@ -28,6 +29,9 @@ type Kind struct {
 func (k *Kind) Mismatch(wanted string) error {
 	return fmt.Errorf("this is %s, not %s; %s", k.Name, wanted, k.Advice)
 }
+
+// Packed reports whether files of this kind are compressed or hold other files.
+func (k *Kind) Packed() bool { return k == Zip || k.Advice == unpack }
 
 // Of returns the kind of the file that starts with head, or nil if it is unknown.
 func Of(head []byte) *Kind {
@@ -45,7 +49,6 @@ const (
 	useImages  = "use 'sheaf convert images'"
 	saveAsCSV  = "save it as CSV first"
 	unpack     = "unpack it first"
-	arrays     = "save its arrays as columns of a Parquet file for 'sheaf convert parquet'"
 )
 
 func viaPandas(function string) string {
@@ -72,8 +75,8 @@ var (
 var known = []*Kind{
 	binaryKind("a TFRecord file", "read it with TensorFlow and save its records as Parquet for 'sheaf convert parquet'",
 		isTFRecord),
-	binaryKind("a NumPy archive (.npz)", "load it with numpy.load and "+arrays, firstInZip(`\.npy$`)),
-	binaryKind("a PyTorch file", "load it with torch.load and "+arrays, firstInZip(`(^|/)data\.pkl$`)),
+	arrayKind("a NumPy archive (.npz)", "load it with numpy.load", firstInZip(`\.npy$`)),
+	arrayKind("a PyTorch file", "load it with torch.load", firstInZip(`(^|/)data\.pkl$`)),
 	binaryKind("a spreadsheet or other office document (.xlsx, .ods)", saveAsCSV,
 		firstInZip(`^(\[Content_Types\]\.xml$|_rels/|docProps/|xl/|mimetype$)`)),
 	LFSPointer, Parquet, Arrow, Gzip, Zstd, Bzip2, XZ, Zip,
@@ -83,12 +86,12 @@ var known = []*Kind{
 	binaryKind("a tar archive", unpack, at(257, "ustar\x00", "ustar  \x00")),
 
 	binaryKind("a NumPy array (.npy)", "load it with numpy.load and save it as CSV or Parquet", at(0, "\x93NUMPY")),
-	binaryKind("an HDF5 file", "open it with h5py and "+arrays, at(0, "\x89HDF\r\n\x1a\n")),
-	binaryKind("a MATLAB file", "load it with scipy.io.loadmat, or h5py from version 7.3 on, and "+arrays,
+	arrayKind("an HDF5 file", "open it with h5py", at(0, "\x89HDF\r\n\x1a\n")),
+	arrayKind("a MATLAB file", "load it with scipy.io.loadmat, or h5py from version 7.3 on,",
 		at(0, "MATLAB 5.0 MAT-file", "MATLAB 7.3 MAT-file")),
-	binaryKind("a NetCDF file", "open it with xarray and "+arrays, at(0, "CDF\x01", "CDF\x02", "CDF\x05")),
-	binaryKind("a PyTorch file", "load it with torch.load and "+arrays, at(2, "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20")),
-	binaryKind("a safetensors file", "load it with safetensors and "+arrays, at(4, "\x00\x00\x00\x00{\"")),
+	arrayKind("a NetCDF file", "open it with xarray", at(0, "CDF\x01", "CDF\x02", "CDF\x05")),
+	arrayKind("a PyTorch file", "load it with torch.load", at(2, "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20")),
+	arrayKind("a safetensors file", "load it with safetensors", at(4, "\x00\x00\x00\x00{\"")),
 	binaryKind("a Python pickle", "if you trust it, load it in Python and save it as CSV or Parquet",
 		at(0, "\x80\x02", "\x80\x03", "\x80\x04\x95", "\x80\x05\x95")),
 	binaryKind("an R data file", "load it in R and save it with write.csv",
@@ -118,6 +121,11 @@ var known = []*Kind{
 
 func binaryKind(name, advice string, match func(string) bool) *Kind {
 	return &Kind{Name: name, Advice: advice, match: match}
+}
+
+func arrayKind(name, load string, match func(string) bool) *Kind {
+	advice := load + " and save its arrays as columns of a Parquet file for 'sheaf convert parquet'"
+	return &Kind{Name: name, Advice: advice, Load: load, match: match}
 }
 
 func textKind(name, advice string, match func(string) bool) *Kind {
