@@ -44,6 +44,9 @@ func (s filesSource) listJob(ctx context.Context, req convert.Request) (*convert
 		f := l.file(row)
 		if f.Err != nil && !req.SkipErrors { // Better now than hours into the conversion.
 			row.Reason = f.Shown + ": " + f.Err.Error()
+			if s.opts.PathColumn == "" && isMissing(f) {
+				row.Reason += l.suggestColumn(row)
+			}
 			return nil, &row.RecordError
 		}
 		fileset.AddInputs(job, f)
@@ -128,6 +131,17 @@ func (l *list) file(row fileset.Row) fileset.File {
 		l.notice(fmt.Sprintf("%s: added %s to the names that lack it", row.File, m.extension))
 	}
 	return m.File
+}
+
+// suggestColumn returns the end of a message that points to another column of row that names a file, or "".
+func (l *list) suggestColumn(row fileset.Row) string {
+	for i := range row.Batch.Columns {
+		c := &row.Batch.Columns[i]
+		if i != l.path && c.Type == format.String && !isMissing(l.finder.find(row.File, c.Text(row.Index)).File) {
+			return option.Sprintf("; if the paths are not in the first column, pass {PathColumn %s}", c.Name)
+		}
+	}
+	return ""
 }
 
 func (l *list) tasks(own layout) iter.Seq2[convert.Task, error] {

@@ -97,3 +97,11 @@ func TestListOfAnotherKind(t *testing.T) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 }
+
+func TestPathsInAnotherColumn(t *testing.T) {
+	const list = "client_id\tvotes\tnote\tpath\nbf3\t2\t\ta.wav\n"
+	err := ct.Fails(t, listed(t, list, map[string]string{"clips/a.wav": short}, files.Options{}))
+	if !strings.Contains(err.Error(), "pass PathColumn=path") {
+		t.Errorf("the error does not name the column: %v", err)
+	}
+}
