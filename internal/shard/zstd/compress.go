@@ -11,6 +11,7 @@ package zstd
 import (
 	"encoding/binary"
 	"errors"
+	"math/bits"
 
 	"github.com/klauspost/compress/huff0"
 )
@@ -29,6 +30,7 @@ const (
 	typeRaw = iota
 	typeRLE
 	typeCompressed
+	typeRepeat // literals or sequences that use the last tables again
 )
 
 // Search tunes the search for matches. Any of them suits any input.
@@ -104,12 +106,17 @@ func (c *Compressor) appendBlock(dst, src []byte, from int, last bool) []byte {
 	if len(dst)-start >= len(src)-from {
 		dst, kind = append(dst[:start], src[from:]...), typeRaw
 	}
-	header := (len(dst)-start)<<3 | kind<<1
+	setBlockHeader(dst[start-3:], kind, last)
+	return dst
+}
+
+// setBlockHeader fills in the first three bytes of a block.
+func setBlockHeader(block []byte, kind int, last bool) {
+	header := (len(block)-3)<<3 | kind<<1
 	if last {
 		header |= 1
 	}
-	dst[start-3], dst[start-2], dst[start-1] = byte(header), byte(header>>8), byte(header>>16)
-	return dst
+	block[0], block[1], block[2] = byte(header), byte(header>>8), byte(header>>16)
 }
 
 // fewLiterals is the number below which a Huffman code cannot earn its description.
@@ -138,14 +145,26 @@ func (c *Compressor) appendLiterals(dst, literals []byte) []byte {
 	case !reused:
 		c.huffmanTable, c.huffmanLeft = append(c.huffmanTable[:0], h.OutTable...), huffmanLifetime
 	}
-	// The header has four streams' two sizes, in 10, 14 or 18 bits each.
-	size, form := len(c.huffmanTable)+len(h.OutData), 1
-	for max(n, size) >= 1<<(6+4*form) {
-		form++
-	}
-	header := uint64(typeCompressed|form<<2|n<<4) | uint64(size)<<(10+4*form)
-	dst = le.AppendUint64(dst, header)[:len(dst)+2+form]
+	start, size := len(dst), len(c.huffmanTable)+len(h.OutData)
+	form := fourStreamForm(max(n, size))
+	dst = append(dst, 0, 0, 0, 0, 0)[:start+codedHeaderSize(form)]
+	setCodedHeader(dst[start:], typeCompressed, form, n, size)
 	return append(append(dst, c.huffmanTable...), h.OutData...)
+}
+
+// The header of Huffman-coded literals holds their number and their coded size. Its
+// form is 0 for one stream and 10 bits for each, or 1 to 3 for four streams and 10,
+// 14 or 18 bits.
+
+func fourStreamForm(largest int) int { return max(1, (bits.Len(uint(largest))-3)/4) }
+func codedHeaderSize(form int) int   { return 2 + max(1, form) }
+func codedSizeBits(form int) int     { return 6 + 4*max(1, form) }
+
+func setCodedHeader(dst []byte, kind, form, n, size int) {
+	header := uint64(kind|form<<2|n<<4) | uint64(size)<<(4+codedSizeBits(form))
+	for i := range codedHeaderSize(form) {
+		dst[i] = byte(header >> (8 * i))
+	}
 }
 
 // appendPlainHeader appends the header of n raw or repeated literals.

@@ -63,20 +63,25 @@ func apportion(shares []int, counts []uint32, total, states int) {
 	}
 }
 
-// spread assigns the states to the codes in the order that the format fixes.
+// spreadCodes returns the code of each of 2^log states, in the order that the format fixes.
+func spreadCodes(shares []int, log int) (owners [maxStates]uint8) {
+	size := 1 << log
+	at, step := 0, size>>1+size>>3+3
+	for code, share := range shares {
+		for range share {
+			owners[at], at = uint8(code), (at+step)&(size-1)
+		}
+	}
+	return owners
+}
+
+// spread fills the table from each code's share of the states.
 func (t *fseTable) spread(shares []int) {
-	var (
-		owners [maxStates]uint8
-		places [maxCodes]uint16
-	)
-	size := 1 << t.log
-	at, step, dealt := 0, size>>1+size>>3+3, 0
+	var places [maxCodes]uint16
+	owners, size, dealt := spreadCodes(shares, int(t.log)), 1<<t.log, 0
 	for code, share := range shares {
 		if share == 0 {
 			continue
-		}
-		for range share {
-			owners[at], at = uint8(code), (at+step)&(size-1)
 		}
 		most := int(t.log) - max(0, bits.Len(uint(share-1))-1)
 		t.codes[code].bits, t.codes[code].first = uint32(most<<16-share<<most), uint32(dealt-share)

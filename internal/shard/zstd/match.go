@@ -13,13 +13,14 @@ const (
 // matcher finds earlier copies of the input through a table of the last position
 // at which each hash was seen.
 type matcher struct {
+	counts [streams][maxCodes]uint32 // of the codes in sequences; first, for the assembly
+
 	table      [1 << maxTableLog]uint32 // less head
 	hashShift  uint
 	multiplier uint64
 
 	literals  [blockSize + tail]byte
 	sequences []sequence
-	counts    [streams][maxCodes]uint32 // of the codes in sequences
 }
 
 // start forgets all positions, before an input of the given size.
@@ -93,9 +94,7 @@ func findSequencesPortable(m *matcher, src []byte, from int) (literals, count, p
 		}
 		s := &m.sequences[count]
 		s.set(run, back+length, coded)
-		m.counts[literalLengths][s.codes[literalLengths]%maxCodes]++
-		m.counts[offsets][s.codes[offsets]%maxCodes]++
-		m.counts[matchLengths][s.codes[matchLengths]%maxCodes]++
+		s.count(&m.counts)
 		count, lastOffset = count+1, offset
 		at += length
 		pending = at

@@ -55,6 +55,13 @@ func (s *sequence) set(run, length, offset int) {
 	s.extraBits = literal.bits + match.bits + offsetBits
 }
 
+// count adds the sequence's codes to counts.
+func (s *sequence) count(counts *[streams][maxCodes]uint32) {
+	counts[literalLengths][s.codes[literalLengths]%maxCodes]++
+	counts[offsets][s.codes[offsets]%maxCodes]++
+	counts[matchLengths][s.codes[matchLengths]%maxCodes]++
+}
+
 // codeOf returns the code of any length below blockSize.
 func codeOf(table *[128]lengthCode, n int) lengthCode {
 	if uint(n) < 128 {
@@ -69,15 +76,8 @@ var maxLogs = [streams]int{literalLengths: 9, offsets: 8, matchLengths: 9}
 
 // appendSequences appends a block's section of sequences, whose codes c has counted.
 func (c *Compressor) appendSequences(dst []byte, sequences []sequence) []byte {
-	switch n := len(sequences); {
-	case n == 0:
-		return append(dst, 0)
-	case n < 128:
-		dst = append(dst, byte(n))
-	case n < 0x7f00:
-		dst = append(dst, byte(n>>8|128), byte(n))
-	default:
-		dst = le.AppendUint16(append(dst, 255), uint16(n-0x7f00))
+	if dst = appendSequenceCount(dst, len(sequences)); len(sequences) == 0 {
+		return dst
 	}
 	modes := len(dst)
 	dst = append(dst, 0)
@@ -87,6 +87,16 @@ func (c *Compressor) appendSequences(dst []byte, sequences []sequence) []byte {
 		dst[modes] |= mode << (6 - 2*i)
 	}
 	return appendBitstream(dst, &c.tables, sequences)
+}
+
+func appendSequenceCount(dst []byte, n int) []byte {
+	switch {
+	case n < 128:
+		return append(dst, byte(n))
+	case n < 0x7f00:
+		return append(dst, byte(n>>8|128), byte(n))
+	}
+	return le.AppendUint16(append(dst, 255), uint16(n-0x7f00))
 }
 
 // appendBitstream codes the sequences from last to first, since it is read backwards.
