@@ -9,7 +9,7 @@ import (
 
 // Version is the highest format version that this release reads and writes. A
 // dataset gets the lowest version that it needs.
-const Version = 1
+const Version = 2
 
 // ManifestName is the name of the manifest in a dataset's folder.
 const ManifestName = "_manifest.json"
@@ -28,8 +28,8 @@ type Profile string
 
 // The profiles.
 const (
-	Balanced Profile = "balanced" // small pages, compressed where that pays: for shuffled reads
-	Fast     Profile = "fast"     // small pages, uncompressed: for reads at memory speed
+	Balanced Profile = "balanced" // small blocks, compressed where that pays: for shuffled reads
+	Fast     Profile = "fast"     // small blocks, uncompressed: for reads at memory speed
 	Compact  Profile = "compact"  // large compressed pages: for archives, scans and object stores
 )
 
@@ -75,6 +75,8 @@ type Shard struct {
 	Bytes int64  `json:"bytes"`
 	// Checksum is the digest of the shard's table of block checksums.
 	Checksum string `json:"checksum,omitempty"`
+	// Version is the format version that the shard needs, or 0 if that is the first.
+	Version int `json:"format_version,omitempty"`
 
 	// Adopted marks a file that another tool wrote. Sheaf never removes it.
 	Adopted bool `json:"adopted,omitempty"`

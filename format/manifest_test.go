@@ -59,7 +59,7 @@ func TestAnyDamageToAManifestIsAnError(t *testing.T) {
 }
 
 func TestANewerManifestIsNotCalledDamaged(t *testing.T) {
-	for _, data := range []string{`{"format_version": 2}`, `{"schema": [{"type": "tensor"}], "shards": 7, "format_version": 2}`} {
+	for _, data := range []string{`{"format_version": 99}`, `{"schema": [{"type": "tensor"}], "shards": 7, "format_version": 99}`} {
 		if _, err := format.DecodeManifest([]byte(data)); !errors.Is(err, format.ErrVersion) || errors.Is(err, format.ErrCorrupt) {
 			t.Errorf("%s: %v", data, err)
 		}

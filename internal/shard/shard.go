@@ -46,6 +46,8 @@ type Assembler interface {
 	Add(g Group) error
 	// Finish writes the indexes and the footer. A shard may have no groups.
 	Finish() error
+	// Version returns the lowest format version that describes the groups so far.
+	Version() int
 }
 
 // GroupBytes returns the [format.Batch.Size] at which row groups are cut. Small

@@ -15,6 +15,17 @@ import (
 // firstVersion is the format version of a dataset that needs no later one.
 const firstVersion = 1
 
+// neededVersion returns the lowest format version that describes a dataset.
+func neededVersion(m *format.Manifest) int {
+	version := firstVersion
+	for _, table := range Tables(m) {
+		for _, s := range table.Shards {
+			version = max(version, s.Version)
+		}
+	}
+	return version
+}
+
 // Base returns the dataset that a writer in that mode adds to, or nil.
 func (f *Folder) Base(mode Mode) *format.Manifest {
 	if mode == Append {
@@ -53,9 +64,10 @@ func (e existsError) Unwrap() []error { return []error{e.error, fs.ErrExist} }
 
 // Draft completes and checks the description of the rows about to be written.
 // The result has no shards. What m leaves empty comes from the dataset being
-// appended to, which the rest must match, or else from the defaults.
+// appended to, which the rest must match, or else from the defaults. Its Version
+// is the highest that the shards may need; [Folder.Publish] lowers it to what they do.
 func (f *Folder) Draft(m format.Manifest, side map[string]format.Schema, mode Mode) (*format.Manifest, error) {
-	m.Version, m.Schema, m.Options = firstVersion, slices.Clone(m.Schema), maps.Clone(m.Options)
+	m.Version, m.Schema, m.Options = format.Version, slices.Clone(m.Schema), maps.Clone(m.Options)
 	m.Side = map[string]format.Table{}
 	for name, schema := range side {
 		m.Side[name] = format.Table{Schema: slices.Clone(schema)}

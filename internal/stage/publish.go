@@ -116,6 +116,9 @@ func (f *Folder) arrange(ctx context.Context, draft *format.Manifest, mode Mode)
 		}
 		SetShards(&m, table, shards)
 	}
+	if f.Base(mode) == nil {
+		m.Version = neededVersion(&m)
+	}
 	return &m, in, nil
 }
 

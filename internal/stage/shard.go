@@ -16,11 +16,12 @@ import (
 	"github.com/sheaf/sheaf/storage"
 )
 
+// newEncoder returns the encoder of one of a draft's tables.
 func newEncoder(m *format.Manifest, schema format.Schema) shard.Encoder {
 	if m.Format == format.Arrow {
 		return arrowfile.NewEncoder(schema, m.Profile)
 	}
-	return parquetfile.NewEncoder(schema, m.Profile)
+	return parquetfile.NewEncoder(schema, m.Profile, m.Version)
 }
 
 // shardFile is a shard being written.
@@ -61,8 +62,11 @@ func (s *shardFile) finish(ctx context.Context) (format.Shard, error) {
 		return format.Shard{}, err
 	}
 	table := s.sums.Table()
-	return format.Shard{Name: s.name, Rows: s.rows, Bytes: s.sums.Size(), Checksum: checksum.Digest(table)},
-		storage.WriteFile(ctx, s.store, SumsName(s.name), table)
+	entry := format.Shard{Name: s.name, Rows: s.rows, Bytes: s.sums.Size(), Checksum: checksum.Digest(table)}
+	if version := s.assembler.Version(); version > firstVersion {
+		entry.Version = version
+	}
+	return entry, storage.WriteFile(ctx, s.store, SumsName(s.name), table)
 }
 
 // stageEmpty writes a shard of no rows.

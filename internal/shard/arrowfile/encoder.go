@@ -91,6 +91,8 @@ func (a *assembler) Add(encoded shard.Group) error {
 	return nil
 }
 
+func (*assembler) Version() int { return 1 }
+
 func (a *assembler) Finish() error { return a.flush(a.file.Close()) }
 
 // flush prefers the error of the output itself, which Arrow does not always wrap.

@@ -8,99 +8,145 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/cast"
+	"github.com/sheaf/sheaf/internal/shard/zstd"
 )
 
 // encodedChunk describes a column chunk within an encoded row group.
 type encodedChunk struct {
-	meta  meta.ColumnMetaData // without offsets
-	pages []pageStart         // and then the end of the chunk
+	meta       meta.ColumnMetaData // without offsets
+	pages      []pageStart         // and then the end of the chunk
+	blockIndex []byte              // empty if no page has blocks
 }
 
 // chunkEncoder encodes column chunks, reusing its buffers.
 type chunkEncoder struct {
-	profile format.Profile
+	profile    format.Profile
+	maxVersion int
 
 	column     *format.Column
+	layout     layout
 	dictionary dictionary
-	indexes    []int32 // the dictionary's indexes that no page holds yet; nil without one
+	indexes    []int32 // the dictionary's indexes that no page holds yet
 	levels     listLevels
+	integers   []int64
 
-	pages      pageWriter
-	body, runs []byte
+	frames       zstd.Compressor
+	blocks       blockWriter
+	body, packed []byte // a page before and after compression
 }
 
-// encode appends the pages of c to dst and describes them in chunk.
-func (e *chunkEncoder) encode(dst []byte, c *format.Column, chunk *encodedChunk) ([]byte, error) {
-	e.column, e.indexes = c, nil
+// encode appends the pages of c to dst and describes them in chunk. The codec may be anyCodec.
+func (e *chunkEncoder) encode(dst []byte, c *format.Column, codec meta.CompressionCodec, chunk *encodedChunk,
+) ([]byte, error) {
+	e.column = c
 	defer func() { e.column = nil }()
+	e.layout = e.chooseLayout(codec)
+	e.frames.Reset(e.layout.search)
+	e.blocks.reset(e.layout)
+
 	stored, _ := physical(c.Type)
 	m, start := &chunk.meta, len(dst)
-	*m = meta.ColumnMetaData{Type: stored, PathInSchema: path(c.Field), Encoding: []meta.Encoding{meta.Plain, meta.RLE}}
-	setBounds(&m.Statistics, c)
-
-	var useDictionary bool
-	chunk.pages, useDictionary, m.Codec = e.chooseLayout(chunk.pages[:0])
-	encoding := meta.Plain
-	if useDictionary {
-		dst = e.pages.append(dst, m, pageHeader{dictionary: true, values: e.dictionary.size, encoding: meta.Plain}, e.dictionary.plain)
-		encoding, e.indexes = meta.RLEDictionary, e.dictionary.indexes
-		m.Encoding = append(m.Encoding, encoding)
+	*m = meta.ColumnMetaData{
+		Type: stored, Codec: e.layout.codec, PathInSchema: path(c.Field),
+		Encoding: []meta.Encoding{meta.Plain, meta.RLE},
 	}
-	last := len(chunk.pages) - 1
-	for i := range last {
-		chunk.pages[i].offset = uint32(len(dst) - start)
-		levels, nulls, err := e.encodePage(int(chunk.pages[i].row), int(chunk.pages[i+1].row))
-		if err != nil {
+	setBounds(&m.Statistics, c)
+	switch e.layout.encoding {
+	case meta.RLEDictionary:
+		h := pageHeader{dictionary: true, values: e.dictionary.size, uncompressed: len(e.dictionary.plain)}
+		dst = addPage(dst, m, h, e.compress(e.dictionary.plain))
+		m.Encoding, e.indexes = append(m.Encoding, meta.RLEDictionary), e.dictionary.indexes
+	case meta.DeltaBinaryPacked:
+		m.Encoding[0] = meta.DeltaBinaryPacked
+	}
+
+	chunk.pages = chunk.pages[:0]
+	for from, to := 0, 0; from < c.Len(); from = to {
+		to = e.layout.pageEnd(c, from)
+		chunk.pages = append(chunk.pages, pageStart{uint32(len(dst) - start), uint32(from)})
+		var err error
+		if dst, err = e.appendPage(dst, m, from, to); err != nil {
 			return dst, fmt.Errorf("column %q: %w", c.Name, err)
 		}
-		dst = e.pages.append(dst, m, pageHeader{values: levels, encoding: encoding}, e.body)
-		m.NumValues += int64(levels)
-		m.Statistics.NullCount += int64(nulls)
 	}
-	chunk.pages[last].offset = uint32(len(dst) - start)
+	chunk.pages = append(chunk.pages, pageStart{uint32(len(dst) - start), uint32(c.Len())})
+	chunk.blockIndex = e.blocks.appendIndex(chunk.blockIndex[:0])
 	return dst, nil
 }
 
-// encodePage puts the levels and values of rows [from, to) in e.body. It
-// returns the number of levels, and of those that have no value.
-func (e *chunkEncoder) encodePage(from, to int) (levels, nulls int, err error) {
-	c := e.column
-	if c.Type.IsList() {
-		return e.encodeListPage(from, to)
+// appendPage appends the data page of rows [from, to) to dst, and counts it in m.
+func (e *chunkEncoder) appendPage(dst []byte, m *meta.ColumnMetaData, from, to int) ([]byte, error) {
+	levels, nulls, err := e.encodeLevels(from, to)
+	if err != nil {
+		return dst, err
 	}
-	if len(c.Nulls) > 0 {
-		nulls = bytes.Count(cast.Slice[byte](c.Nulls[from:to]), []byte{1})
-	}
-	e.body = appendValidity(e.body[:0], c, from, to)
-	if e.indexes == nil {
-		e.body = appendPlain(e.body, c, from, to)
-		return to - from, nulls, nil
-	}
-	n := to - from - nulls
-	e.body, e.indexes = e.dictionary.appendIndexes(e.body, e.indexes[:n]), e.indexes[n:]
-	return to - from, nulls, nil
-}
+	m.NumValues += int64(levels)
+	m.Statistics.NullCount += int64(nulls)
 
-func (e *chunkEncoder) encodeListPage(from, to int) (levels, nulls int, err error) {
-	c := e.column
-	e.levels.set(c, from, to)
-	e.body = e.body[:0]
-	for i, levels := range [][]byte{e.levels.repetition, e.levels.definition} {
-		hybrid := rle.Encoding{BitWidth: i + 1}
-		if e.runs, err = hybrid.EncodeLevels(e.runs[:0], levels); err != nil {
-			return 0, 0, err
+	levelBytes := len(e.body)
+	switch e.layout.encoding {
+	case meta.RLEDictionary:
+		n := levels - nulls
+		e.body, e.indexes = e.dictionary.appendIndexes(e.body, e.indexes[:n]), e.indexes[n:]
+	case meta.DeltaBinaryPacked:
+		e.body = appendDeltas(e.body, e.presentIntegers(from, to))
+	default:
+		c, first, end := valuesOf(e.column, from, to)
+		if e.body = appendPlain(e.body, c, first, end); len(e.body) > maxPageBytes {
+			return dst, fmt.Errorf("a list of %d elements is too long for a Parquet page; split it over several rows",
+				end-first)
 		}
-		e.body = append(le.AppendUint32(e.body, uint32(len(e.runs))), e.runs...)
 	}
-	e.body = appendPlain(e.body, c.Elems, c.Offsets[from], c.Offsets[to])
-	if len(e.body) > maxPageBytes {
-		return 0, 0, fmt.Errorf("a list of %d elements is too long for a Parquet page; split it over several rows", c.Offsets[to]-c.Offsets[from])
+
+	stored, hasBlocks := e.blocks.store(e.body, levelBytes, e.column, from, to)
+	if !hasBlocks {
+		stored = e.compress(e.body)
 	}
-	levels = len(e.levels.definition)
-	return levels, levels - bytes.Count(e.levels.definition, []byte{presentElement}), nil
+	start := len(dst)
+	dst = addPage(dst, m, pageHeader{values: levels, encoding: e.layout.encoding, uncompressed: len(e.body)}, stored)
+	e.blocks.endPage(len(dst) - start - len(stored))
+	return dst, nil
 }
 
 // maxPageBytes keeps a page's sizes within an int32. Only a list of small
 // integers can reach it, since Parquet stores each in four bytes.
 const maxPageBytes = format.MaxRowBytes * 3 / 2
+
+// compress returns what a page without blocks stores for its body.
+func (e *chunkEncoder) compress(body []byte) []byte {
+	if e.layout.codec == meta.Uncompressed {
+		return body
+	}
+	e.packed = e.frames.Compress(e.packed[:0], body)
+	return e.packed
+}
+
+// addPage appends a page to dst and adds it to the sizes in m.
+func addPage(dst []byte, m *meta.ColumnMetaData, h pageHeader, stored []byte) []byte {
+	start := len(dst)
+	dst = appendPage(dst, h, stored)
+	m.TotalCompressedSize += int64(len(dst) - start)
+	m.TotalUncompressedSize += int64(len(dst) - start - len(stored) + h.uncompressed)
+	return dst
+}
+
+// encodeLevels starts e.body with the levels of rows [from, to). It returns their
+// number, and how many of them have no value.
+func (e *chunkEncoder) encodeLevels(from, to int) (levels, nulls int, err error) {
+	c := e.column
+	if !c.Type.IsList() {
+		e.body = appendValidity(e.body[:0], c, from, to)
+		return to - from, countNulls(c, from, to), nil
+	}
+	e.levels.set(c, from, to)
+	e.body = e.body[:0]
+	for i, levels := range [][]byte{e.levels.repetition, e.levels.definition} {
+		hybrid := rle.Encoding{BitWidth: i + 1}
+		if e.packed, err = hybrid.EncodeLevels(e.packed[:0], levels); err != nil {
+			return 0, 0, err
+		}
+		e.body = append(le.AppendUint32(e.body, uint32(len(e.packed))), e.packed...)
+	}
+	levels = len(e.levels.definition)
+	return levels, levels - bytes.Count(e.levels.definition, []byte{presentElement}), nil
+}

@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 
@@ -40,7 +41,7 @@ func (d *dictionary) build(c *format.Column, maxBytes int) bool {
 	}
 }
 
-func fill[K comparable](d *dictionary, reused *map[K]int32, c *format.Column, maxBytes int, keyOf func(row int) K) bool {
+func fill[K comparable](d *dictionary, reused *map[K]int32, c *format.Column, maxBytes int, keyOf func(int) K) bool {
 	if *reused == nil {
 		*reused = map[K]int32{}
 	}
@@ -68,24 +69,59 @@ func fill[K comparable](d *dictionary, reused *map[K]int32, c *format.Column, ma
 // appendIndexes encodes indexes into d as their width and one bit-packed run, in
 // which any of them can be addressed.
 func (d *dictionary) appendIndexes(dst []byte, indexes []int32) []byte {
-	width, groups := max(1, bits.Len(uint(d.size-1))), (len(indexes)+7)/8
+	width, groups := indexWidth(d.size), (len(indexes)+7)/8
 	if dst = append(dst, byte(width)); groups == 0 {
 		return dst
 	}
-	dst = binary.AppendUvarint(dst, uint64(groups)<<1|1)
-	end := len(dst) + groups*width
-	var held uint64
-	n := 0
-	for _, index := range indexes {
-		held |= uint64(index) << n
-		if n += width; n >= 32 {
-			dst, held, n = le.AppendUint32(dst, uint32(held)), held>>32, n-32
+	return appendPacked(binary.AppendUvarint(dst, uint64(groups)<<1|1), indexes, width, groups*width)
+}
+
+// indexWidth returns the bits of an index into a dictionary of that size.
+func indexWidth(size int) int { return max(1, bits.Len(uint(max(size, 1)-1))) }
+
+// dictionaryPage holds the entries of a dictionary for a reader. The zero value is no dictionary.
+type dictionaryPage struct {
+	fixed []byte         // fixed-width entries, as stored
+	texts *format.Column // or else byte arrays
+	size  int
+	width uint8 // of an index
+}
+
+// load reads the dictionary of chunk c. It borrows fixed-width entries from a page that
+// will last, so that the many dictionaries of a wide table take no memory.
+func (p *dictionaryPage) load(d *pageDecoder, page []byte, c *chunk, f format.Field, lasts bool) error {
+	h, body, err := d.unpack(page, c.compressed)
+	if err != nil {
+		return err
+	}
+	p.size, p.width = h.values, uint8(indexWidth(h.values))
+	switch stored := int(c.stored); {
+	case !h.dictionary:
+		return errPageKind
+	case stored == 0:
+		p.texts = format.NewColumn(f)
+		return (&plainValues{data: body}).decode(p.texts, 0, p.size)
+	case len(body) != stored*p.size:
+		return errShortPage
+	}
+	if p.fixed = body; c.compressed || !lasts {
+		p.fixed = bytes.Clone(body)
+	}
+	return nil
+}
+
+// appendEntries appends the entries that have the given indexes to dst.
+func (p *dictionaryPage) appendEntries(dst *format.Column, indexes []int, stored int) {
+	switch {
+	case p.texts != nil:
+		dst.AppendRows(p.texts, indexes)
+	case isVerbatim(dst.Type, stored):
+		dst.AppendRows(&format.Column{Field: dst.Field, Data: p.fixed}, indexes)
+	default:
+		for _, i := range indexes {
+			decodeFixed(dst, p.fixed[i*stored:][:stored], stored)
 		}
 	}
-	for ; len(dst) < end; held >>= 8 {
-		dst = append(dst, byte(held))
-	}
-	return dst
 }
 
 // packedIndexes reads what appendIndexes wrote.
@@ -112,13 +148,16 @@ func (p packedIndexes) decode(dst []int, first, n, limit int) ([]int, error) {
 	if (first+n)*p.width > 8*len(p.data) {
 		return dst, errShortPage
 	}
-	mask := uint64(1)<<p.width - 1
-	for bit := first * p.width; bit < (first+n)*p.width; bit += p.width {
-		index := int(load64(p.data[bit>>3:]) >> (bit & 7) & mask)
+	for i := first; i < first+n; i++ {
+		index := int(unpack(p.data, i, p.width))
 		if index >= limit {
-			return dst, shard.Corruptf("a page refers to entry %d of a dictionary of %d", index, limit)
+			return dst, errEntry(index, limit)
 		}
 		dst = append(dst, index)
 	}
 	return dst, nil
+}
+
+func errEntry(index, size int) error {
+	return shard.Corruptf("a page refers to entry %d of a dictionary of %d", index, size)
 }

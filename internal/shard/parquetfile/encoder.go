@@ -17,10 +17,10 @@ import (
 // trusts the statistics of strings. The version is that of the format.
 const createdBy = "sheaf version 1.0.0 (build format1)"
 
-// NewEncoder returns an encoder of Parquet shards.
-func NewEncoder(schema format.Schema, profile format.Profile) shard.Encoder {
+// NewEncoder returns an encoder of Parquet shards that need at most the given format version.
+func NewEncoder(schema format.Schema, profile format.Profile, maxVersion int) shard.Encoder {
 	e := &encoder{schema: schema}
-	e.chunkEncoders.New = func() any { return &chunkEncoder{profile: profile} }
+	e.chunkEncoders.New = func() any { return &chunkEncoder{profile: profile, maxVersion: maxVersion} }
 	return e
 }
 
@@ -68,7 +68,7 @@ func (e *encoder) Encode(rows *format.Batch) (shard.Group, error) {
 	}
 	for i := range rows.Columns {
 		var err error
-		if g.data, err = chunks.encode(g.data, &rows.Columns[i], &g.chunks[i]); err != nil {
+		if g.data, err = chunks.encode(g.data, &rows.Columns[i], anyCodec, &g.chunks[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -76,7 +76,7 @@ func (e *encoder) Encode(rows *format.Batch) (shard.Group, error) {
 }
 
 func (e *encoder) Begin(w io.Writer) (shard.Assembler, error) {
-	a := &assembler{w: w, offset: int64(len(magic))}
+	a := &assembler{w: w, version: 1, offset: int64(len(magic))}
 	a.footer = meta.FileMetaData{
 		Version:      1,
 		CreatedBy:    createdBy,
@@ -88,12 +88,15 @@ func (e *encoder) Begin(w io.Writer) (shard.Assembler, error) {
 	return a, err
 }
 
-// assembler writes row groups, then all their offset indexes, then the footer.
+// assembler writes row groups, then all their block indexes and offset indexes, then the footer.
 type assembler struct {
 	w       io.Writer
 	offset  int64
+	version int
 	footer  meta.FileMetaData // Until Finish, it counts offset indexes from the first.
-	indexes []byte
+
+	offsetIndexes, blockIndexes []byte
+	blockIndexEnds              []int // for each chunk
 }
 
 func (a *assembler) Add(encoded shard.Group) error {
@@ -109,7 +112,7 @@ func (a *assembler) Add(encoded shard.Group) error {
 		if len(a.footer.RowGroups) > 0 {
 			if codec := a.footer.RowGroups[0].Columns[i].MetaData.Codec; codec != chunk.meta.Codec {
 				var err error
-				if chunk, data, err = recode(chunk, data, codec); err != nil {
+				if chunk, data, err = g.encoder.recode(g.encoder.schema[i], chunk, data, codec); err != nil {
 					return err
 				}
 			}
@@ -126,30 +129,44 @@ func (a *assembler) Add(encoded shard.Group) error {
 
 // place gives a chunk the next offset in the file, and adds it to a row group.
 func (a *assembler) place(rg *meta.RowGroup, chunk encodedChunk) {
-	m, indexStart := chunk.meta, len(a.indexes)
+	m, indexStart := chunk.meta, len(a.offsetIndexes)
 	if m.DataPageOffset = a.offset + int64(chunk.pages[0].offset); m.DataPageOffset > a.offset {
 		m.DictionaryPageOffset = a.offset
 	}
-	a.indexes = appendOffsetIndex(a.indexes, a.offset, chunk.pages)
+	if slices.Contains(m.Encoding, meta.DeltaBinaryPacked) {
+		a.version = deltaVersion
+	}
+	a.blockIndexes = append(a.blockIndexes, chunk.blockIndex...)
+	a.blockIndexEnds = append(a.blockIndexEnds, len(a.blockIndexes))
+	a.offsetIndexes = appendOffsetIndex(a.offsetIndexes, a.offset, chunk.pages)
 	rg.Columns = append(rg.Columns, meta.ColumnChunk{
-		MetaData: m, OffsetIndexOffset: int64(indexStart), OffsetIndexLength: int32(len(a.indexes) - indexStart),
+		MetaData: m, OffsetIndexOffset: int64(indexStart), OffsetIndexLength: int32(len(a.offsetIndexes) - indexStart),
 	})
 	rg.TotalByteSize += m.TotalUncompressedSize
 	rg.TotalCompressedSize += m.TotalCompressedSize
 	a.offset += m.TotalCompressedSize
 }
 
+func (a *assembler) Version() int { return a.version }
+
 func (a *assembler) Finish() error {
+	start, ends := 0, a.blockIndexEnds
 	for _, rg := range a.footer.RowGroups {
 		for i := range rg.Columns {
-			rg.Columns[i].OffsetIndexOffset += a.offset
+			c := &rg.Columns[i]
+			c.OffsetIndexOffset += a.offset + int64(len(a.blockIndexes))
+			if ends[0] > start {
+				place := fmt.Sprint(a.offset+int64(start), ends[0]-start)
+				c.MetaData.KeyValueMetadata = []meta.KeyValue{{Key: blockIndexKey, Value: place}}
+			}
+			start, ends = ends[0], ends[1:]
 		}
 	}
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &a.footer)
 	if err != nil {
 		return fmt.Errorf("encoding the Parquet footer: %w", err)
 	}
-	tail := append(a.indexes, footer...)
+	tail := slices.Concat(a.blockIndexes, a.offsetIndexes, footer)
 	_, err = a.w.Write(append(le.AppendUint32(tail, uint32(len(footer))), magic...))
 	return err
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	meta "github.com/parquet-go/parquet-go/format"
+
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/prefetch"
@@ -14,88 +16,154 @@ import (
 // scratch is the working memory of one call.
 type scratch struct {
 	pageDecoder
-	spots  []spot
-	ranges []storage.Range
-	buf    []byte
+	openBlocks
+	gathering bool // whether rows are read one at a time
+
+	spots   []spot
+	ranges  []storage.Range
+	lookups []lookup
+	buf     []byte
+
+	// A slice reads all its pages at once, into window.
+	window      []byte
+	windowStart int64
+	windowBuf   []byte
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// bytes borrows a range of the file, from the window if that has it.
+func (r *reader) bytes(ctx context.Context, s *scratch, want storage.Range, buf *[]byte) ([]byte, error) {
+	if at := want.Off - s.windowStart; at >= 0 && at+want.Len <= int64(len(s.window)) {
+		return s.window[at : at+want.Len], nil
+	}
+	return r.file.Bytes(ctx, want.Off, want.Len, buf)
+}
 
 // spot is the place of a row.
 type spot struct {
 	chunk  *chunk
 	index  *pageIndex
+	blocks *blockedPage // nil if the page has none
 	page   int
 	row    int // within the page
+	block  int
 	ranges int // how many of the scratch's ranges are for this row and those before
+}
+
+// find narrows the spot from a row of its chunk to the page and the block.
+func (p *spot) find(row int) {
+	p.page, p.blocks = p.index.find(uint32(row)), nil
+	p.row = row - int(p.index.pages[p.page].row)
+	if x := p.index.blocks; x != nil && x.pages[p.page].blockRows > 0 {
+		p.blocks = &x.pages[p.page]
+		p.block = p.blocks.blockOf(p.row)
+	}
 }
 
 // extent returns the bytes of the spot's page in the file, and its number of rows.
 func (p *spot) extent() (page storage.Range, rows int) {
 	first, next := p.index.pages[p.page], p.index.pages[p.page+1]
-	return storage.Range{Off: p.chunk.start + int64(first.offset), Len: int64(next.offset - first.offset)}, int(next.row - first.row)
+	page = storage.Range{Off: p.chunk.start + int64(first.offset), Len: int64(next.offset - first.offset)}
+	return page, int(next.row - first.row)
 }
 
-// hintRows is how many rows before its turn a row's bytes are asked for, so that
-// cache misses overlap with each other and with decoding.
-const hintRows = 12
+func (p *spot) samePage(other *spot) bool { return p.chunk == other.chunk && p.page == other.page }
+
+// The bytes of a row are prefetched this many rows before its turn, so that cache misses
+// overlap with each other and with decoding. A compressed block keeps the processor busy
+// for longer than a miss takes.
+const (
+	hintRows           = 12
+	compressedHintRows = 2
+)
 
 func (r *reader) Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
+	s.gathering, s.window, s.lookups = true, nil, s.lookups[:0]
 	if err := r.locate(ctx, s, dst.Field, column, rows); err != nil {
 		return err
 	}
 	defer r.file.Expect(ctx, s.ranges).Done()
-	open, hinted := &spot{}, 0 // open is the last row that s decoded
+	open, hinted := &spot{}, 0 // open is in the page that s decodes
 	for i := range s.spots {
-		for end := s.spots[min(i+hintRows, len(rows)-1)].ranges; hinted < end; hinted++ {
+		p, ahead := &s.spots[i], hintRows
+		if p.blocks != nil && p.chunk.compressed {
+			ahead = compressedHintRows
+			s.hintTables(i + 1)
+		}
+		for end := s.spots[min(i+ahead, len(rows)-1)].ranges; hinted < end; hinted++ {
 			r.file.Hint(s.ranges[hinted])
 		}
 		var err error
-		switch p := &s.spots[i]; {
+		switch {
 		case p.chunk.direct:
 			err = r.readDirect(ctx, s, dst, p)
 		case p.index.decoded != nil:
 			err = r.readDecoded(ctx, s, dst, p, p.row+1)
 		default:
 			if !p.samePage(open) || p.row == open.row {
-				err = r.openPage(ctx, s, p, dst.Type)
+				err = r.openPage(ctx, s, p)
 			}
 			if open = p; err == nil {
-				err = s.decode(dst, p.row, p.row+1)
+				err = r.readOpen(ctx, s, dst, p, p.row+1)
 			}
 		}
 		if err != nil {
 			return err
 		}
 	}
+	s.finishLookups(dst)
 	shard.PadNulls(dst)
 	return nil
 }
 
-// locate sets s.spots to the places of the rows, and s.ranges to the bytes that
-// they are likely to need.
-func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, column int, rows []int64) (err error) {
+// hintTables prefetches the decoding tables of spot i, unless the one before shares them.
+func (s *scratch) hintTables(i int) {
+	if i < len(s.spots) {
+		p, last := &s.spots[i], &s.spots[i-1]
+		if p.blocks != nil && p.chunk.compressed && (p.chunk != last.chunk || p.blocks.tables != last.blocks.tables) {
+			p.index.blocks.tables[p.blocks.tables].Hint()
+		}
+	}
+}
+
+// locate sets s.spots to the places of the rows, and s.ranges to the bytes that they
+// are likely to need. Each pass prefetches what the next one reads.
+func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, column int, rows []int64) error {
 	s.spots = slices.Grow(s.spots[:0], len(rows))[:len(rows)]
-	spots, chunks, group := s.spots, r.chunks[column], 0
+	spots, chunks, group, loaded := s.spots, r.chunks[column], 0, true
 	for i, row := range rows {
 		group = shard.GroupOf(r.groups, row, group)
 		p := &spots[i]
 		p.chunk, p.row = &chunks[group], int(row-r.groups[group])
-		if p.index = p.chunk.index.Get(); p.index == nil {
-			if p.index, err = r.index(ctx, p.chunk, f, s); err != nil {
-				return err
-			}
+		p.index = p.chunk.index.Get()
+		loaded = loaded && p.index != nil
+	}
+	if !loaded {
+		if err := r.loadIndexes(ctx, s, f); err != nil {
+			return err
 		}
-		prefetch.Lines(&p.index.pages[p.index.guess(uint32(p.row))], 16)
+	}
+	for i := range spots {
+		x := spots[i].index
+		page := x.guess(uint32(spots[i].row))
+		prefetch.Lines(&x.pages[page], 16)
+		if x.blocks != nil {
+			prefetch.Lines(&x.blocks.pages[page], 16)
+		}
+	}
+	for i := range spots {
+		p := &spots[i]
+		if p.find(p.row); p.blocks != nil && p.block >= 0 {
+			prefetch.Lines(&p.index.blocks.entry(p.blocks, p.block)[0], 8)
+		}
 	}
 	ranges, mapped := s.ranges[:0], r.file.Mapped()
 	for i := range spots {
 		p := &spots[i]
-		p.page = p.index.find(uint32(p.row))
-		p.row -= int(p.index.pages[p.page].row)
-		if i == 0 || p.chunk.direct || !p.samePage(&spots[i-1]) {
+		if i == 0 || p.chunk.direct || p.blocks != nil || !p.samePage(&spots[i-1]) {
 			ranges = p.appendNeeded(ranges, mapped)
 		}
 		p.ranges = len(ranges)
@@ -104,94 +172,85 @@ func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, column 
 	return nil
 }
 
-func (p *spot) samePage(other *spot) bool { return p.chunk == other.chunk && p.page == other.page }
+// loadIndexes gives each spot its index. It asks the storage for all that are missing at once.
+func (r *reader) loadIndexes(ctx context.Context, s *scratch, f format.Field) (err error) {
+	s.ranges = s.ranges[:0]
+	for i, p := range s.spots {
+		if p.index == nil && (i == 0 || p.chunk != s.spots[i-1].chunk) {
+			s.ranges = p.chunk.appendIndexRanges(s.ranges)
+		}
+	}
+	defer r.file.Expect(ctx, s.ranges).Done()
+	for i := range s.spots {
+		if p := &s.spots[i]; p.index == nil {
+			if p.index, err = r.index(ctx, p.chunk, f, s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // appendNeeded appends the bytes that reading the row is likely to need. Unless
 // exact ones are of use, that is its whole page.
 func (p *spot) appendNeeded(ranges []storage.Range, exact bool) []storage.Range {
 	page, rows := p.extent()
 	switch c := p.chunk; {
+	case p.blocks != nil:
+		if head := p.headRange(page.Off); head.Len > 0 {
+			ranges = append(ranges, head)
+		}
+		if p.block < 0 {
+			return ranges
+		}
+		return append(ranges, p.index.blocks.span(p.blocks, page.Off, p.block, p.block+1))
 	case p.index.decoded != nil && p.index.decoded[p.page].Get() != nil:
 		return ranges
 	case c.direct && !c.hasNulls:
-		return append(ranges, p.value(page, rows-p.row))
+		value, _ := p.value(page, p.row, rows)
+		return append(ranges, value)
 	case c.compressed || !exact:
 		return append(ranges, page)
 	}
 	// The row lies about as far into the page as it does into the page's rows.
 	near := int64(float32(page.Len) * float32(p.row+1) / float32(rows))
-	if p.chunk.direct || p.index.dictionary != nil {
+	if p.chunk.direct {
 		head := directHead(page, rows)
 		return append(ranges, head, storage.Range{Off: page.Off + near - 1 + (page.Len-near)*head.Len/page.Len, Len: 1})
 	}
 	return append(ranges, storage.Range{Off: page.Off, Len: near})
 }
 
-// value returns the place of the nth value from the end of a page of direct values.
-func (p *spot) value(page storage.Range, n int) storage.Range {
-	stored := int64(p.chunk.stored)
-	return storage.Range{Off: page.Off + page.Len - int64(n)*stored, Len: stored}
-}
-
-// directHead returns enough of a page to hold its header and levels.
-func directHead(page storage.Range, rows int) storage.Range {
-	const levelsOverhead = 4 + 5 + 1
-	return storage.Range{Off: page.Off, Len: min(page.Len, int64(maxHeaderSize+levelsOverhead+rows/8))}
-}
-
-// readDirect reads a fixed-width value by its address. Values end where their
-// page does, so without nulls not even the page's header is needed.
-func (r *reader) readDirect(ctx context.Context, s *scratch, dst *format.Column, p *spot) error {
+// openPage starts s on p's page.
+func (r *reader) openPage(ctx context.Context, s *scratch, p *spot) error {
+	if p.blocks != nil {
+		return r.openHead(ctx, s, p)
+	}
 	page, rows := p.extent()
-	fromEnd := rows - p.row
-	if p.chunk.hasNulls {
-		head := directHead(page, rows)
-		data, err := r.file.Bytes(ctx, head.Off, head.Len, &s.buf)
-		if err != nil {
-			return err
-		}
-		if _, data, err = cutHeader(data); err != nil {
-			return err
-		}
-		valid, _, err := cutValidity(data, rows)
-		if err != nil {
-			return err
-		}
-		if !valid.has(p.row) {
-			dst.AppendNull()
-			return nil
-		}
-		fromEnd = valid.rank(rows) - valid.rank(p.row)
-	}
-	value := p.value(page, fromEnd)
-	if value.Off < page.Off {
-		return errShortPage
-	}
-	data, err := r.file.Bytes(ctx, value.Off, value.Len, &s.buf)
-	if err == nil {
-		decodeFixed(dst, data, len(data))
-	}
-	return err
-}
-
-func (r *reader) openPage(ctx context.Context, s *scratch, p *spot, t format.Type) error {
-	page, rows := p.extent()
-	data, err := r.file.Bytes(ctx, page.Off, page.Len, &s.buf)
+	data, err := r.bytes(ctx, s, page, &s.buf)
 	if err != nil {
 		return err
 	}
-	return s.open(data, rows, p.chunk, t, p.index.dictionary)
+	return s.open(data, rows, p.chunk, &p.index.dictionary)
+}
+
+// readOpen appends rows [p.row, to) of the page that s has open.
+func (r *reader) readOpen(ctx context.Context, s *scratch, dst *format.Column, p *spot, to int) error {
+	if p.blocks != nil {
+		return r.readBlocks(ctx, s, dst, p, to)
+	}
+	return s.decode(dst, p.row, to)
 }
 
 // readDecoded appends rows [p.row, to) of a page that is kept decoded.
 func (r *reader) readDecoded(ctx context.Context, s *scratch, dst *format.Column, p *spot, to int) error {
 	page, err := p.index.decoded[p.page].Load(r.budget, func() (*format.Column, int, error) {
-		if err := r.openPage(ctx, s, p, dst.Type); err != nil {
+		if err := r.openPage(ctx, s, p); err != nil {
 			return nil, 0, err
 		}
 		_, rows := p.extent()
 		page := format.NewColumn(dst.Field)
-		if !dst.Type.IsList() {
+		if !s.list && s.encoding == meta.Plain {
 			page.Data = make([]byte, 0, len(s.plain.data))
 		}
 		err := s.decode(page, 0, rows)

@@ -1,7 +1,6 @@
 package parquetfile
 
 import (
-	"math"
 	"sort"
 
 	meta "github.com/parquet-go/parquet-go/format"
@@ -13,19 +12,38 @@ import (
 // This file chooses each column chunk's pages, encoding and codec from its
 // profile and its data.
 
-// Where pages are cut. A value that is larger has a page to itself.
+// layout is how a column chunk is stored.
+type layout struct {
+	encoding meta.Encoding
+	codec    meta.CompressionCodec
+	search   zstd.Search
+	// A page has pageRows rows, or if that is 0, as many as fit in pageBytes.
+	// A value that is larger has a page to itself.
+	pageRows, pageBytes int
+	// blockBytes is about how much of a page a random read decodes, or 0 if pages have no blocks.
+	blockBytes int
+}
+
 const (
-	fastPageBytes  = 1 << 10 // a random read walks along one of these
-	smallPageBytes = 4 << 10 // or decompresses one of these, under the balanced profile
-	largePageBytes = 1 << 20 // under the compact profile
+	largePageBytes = 1 << 20  // under the compact profile
+	blockPageBytes = 60 << 10 // of a page that has blocks
 	// Fixed-width values and dictionary indexes are addressed, not decoded, so
 	// their pages are as long as a bitmap of nulls that is quick to count.
 	fixedPageRows = 1024
-)
+	// Deltas that are not all equal must be summed from the start of their page.
+	deltaPageRows = 256
 
-// smallDictionaryBytes bounds a dictionary under the balanced profile, where a
-// reader keeps those of all row groups in memory.
-const smallDictionaryBytes = 16 << 10
+	// smallDictionaryBytes bounds a dictionary under the balanced profile, where a
+	// reader keeps those of all row groups at hand.
+	smallDictionaryBytes = 16 << 10
+
+	plainBlockBytes   = 112 // A random read walks along one of these,
+	literalBlockBytes = 512 // or decodes one of these, which has no matches,
+	matchBlockBytes   = 768 // or the start of one of these,
+	longBlockBytes    = 2048
+	// headShare is the part of a compressed page that is left raw for matches to point into.
+	headShare = 40
+)
 
 // Compression pays if it leaves at most this many sixteenths of a trial.
 const (
@@ -33,113 +51,154 @@ const (
 	balancedSixteenths = 12
 	blobSixteenths     = 2 // under balanced, for binaries of blobBytes on average, such as pixels
 	blobBytes          = 256 << 10
-	// Small pages go without matches, and so decode twice as fast, if that makes
+	// Blocks go without matches, which is quicker to write and to read, if that makes
 	// them at most this many sixteenths of their size with matches.
-	literalSixteenths = 20
-	trialPages        = 4
-	trialBytes        = 16 << 10 // of each
+	literalSixteenths = 19
+	// Long blocks pay if they leave at most this many hundredths. They do where
+	// neighbouring rows are alike.
+	longBlockPercent = 92
+
+	trialSamples = 4
+	trialBytes   = 12 << 10 // of each
 )
 
-// chooseLayout appends the first row of each page to pages, and then the number
-// of rows. It prepares e's dictionary and compressor.
-func (e *chunkEncoder) chooseLayout(pages []pageStart) (_ []pageStart, dictionary bool, _ meta.CompressionCodec) {
-	c, fixed := e.column, e.column.Type.Width() > 0
-	e.pages.zstd.Reset(searchFor(c))
-	var compressed bool
-	switch e.profile {
-	case format.Compact:
-		pages, dictionary = cutByBytes(pages, c, largePageBytes), e.dictionary.build(c, largePageBytes)
-		compressed = dictionary || e.compressionPays(pages, compactSixteenths)
-	case format.Fast:
-		if fixed {
-			pages = cutByRows(pages, c)
+// anyCodec lets chooseLayout choose the codec too.
+const anyCodec meta.CompressionCodec = -1
+
+// chooseLayout returns the layout for e's column, and prepares its dictionary.
+func (e *chunkEncoder) chooseLayout(codec meta.CompressionCodec) layout {
+	c := e.column
+	l := layout{encoding: meta.Plain, codec: meta.Uncompressed, search: zstd.Binary, pageRows: fixedPageRows}
+	if c.Type.Elem() == format.String {
+		l.search = zstd.Text
+	}
+	pays := false
+	switch balanced := e.profile == format.Balanced; {
+	case e.profile == format.Compact:
+		l.pageRows, l.pageBytes = 0, largePageBytes
+		if pays = e.dictionary.build(c, largePageBytes); pays {
+			l.encoding = meta.RLEDictionary
 		} else {
-			pages = cutByBytes(pages, c, fastPageBytes)
+			pays = e.tryLargePages(&l)
+		}
+	case balanced && codec != meta.Zstd && e.dictionary.build(c, smallDictionaryBytes):
+		l.encoding = meta.RLEDictionary
+	case c.Type.Width() > 0:
+		if balanced && e.maxVersion >= deltaVersion {
+			e.tryDeltas(&l)
 		}
 	default:
-		if dictionary = e.dictionary.build(c, smallDictionaryBytes); dictionary || fixed {
-			pages = cutByRows(pages, c)
-			break
+		l.pageRows, l.blockBytes = 0, plainBlockBytes
+		if balanced && codec != meta.Uncompressed {
+			pays = e.tryBlocks(&l, codec == meta.Zstd)
 		}
-		sixteenths := balancedSixteenths
-		if c.Type == format.Binary && len(c.Data) >= c.Len()*blobBytes {
-			sixteenths = blobSixteenths
+		l.pageBytes = pageBytesFor(c, pays)
+		if c.Type.Elem() == format.Bool { // Bits cannot be cut between rows.
+			l.blockBytes = 0
 		}
-		pages = cutByBytes(pages, c, balancedPageBytes(c))
-		compressed = e.compressionPays(pages, sixteenths)
 	}
+	if codec == meta.Zstd || codec == anyCodec && pays {
+		l.codec = meta.Zstd
+	}
+	return l
+}
+
+// pageBytesFor returns the size of pages that have blocks. A random read of a list
+// passes over the levels of all the rows before it, so short lists get short pages.
+func pageBytesFor(c *format.Column, compressed bool) int {
+	if !c.Type.IsList() {
+		return blockPageBytes
+	}
+	const (
+		rows = 32
+		most = blockPageBytes * 3 / 4 // The rest is for the levels.
+	)
+	least := 2 << 10
 	if compressed {
-		return pages, dictionary, meta.Zstd
+		least = 16 << 10
 	}
-	return pages, dictionary, meta.Uncompressed
+	// Sizes count bytes in memory, where small integers are narrower than in the file.
+	widening := max(1, storedWidth(c.Type)/max(1, c.Type.Elem().Width()))
+	return min(max(rows*meanSize(c)*widening, least), most) / widening
 }
 
-// balancedPageBytes gives long text larger pages than short text. A random row
-// costs the sum of its pages' sizes and another tool's scan costs their number, and
-// the best trade makes a page grow as the square root of its values' length.
-func balancedPageBytes(c *format.Column) int {
-	if c.Type != format.String {
-		return smallPageBytes
+func meanSize(c *format.Column) int { return c.Size(0, c.Len()) / max(1, c.Len()) }
+
+// pageEnd returns the end of the page that starts at a row.
+func (l *layout) pageEnd(c *format.Column, row int) int {
+	if l.pageRows > 0 {
+		return min(row+l.pageRows, c.Len())
 	}
-	const usualValueBytes = 22 // gets a page of smallPageBytes
-	mean := float64(c.Size(0, c.Len())) / float64(max(1, c.Len()))
-	return int(smallPageBytes * min(max(math.Sqrt(mean/usualValueBytes), 0.5), 2))
+	return row + max(1, rowsThatFit(c, row, c.Len(), l.pageBytes))
 }
 
-func searchFor(c *format.Column) zstd.Search {
-	if c.Type.Elem() == format.String {
-		return zstd.Text
-	}
-	return zstd.Binary
+// rowsThatFit returns how many of rows [from, to) have a size of at most limit.
+func rowsThatFit(c *format.Column, from, to, limit int) int {
+	return sort.Search(min(to-from, limit), func(n int) bool { return c.Size(from, from+n+1) > limit })
 }
 
-func cutByRows(pages []pageStart, c *format.Column) []pageStart {
-	for row := 0; row < c.Len(); row += fixedPageRows {
-		pages = append(pages, pageStart{row: uint32(row)})
+// tryLargePages reports whether compressing whole pages pays.
+func (e *chunkEncoder) tryLargePages(l *layout) bool {
+	before, after := 0, 0
+	e.frames.Reset(l.search)
+	for sample := range e.samples {
+		e.packed = e.frames.Compress(e.packed[:0], sample)
+		before, after = before+len(sample), after+len(e.packed)
 	}
-	return append(pages, pageStart{row: uint32(c.Len())})
+	return after*16 <= before*compactSixteenths
 }
 
-func cutByBytes(pages []pageStart, c *format.Column, limit int) []pageStart {
-	rows := c.Len()
-	for row := 0; row < rows; {
-		pages = append(pages, pageStart{row: uint32(row)})
-		row += max(1, sort.Search(min(rows-row, limit), func(n int) bool { return c.Size(row, row+n+1) > limit }))
+// tryBlocks reports whether compressing blocks pays, or must be done. If so, it sets
+// the search and the size of blocks that did best.
+func (e *chunkEncoder) tryBlocks(l *layout, must bool) bool {
+	try := func(search zstd.Search, blockBytes int) (before, after int) {
+		e.blocks.compressor.Reset(search)
+		for sample := range e.samples {
+			head := 0
+			if search != zstd.None {
+				head = min(blockPageBytes/headShare, len(sample)/8)
+			}
+			size := e.blocks.trial(sample, head, max(blockBytes, meanSize(e.column)))
+			before, after = before+len(sample), after+size*len(sample)/(len(sample)-head)
+		}
+		return before, after
 	}
-	return append(pages, pageStart{row: uint32(rows)})
-}
-
-// compressionPays tries zstd on a few pages spread over the chunk, and leaves the
-// compressor set to the search that did best.
-func (e *chunkEncoder) compressionPays(pages []pageStart, sixteenths int) bool {
-	search := searchFor(e.column)
-	before, after := e.try(pages, search)
-	if e.profile != format.Compact {
-		if _, literal := e.try(pages, zstd.None); literal*16 <= min(after*literalSixteenths, before*sixteenths) {
-			search = zstd.None
+	sixteenths := balancedSixteenths
+	if e.column.Type == format.Binary && meanSize(e.column) >= blobBytes {
+		sixteenths = blobSixteenths
+	}
+	before, literal := try(zstd.None, literalBlockBytes)
+	_, long := try(l.search, longBlockBytes)
+	switch {
+	case literal*16 <= min(long*literalSixteenths, before*sixteenths):
+		l.search, l.blockBytes = zstd.None, literalBlockBytes
+	case long*16 > before*sixteenths && !must:
+		return false
+	default:
+		l.blockBytes = matchBlockBytes
+		if _, short := try(l.search, matchBlockBytes); long*100 <= short*longBlockPercent {
+			l.blockBytes = longBlockBytes
 		}
 	}
-	e.pages.zstd.Reset(search)
-	return after*16 <= before*sixteenths || search == zstd.None
+	return true
 }
 
-func (e *chunkEncoder) try(pages []pageStart, search zstd.Search) (before, after int) {
-	e.pages.zstd.Reset(search)
-	for i, n := 0, len(pages)-1; i < n; i += (n + trialPages - 1) / trialPages {
-		trial := e.middle(int(pages[i].row), int(pages[i+1].row))
-		e.runs = e.pages.zstd.Compress(e.runs[:0], trial)
-		before, after = before+len(trial), after+len(e.runs)
+// samples yields the encoded values of a few runs of rows, spread over the chunk.
+func (e *chunkEncoder) samples(yield func([]byte) bool) {
+	rows := e.column.Len()
+	for i, next := 0, 0; i < trialSamples && next < rows; i++ {
+		from := max(next, i*rows/trialSamples)
+		next = from + max(1, rowsThatFit(e.column, from, rows, trialBytes))
+		if !yield(e.sample(from, next)) {
+			return
+		}
 	}
-	return before, after
 }
 
-// middle returns up to trialBytes of a page's encoded values. The middle of a file
-// says more about it than its header does.
-func (e *chunkEncoder) middle(from, to int) []byte {
-	c := e.column
-	if c.Type.IsList() {
-		c, from, to = c.Elems, c.Offsets[from], c.Offsets[to]
-	}
+// sample returns about trialBytes of the values of rows [from, to). Of a large value it
+// takes the middle, which says more about a file than its header does.
+func (e *chunkEncoder) sample(from, to int) []byte {
+	c, from, to := valuesOf(e.column, from, to)
 	var values []byte
 	switch width := c.Type.Width(); {
 	case c.Size(from, to) <= trialBytes:
@@ -150,7 +209,7 @@ func (e *chunkEncoder) middle(from, to int) []byte {
 	default:
 		values = c.Data[c.Offsets[from]:c.Offsets[to]]
 	}
-	if len(values) == 0 { // The page is all levels or empty lengths, which are much like this.
+	if len(values) == 0 { // The rows are all levels or empty lengths, which are much like this.
 		return zeros[:]
 	}
 	values = values[max(0, len(values)-trialBytes)/2:]

@@ -58,7 +58,7 @@ func TestProfiles(t *testing.T) {
 				t.Fatal(err)
 			}
 			pageBytes := int(c.MetaData.TotalUncompressedSize) / index.NumPages()
-			if profile != format.Compact && pageBytes > 9<<10 || profile == format.Compact && index.NumPages() > 2 {
+			if profile != format.Compact && pageBytes > 64<<10 || profile == format.Compact && index.NumPages() > 2 {
 				t.Errorf("%s: column %d has %d pages of %d bytes", profile, i, index.NumPages(), pageBytes)
 			}
 		}

@@ -73,19 +73,24 @@ func cutLevels(page []byte) (levels, rest []byte, err error) {
 
 func (v validity) has(row int) bool { return v == nil || v[row/8]>>(row%8)&1 != 0 }
 
-// rank returns the number of values before row.
-func (v validity) rank(row int) int {
+// count returns the number of values in rows [from, to).
+func (v validity) count(from, to int) int {
 	if v == nil {
-		return row
+		return to - from
 	}
-	n := 0
-	for ; row >= 64; v, row = v[8:], row-64 {
+	return v.countBits(from, to)
+}
+
+func (v validity) countBits(from, to int) (n int) {
+	if from == to {
+		return 0
+	}
+	n = -bits.OnesCount8(v[from>>3] & (1<<(from&7) - 1))
+	v, to = v[from>>3:], to-from&^7
+	for ; to >= 64; v, to = v[8:], to-64 {
 		n += bits.OnesCount64(le.Uint64(v))
 	}
-	for ; row > 0; v, row = v[1:], row-8 {
-		n += bits.OnesCount8(v[0] & byte(1<<min(row, 8)-1))
-	}
-	return n
+	return n + bits.OnesCount64(load64(v)&(1<<to-1))
 }
 
 // nextNull returns the first null among rows [from, to), or else to.
@@ -123,23 +128,6 @@ func (l *listLevels) set(c *format.Column, from, to int) {
 	l.repetition, l.definition = rep, def
 }
 
-// cut decodes the n levels of each kind with which a page starts.
-func (l *listLevels) cut(page []byte, n int) (rest []byte, err error) {
-	rep, page, err := cutLevels(page)
-	if err != nil {
-		return nil, err
-	}
-	def, rest, err := cutLevels(page)
-	if err != nil {
-		return nil, err
-	}
-	if l.repetition, err = decodeHybrid(l.repetition[:0], rep, 1, n); err != nil {
-		return nil, err
-	}
-	l.definition, err = decodeHybrid(l.definition[:0], def, 2, n)
-	return rest, err
-}
-
 func appendRepeat(dst []byte, v byte, n int) []byte {
 	dst = slices.Grow(dst, n)[:len(dst)+n]
 	if run := dst[len(dst)-n:]; n > 0 {
@@ -151,43 +139,98 @@ func appendRepeat(dst []byte, v byte, n int) []byte {
 	return dst
 }
 
-// decodeHybrid appends n levels of the given bit width to dst. Unlike
-// parquet-go's decoder it stops at n, whatever length a run claims.
-func decodeHybrid(dst, src []byte, width, n int) ([]byte, error) {
-	mask := uint64(1)<<width - 1
-	for n > 0 {
-		header, size := binary.Uvarint(src)
-		if size <= 0 || header < 2 || header > 1<<32 {
-			return dst, shard.Corruptf("a page has a bad run of levels")
-		}
-		src = src[size:]
-		count, packed := int(header>>1), header&1 == 1
-		if size = (width + 7) / 8; packed {
-			count, size = count*8, count*width
-		}
-		if size > len(src) {
-			return dst, errShortPage
-		}
-		count = min(count, n)
-		if packed {
-			dst = slices.Grow(dst, count)
-			for bit := 0; bit < count*width; bit += width {
-				dst = append(dst, byte(load64(src[bit/8:])>>(bit%8)&mask))
-			}
-		} else {
-			dst = appendRepeat(dst, byte(load64(src[:size])&mask), count)
-		}
-		src, n = src[size:], n-count
-	}
-	return dst, nil
+// levelReader reads levels of one or two bits run by run, without expanding them.
+type levelReader struct {
+	rest  []byte // the runs after the current one
+	width int
+	limit int // on the levels in those runs
+
+	left   int    // of the current run's levels
+	level  int    // of a repeated run
+	packed []byte // of a bit-packed run, or nil
+	bit    int    // of its next level
 }
 
-// load64 returns the first eight bytes of b, with zeros for any that it lacks.
-func load64(b []byte) uint64 {
-	if len(b) >= 8 {
-		return le.Uint64(b)
+// start takes the levels with which a page continues, and returns the rest of the page.
+func (r *levelReader) start(page []byte, width, limit int) (rest []byte, err error) {
+	r.rest, rest, err = cutLevels(page)
+	r.width, r.limit, r.left = width, limit, 0
+	return rest, err
+}
+
+// more reports whether there is another level, moving on to the next run if need be.
+// A malformed run ends the levels.
+func (r *levelReader) more() bool {
+	if r.left > 0 {
+		return true
 	}
-	var padded [8]byte
-	copy(padded[:], b)
-	return le.Uint64(padded[:])
+	header, size := binary.Uvarint(r.rest)
+	if size <= 0 || size == len(r.rest) || header > 1<<32 {
+		return false
+	}
+	run, count := r.rest[size:], int(header>>1)
+	if header&1 == 0 {
+		r.level, r.packed, r.rest = int(run[0])&(1<<r.width-1), nil, run[1:]
+	} else if size = count * r.width; size <= len(run) {
+		count, r.packed, r.bit, r.rest = 8*count, run, 0, run[size:]
+	} else {
+		return false
+	}
+	r.left = min(count, r.limit)
+	r.limit -= r.left
+	return r.left > 0
+}
+
+// peek returns the next levels of a bit-packed run, and their number.
+func (r *levelReader) peek() (levels uint64, n int) {
+	return load64(r.packed[r.bit>>3:]) >> (r.bit & 7), min(r.left, maxPackedBits>>(r.width-1))
+}
+
+func (r *levelReader) skip(n int) { r.left, r.bit = r.left-n, r.bit+n*r.width }
+
+var errShortLevels = shard.Corruptf("a page has fewer levels than its rows need")
+
+// skipRows passes over some rows of repetition levels, and returns how many levels they
+// have. Each row starts at a level of 0.
+func (r *levelReader) skipRows(rows int) (levels int, err error) {
+	for r.more() {
+		n, starts := r.left, 0
+		if r.packed != nil {
+			var word uint64
+			word, n = r.peek()
+			word = ^word & (1<<n - 1)
+			if starts = bits.OnesCount64(word); starts > rows {
+				for range rows {
+					word &= word - 1
+				}
+				n = bits.TrailingZeros64(word)
+			}
+		} else if r.level == 0 {
+			n, starts = min(n, rows), n
+		}
+		r.skip(n)
+		if levels, rows = levels+n, rows-starts; rows < 0 {
+			return levels, nil
+		}
+	}
+	if rows > 0 {
+		return levels, errShortLevels
+	}
+	return levels, nil
+}
+
+// run passes over at least one and up to most equal definition levels.
+func (r *levelReader) run(most int) (level, n int, err error) {
+	if !r.more() {
+		return 0, 0, errShortLevels
+	}
+	if level, n = r.level, r.left; r.packed != nil {
+		var word uint64
+		word, n = r.peek()
+		level = int(word & 3)
+		n = min(n, bits.TrailingZeros64(word^uint64(level)*0x5555555555555555)/2)
+	}
+	n = min(n, most)
+	r.skip(n)
+	return level, n, nil
 }

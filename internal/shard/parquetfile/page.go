@@ -1,8 +1,6 @@
 package parquetfile
 
 import (
-	"bytes"
-
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
@@ -14,15 +12,19 @@ import (
 // Within a page, rows must not go backwards. It leaves the Nulls of the column
 // that it appends to for [shard.PadNulls] to complete.
 type pageDecoder struct {
+	encoding meta.Encoding
+	list     bool
+	row      int // the next row
+	value    int // the number of its first value, among the values at hand
+
+	valid                  validity    // the levels of a column that is no list
+	repetition, definition levelReader // and those of one that is
+
 	plain      plainValues
-	dictionary *format.Column // nil unless the values are indexes into it
+	deltas     deltaValues
+	dictionary *dictionaryPage
 	packed     packedIndexes
 	indexes    []int
-
-	valid validity
-
-	levels            listLevels
-	row, level, value int // how far a page of lists has been read
 
 	unpacked []byte
 }
@@ -42,120 +44,142 @@ func (d *pageDecoder) unpack(page []byte, compressed bool) (pageHeader, []byte, 
 	return h, body, err
 }
 
-// decodeDictionary returns the values of a dictionary page.
-func (d *pageDecoder) decodeDictionary(page []byte, c *chunk, f format.Field) (*format.Column, error) {
-	h, body, err := d.unpack(page, c.compressed)
-	if err != nil {
-		return nil, err
-	}
-	if !h.dictionary || f.Type.IsList() {
-		return nil, shard.Corruptf("a column chunk starts with an unknown page")
-	}
-	values := format.NewColumn(f)
-	plain := plainValues{data: body, stored: int(c.stored)}
-	return values, plain.decode(values, 0, h.values)
+// start forgets the last page, before one of chunk c.
+func (d *pageDecoder) start(c *chunk, dictionary *dictionaryPage) {
+	d.encoding, d.list, d.plain.stored, d.dictionary = meta.Encoding(c.encoding), c.list, int(c.stored), dictionary
+	d.row, d.value, d.valid = 0, 0, nil
 }
 
-// open starts on a data page of the given rows from chunk c.
-func (d *pageDecoder) open(page []byte, rows int, c *chunk, t format.Type, dictionary *format.Column) error {
+// open starts on a whole data page of the given rows from chunk c.
+func (d *pageDecoder) open(page []byte, rows int, c *chunk, dictionary *dictionaryPage) error {
+	d.start(c, dictionary)
 	h, body, err := d.unpack(page, c.compressed)
 	switch {
 	case err != nil:
-	case h.dictionary || (h.encoding == meta.RLEDictionary) != (dictionary != nil):
-		err = shard.Corruptf("a data page has an unexpected type or encoding")
-	case !t.IsList() && h.values != rows:
+	case h.dictionary || h.encoding != d.encoding:
+		err = errPageKind
+	case !c.list && h.values != rows:
 		err = shard.Corruptf("a page has %d rows but the offset index says %d", h.values, rows)
-	case !t.IsList():
-		d.valid, body, err = cutValidity(body, rows)
-	case int64(h.values) > c.levels:
+	case h.values > int(c.levels):
 		err = shard.Corruptf("a page has more values than its column chunk")
 	default:
-		d.row, d.level, d.value = 0, 0, 0
-		body, err = d.levels.cut(body, h.values)
+		body, err = d.cutLevels(body, rows, int32(h.values))
 	}
 	if err != nil {
 		return err
 	}
-	d.plain, d.dictionary = plainValues{data: body, stored: int(c.stored)}, dictionary
-	if dictionary != nil {
-		d.packed, err = cutIndexes(body)
+	return d.startValues(0, body)
+}
+
+var errPageKind = shard.Corruptf("a page has another type or encoding than its column chunk says")
+
+// cutLevels takes the levels with which a page's body starts. There are at most limit of each kind.
+func (d *pageDecoder) cutLevels(body []byte, rows int, limit int32) (values []byte, err error) {
+	if !d.list {
+		d.valid, values, err = cutValidity(body, rows)
+		return values, err
+	}
+	if body, err = d.repetition.start(body, 1, int(limit)); err != nil {
+		return nil, err
+	}
+	return d.definition.start(body, 2, int(limit))
+}
+
+// startValues moves on to a row, and takes the encoded values from that row's on.
+func (d *pageDecoder) startValues(row int, values []byte) (err error) {
+	if d.list {
+		err = d.skipLists(row)
+	}
+	d.row, d.value = row, 0
+	switch d.encoding {
+	case meta.RLEDictionary:
+		d.packed, err = cutIndexes(values)
+	case meta.DeltaBinaryPacked:
+		err = d.deltas.start(values)
+	default:
+		d.plain.data, d.plain.at, d.plain.next = values, 0, 0
 	}
 	return err
 }
 
 // decode appends rows [from, to) of the page to dst.
 func (d *pageDecoder) decode(dst *format.Column, from, to int) error {
-	if dst.Type.IsList() {
+	if d.list {
 		return d.decodeLists(dst, from, to)
 	}
-	for value := d.valid.rank(from); from < to; {
-		n := d.valid.nextNull(from, to) - from
+	for d.row, d.value = from, d.value+d.valid.count(d.row, from); d.row < to; {
+		n := d.valid.nextNull(d.row, to) - d.row
 		if n == 0 {
 			dst.AppendNull()
-			from++
-		} else if err := d.decodeValues(dst, value, n); err != nil {
+			d.row++
+		} else if err := d.decodeValues(dst, n); err != nil {
 			return err
 		}
-		from, value = from+n, value+n
+		d.row, d.value = d.row+n, d.value+n
 	}
 	return nil
 }
 
-// decodeValues appends n of the page's values to dst, starting with number first.
-func (d *pageDecoder) decodeValues(dst *format.Column, first, n int) (err error) {
-	if d.dictionary == nil {
-		return d.plain.decode(dst, first, n)
+// decodeValues appends the next n values to dst.
+func (d *pageDecoder) decodeValues(dst *format.Column, n int) (err error) {
+	switch d.encoding {
+	case meta.RLEDictionary:
+		if d.indexes, err = d.packed.decode(d.indexes[:0], d.value, n, d.dictionary.size); err == nil {
+			d.dictionary.appendEntries(dst, d.indexes, d.plain.stored)
+		}
+		return err
+	case meta.DeltaBinaryPacked:
+		return d.deltas.decode(dst, d.value, n)
 	}
-	if d.indexes, err = d.packed.decode(d.indexes[:0], first, n, d.dictionary.Len()); err == nil {
-		dst.AppendRows(d.dictionary, d.indexes)
+	return d.plain.decode(dst, d.value, n)
+}
+
+// skipLists moves on to a row of a list column.
+func (d *pageDecoder) skipLists(row int) error {
+	if row == d.row {
+		return nil
 	}
+	levels, err := d.repetition.skipRows(row - d.row)
+	for levels > 0 && err == nil {
+		var level, n int
+		if level, n, err = d.definition.run(levels); level == presentElement {
+			d.value += n
+		}
+		levels -= n
+	}
+	d.row = row
 	return err
 }
 
 func (d *pageDecoder) decodeLists(dst *format.Column, from, to int) error {
-	for ; d.row < to; d.row++ {
-		rest := d.levels.repetition[d.level:]
-		if len(rest) == 0 {
-			return shard.Corruptf("a page has fewer rows than the offset index says")
-		}
-		n := 1 + bytes.IndexByte(rest[1:], 0)
-		if n == 0 {
-			n = len(rest)
-		}
-		levels := d.levels.definition[d.level:][:n]
-		d.level += n
-		if d.row < from {
-			d.value += bytes.Count(levels, []byte{presentElement})
-		} else if err := d.decodeList(dst, levels); err != nil {
-			return err
-		}
+	err := d.skipLists(from)
+	for ; d.row < to && err == nil; d.row++ {
+		err = d.decodeList(dst)
 	}
-	return nil
+	return err
 }
 
-// decodeList appends the list that has the given definition levels.
-func (d *pageDecoder) decodeList(dst *format.Column, levels []byte) error {
-	switch levels[0] {
-	case nullList:
-		dst.AppendNull()
-		return nil
-	case emptyList:
-		levels = nil
-	}
-	for len(levels) > 0 {
-		n := bytes.IndexByte(levels, nullElement)
-		if n == 0 {
-			dst.Elems.AppendNull()
-			levels = levels[1:]
-			continue
-		} else if n < 0 {
-			n = len(levels)
+// decodeList appends the next row of a list column.
+func (d *pageDecoder) decodeList(dst *format.Column) error {
+	levels, err := d.repetition.skipRows(1)
+	for first := true; levels > 0 && err == nil; first = false {
+		var level, n int
+		switch level, n, err = d.definition.run(levels); {
+		case err != nil:
+		case level == presentElement:
+			err, d.value = d.plain.decode(dst.Elems, d.value, n), d.value+n
+		case level == nullElement:
+			for range n {
+				dst.Elems.AppendNull()
+			}
+		case !first || levels > 1:
+			err = shard.Corruptf("a list that is null or empty has elements")
+		case level == nullList:
+			dst.AppendNull()
+			return nil
 		}
-		if err := d.plain.decode(dst.Elems, d.value, n); err != nil {
-			return err
-		}
-		d.value, levels = d.value+n, levels[n:]
+		levels -= n
 	}
 	dst.Offsets = append(dst.Offsets, dst.Elems.Len())
-	return nil
+	return err
 }

@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -48,8 +49,35 @@ func nextNull(c *format.Column, from, to int) int {
 	return to
 }
 
+func countNulls(c *format.Column, from, to int) int {
+	if len(c.Nulls) == 0 {
+		return 0
+	}
+	return bytes.Count(cast.Slice[byte](c.Nulls[from:to]), []byte{1})
+}
+
+// valuesOf returns the column and the rows that hold the values of rows [from, to): the
+// elements of a list column, and otherwise the same.
+func valuesOf(c *format.Column, from, to int) (_ *format.Column, first, end int) {
+	if c.Type.IsList() {
+		return c.Elems, c.Offsets[from], c.Offsets[to]
+	}
+	return c, from, to
+}
+
+// plainSize returns the encoded size of the values of rows [from, to), which are not bits.
+// It is given the storedWidth of their type.
+func plainSize(c *format.Column, stored, from, to int) int {
+	c, from, to = valuesOf(c, from, to)
+	n := to - from - countNulls(c, from, to)
+	if stored > 0 || n == 0 {
+		return n * stored
+	}
+	return 4*n + c.Offsets[to] - c.Offsets[from]
+}
+
 func appendPlainRun(dst []byte, c *format.Column, from, to int) []byte {
-	_, stored := physical(c.Type)
+	stored := storedWidth(c.Type)
 	switch width := c.Type.Width(); {
 	case width == 0:
 		dst = slices.Grow(dst, c.Size(from, to))
@@ -75,14 +103,16 @@ func appendPlainRun(dst []byte, c *format.Column, from, to int) []byte {
 	return dst
 }
 
+// isVerbatim reports whether values of a type, stored in that many bytes, are stored as they are in memory.
+func isVerbatim(t format.Type, stored int) bool { return t.Width() == stored && stored < 16 }
+
 // decodeFixed appends values, which take stored bytes each, to a fixed-width column.
 func decodeFixed(dst *format.Column, values []byte, stored int) {
-	width := dst.Type.Width()
-	if width == stored && width < 16 {
+	if isVerbatim(dst.Type, stored) {
 		dst.Data = append(dst.Data, values...)
 		return
 	}
-	for ; len(values) > 0; values = values[stored:] {
+	for width := dst.Type.Width(); len(values) > 0; values = values[stored:] {
 		var v [1]format.Int128
 		switch stored {
 		case 4:
@@ -99,9 +129,9 @@ func decodeFixed(dst *format.Column, values []byte, stored int) {
 // plainValues reads the PLAIN values of a page by their numbers, which must
 // not go backwards if they are byte arrays.
 type plainValues struct {
-	data   []byte
-	stored int // see physical
-	next   int // the number of the byte array at data[0]
+	data     []byte
+	stored   int // see physical
+	at, next int // the place in data and the number of the next byte array
 }
 
 var errShortPage = shard.Corruptf("a page ends before its values do")
@@ -128,7 +158,7 @@ func (p *plainValues) decode(dst *format.Column, first, n int) error {
 }
 
 func (p *plainValues) decodeByteArrays(dst *format.Column, first, n int) error {
-	data, at := p.data, 0
+	data, at := p.data, p.at
 	for range first - p.next {
 		if at > len(data)-4 {
 			return errShortPage
@@ -161,6 +191,6 @@ func (p *plainValues) decodeByteArrays(dst *format.Column, first, n int) error {
 		offsets = append(offsets, len(out))
 	}
 	dst.Data, dst.Offsets = out, offsets
-	p.data, p.next = data[min(at, len(data)):], first+n
+	p.at, p.next = at, first+n
 	return nil
 }

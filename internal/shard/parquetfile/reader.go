@@ -1,7 +1,9 @@
 package parquetfile
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -27,14 +29,19 @@ type chunk struct {
 
 	start      int64
 	end        pageStart
+	encoding   uint8 // the [meta.Encoding] of its data pages
 	stored     uint8 // see physical
+	list       bool
 	compressed bool
 	hasNulls   bool
-	direct     bool // Its values can be addressed in the file.
+	direct     bool // Its values, or their dictionary indexes, can be addressed in the file.
 
-	levels      int64
-	indexStart  int64
-	indexLength int32
+	levels           int32
+	firstPage        uint32 // the offset of the first data page, after any dictionary
+	indexLength      int32  // of the offset index
+	blockIndexLength int32
+	indexStart       int64
+	blockIndexStart  int64
 }
 
 // Open reads the footer of a shard that has the given schema. What the reader
@@ -101,103 +108,46 @@ func (c *chunk) init(from *meta.ColumnChunk, t format.Type, rows int64) error {
 		return shard.Unknownf("the codec %d (%v)", m.Codec, m.Codec)
 	}
 	for _, e := range m.Encoding {
-		if e != meta.Plain && e != meta.RLE && e != meta.RLEDictionary {
+		switch e {
+		case meta.Plain, meta.RLE:
+		case meta.RLEDictionary, meta.DeltaBinaryPacked:
+			c.encoding = uint8(e)
+		default:
 			return unknownEncoding(e)
 		}
 	}
-	_, stored := physical(t)
-	c.start, c.end = m.DataPageOffset, pageStart{uint32(m.TotalCompressedSize), uint32(rows)}
-	c.stored, c.compressed, c.hasNulls = uint8(stored), m.Codec == meta.Zstd, m.Statistics.NullCount != 0
-	c.direct = stored > 0 && !t.IsList() && !c.compressed && m.DictionaryPageOffset == 0
-	c.levels, c.indexStart, c.indexLength = m.NumValues, from.OffsetIndexOffset, from.OffsetIndexLength
-	if m.DictionaryPageOffset != 0 {
-		c.start = m.DictionaryPageOffset
+	c.start = cmp.Or(m.DictionaryPageOffset, m.DataPageOffset)
+	c.firstPage, c.end = uint32(m.DataPageOffset-c.start), pageStart{uint32(m.TotalCompressedSize), uint32(rows)}
+	c.stored, c.list = uint8(storedWidth(t)), t.IsList()
+	c.compressed, c.hasNulls = m.Codec == meta.Zstd, m.Statistics.NullCount != 0
+	c.levels = int32(min(max(m.NumValues, 0), math.MaxInt32))
+	c.indexStart, c.indexLength = from.OffsetIndexOffset, from.OffsetIndexLength
+	for _, entry := range m.KeyValueMetadata {
+		if entry.Key != blockIndexKey {
+			continue
+		}
+		if _, err := fmt.Sscan(entry.Value, &c.blockIndexStart, &c.blockIndexLength); err != nil {
+			return errBlockIndex
+		}
+	}
+	return c.checkEncoding(t)
+}
+
+// checkEncoding checks that Sheaf writes the chunk's encoding for the type, and sets c.direct.
+func (c *chunk) checkEncoding(t format.Type) error {
+	encoding, known := meta.Encoding(c.encoding), !c.list && c.blockIndexLength == 0
+	switch encoding {
+	case meta.Plain:
+		c.direct, known = !c.compressed && known && c.stored > 0, true
+	case meta.RLEDictionary:
+		c.direct, known = !c.compressed, known && t != format.Bool
+	default:
+		known = known && !t.IsFloat() && isVerbatim(t, int(c.stored)) && c.stored > 0
+	}
+	if !known {
+		return shard.Unknownf("the encoding %v for a column of type %s", encoding, t)
 	}
 	return nil
 }
 
 func (r *reader) Groups() []int64 { return r.groups }
-
-// pageIndex is a chunk's offset index, at eight bytes a page.
-type pageIndex struct {
-	pages       []pageStart // and then the end of the chunk
-	pagesPerRow float64
-	dictionary  *format.Column
-	// decoded has a slot for each page if they are too long to decode for every
-	// row that is asked of them.
-	decoded []cache.Slot[format.Column]
-}
-
-// longPageRows and longPageBytes say from where on the pages of a chunk that
-// cannot be addressed are worth keeping decoded.
-const (
-	longPageRows  = 2 * fixedPageRows
-	longPageBytes = 4 * smallPageBytes
-)
-
-// loadIndex reads a chunk's offset index, and its dictionary if it has one.
-func (r *reader) loadIndex(ctx context.Context, c *chunk, f format.Field, s *scratch) (*pageIndex, int, error) {
-	data, err := r.file.Bytes(ctx, c.indexStart, int64(c.indexLength), &s.buf)
-	if err != nil {
-		return nil, 0, err
-	}
-	pages, err := decodeOffsetIndex(data, c.start, c.end)
-	if err != nil {
-		return nil, 0, err
-	}
-	n, rows := len(pages)-1, int(c.end.row)
-	x := &pageIndex{pages: pages, pagesPerRow: float64(n) / float64(rows)}
-	if n > 1 && int(pages[n-1].row) == (n-1)*fixedPageRows { // The last page would skew the guess.
-		x.pagesPerRow = 1.0 / fixedPageRows
-	}
-	if size := pages[0].offset; size > 0 {
-		if data, err = r.file.Bytes(ctx, c.start, int64(size), &s.buf); err != nil {
-			return nil, 0, err
-		}
-		if x.dictionary, err = s.decodeDictionary(data, c, f); err != nil {
-			return nil, 0, err
-		}
-	}
-	if c.direct && !c.hasNulls { // Gather will read no header, so the first stands for all.
-		if data, err = r.file.Bytes(ctx, c.start, int64(min(maxHeaderSize, c.end.offset)), &s.buf); err != nil {
-			return nil, 0, err
-		}
-		if _, _, err := cutHeader(data); err != nil {
-			return nil, 0, err
-		}
-	}
-	if !c.direct && (rows/n >= longPageRows || rows >= 4*n && int(c.end.offset)/n >= longPageBytes) {
-		x.decoded = make([]cache.Slot[format.Column], n)
-	}
-	return x, 8*len(pages) + 16*len(x.decoded) + shard.Footprint(x.dictionary), nil
-}
-
-func (r *reader) index(ctx context.Context, c *chunk, f format.Field, s *scratch) (*pageIndex, error) {
-	return c.index.Load(r.budget, func() (*pageIndex, int, error) { return r.loadIndex(ctx, c, f, s) })
-}
-
-// guess returns the page that would hold a row if all were of one length.
-func (x *pageIndex) guess(row uint32) int {
-	return min(int(float64(row)*x.pagesPerRow), len(x.pages)-2)
-}
-
-// find returns the page that holds a row of the chunk, searching outwards from a guess.
-func (x *pageIndex) find(row uint32) int {
-	pages := x.pages
-	low := x.guess(row)
-	high := low + 1
-	for step := 1; pages[low].row > row; step *= 2 {
-		low, high = max(0, low-step), low
-	}
-	for step := 1; pages[high].row <= row; step *= 2 {
-		low, high = high, min(len(pages)-1, high+step)
-	}
-	for high-low > 1 {
-		if middle := (low + high) / 2; pages[middle].row <= row {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return low
-}

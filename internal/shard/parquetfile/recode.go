@@ -1,58 +1,41 @@
 package parquetfile
 
 import (
-	"slices"
-
 	meta "github.com/parquet-go/parquet-go/format"
 
-	"github.com/sheaf/sheaf/internal/shard/zstd"
+	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard"
 )
 
-// pageWriter appends pages to a column chunk.
-type pageWriter struct {
-	zstd   zstd.Compressor
-	packed []byte
-}
-
-// append compresses body with the chunk's codec, appends the page to dst and
-// adds it to the chunk's sizes.
-func (w *pageWriter) append(dst []byte, m *meta.ColumnMetaData, h pageHeader, body []byte) []byte {
-	h.uncompressed = len(body)
-	if m.Codec == meta.Zstd {
-		w.packed = w.zstd.Compress(w.packed[:0], body)
-		body = w.packed
-	}
-	before := len(dst)
-	dst = appendPage(dst, h, body)
-	m.TotalCompressedSize += int64(len(dst) - before)
-	m.TotalUncompressedSize += int64(len(dst) - before - len(body) + h.uncompressed)
-	return dst
-}
-
-// recode returns a chunk and its bytes with another codec.
+// recode returns an encoded chunk of a column, and its bytes, with another codec.
 //
 // Parquet lets each chunk have its own, but parquet-go reads a whole column with
 // the codec of its first chunk. So the first row group of a shard decides, and
-// the rare later chunk that chose otherwise is recoded.
-func recode(chunk encodedChunk, data []byte, codec meta.CompressionCodec) (encodedChunk, []byte, error) {
+// the rare later chunk that chose otherwise is decoded and encoded again.
+func (e *encoder) recode(f format.Field, from encodedChunk, data []byte, codec meta.CompressionCodec,
+) (to encodedChunk, _ []byte, err error) {
 	var (
-		decoder pageDecoder
-		writer  pageWriter
-		out     []byte
+		c          chunk
+		d          pageDecoder
+		dictionary dictionaryPage
 	)
-	m, compressed := &chunk.meta, chunk.meta.Codec == meta.Zstd
-	m.Codec, m.TotalCompressedSize, m.TotalUncompressedSize = codec, 0, 0
-	chunk.pages = slices.Clone(chunk.pages)
-	start := uint32(0) // Before the first data page there may be a dictionary.
-	for i, next := range chunk.pages {
-		if next.offset > start {
-			h, body, err := decoder.unpack(data[start:next.offset], compressed)
-			if err != nil {
-				return chunk, nil, err
-			}
-			out = writer.append(out, m, h, body)
-		}
-		start, chunk.pages[i].offset = next.offset, uint32(len(out))
+	pages, values := from.pages, format.NewColumn(f)
+	err = c.init(&meta.ColumnChunk{MetaData: from.meta}, f.Type, int64(pages[len(pages)-1].row))
+	if size := pages[0].offset; err == nil && size > 0 {
+		err = dictionary.load(&d, data[:size], &c, f, true)
 	}
-	return chunk, out, nil
+	for i := 1; i < len(pages) && err == nil; i++ {
+		rows := int(pages[i].row - pages[i-1].row)
+		if err = d.open(data[pages[i-1].offset:pages[i].offset], rows, &c, &dictionary); err == nil {
+			err = d.decode(values, 0, rows)
+		}
+	}
+	if err != nil {
+		return to, nil, err
+	}
+	shard.PadNulls(values)
+	chunks := e.chunkEncoders.Get().(*chunkEncoder)
+	defer e.chunkEncoders.Put(chunks)
+	data, err = chunks.encode(nil, values, codec, &to)
+	return to, data, err
 }

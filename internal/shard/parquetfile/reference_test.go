@@ -10,10 +10,15 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/testutil/shardtest"
 )
 
-var shards = shardtest.Format{NewEncoder: NewEncoder, Open: Open, Reference: readWithParquetGo}
+var shards = shardtest.Format{NewEncoder: newLatestEncoder, Open: Open, Reference: readWithParquetGo}
+
+func newLatestEncoder(schema format.Schema, profile format.Profile) shard.Encoder {
+	return NewEncoder(schema, profile, format.Version)
+}
 
 func TestRoundTrip(t *testing.T) { shards.RoundTrip(t) }
 

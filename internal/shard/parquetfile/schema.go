@@ -2,7 +2,8 @@
 //
 // The shards use a small part of Parquet, which docs/format.md spells out.
 // Pages are assembled straight from a column's buffers, and a row is read by
-// going through the offset index to its page. Parquet that other tools wrote is
+// going through the offset index to its page, and through a [blockIndex] to the
+// few rows around it. Parquet that other tools wrote is
 // the job of package foreign.
 package parquetfile
 
@@ -34,6 +35,12 @@ func physical(t format.Type) (meta.Type, int) {
 		return meta.Int64, 8
 	}
 	return meta.FixedLenByteArray, 16
+}
+
+// storedWidth returns the second result of physical.
+func storedWidth(t format.Type) int {
+	_, stored := physical(t)
+	return stored
 }
 
 // schemaElements returns the schema as the footer holds it. Every node is

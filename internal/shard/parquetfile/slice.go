@@ -11,6 +11,7 @@ import (
 func (r *reader) Slice(ctx context.Context, dst *format.Column, column int, from, to int64) error {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
+	s.gathering = false
 	if width := dst.Type.Width(); width > 0 {
 		dst.Data = slices.Grow(dst.Data, int(to-from)*width)
 	} else {
@@ -19,7 +20,7 @@ func (r *reader) Slice(ctx context.Context, dst *format.Column, column int, from
 	for group := 0; from < to; from = r.groups[group+1] {
 		group = shard.GroupOf(r.groups, from, group)
 		first, end := r.groups[group], min(to, r.groups[group+1])
-		if err := r.sliceChunk(ctx, s, dst, &r.chunks[column][group], uint32(from-first), uint32(end-first)); err != nil {
+		if err := r.sliceChunk(ctx, s, dst, &r.chunks[column][group], int(from-first), int(end-first)); err != nil {
 			return err
 		}
 	}
@@ -28,29 +29,35 @@ func (r *reader) Slice(ctx context.Context, dst *format.Column, column int, from
 }
 
 // sliceChunk appends rows [from, to) of a chunk, whose pages it reads in one go.
-func (r *reader) sliceChunk(ctx context.Context, s *scratch, dst *format.Column, c *chunk, from, to uint32) error {
+func (r *reader) sliceChunk(ctx context.Context, s *scratch, dst *format.Column, c *chunk, from, to int) error {
 	x, err := r.index(ctx, c, dst.Field, s)
 	if err != nil {
 		return err
 	}
-	first, last := x.find(from), x.find(to-1)
-	if start := x.pages[first].row; first == last && x.decoded != nil && to-from < x.pages[first+1].row-start {
+	p := spot{chunk: c, index: x}
+	p.find(from)
+	first, last := x.pages[p.page], x.pages[x.find(uint32(to-1))+1]
+	if _, rows := p.extent(); last == x.pages[p.page+1] && to-from < rows && x.decoded != nil {
 		// The next call is likely to want more of this page.
-		return r.readDecoded(ctx, s, dst, &spot{chunk: c, index: x, page: first, row: int(from - start)}, int(to-start))
+		return r.readDecoded(ctx, s, dst, &p, p.row+to-from)
 	}
-	base := x.pages[first].offset
-	data, err := r.file.Bytes(ctx, c.start+int64(base), int64(x.pages[last+1].offset-base), &s.buf)
-	if err != nil {
-		return err
-	}
-	for i := first; i <= last; i++ {
-		page, next := x.pages[i], x.pages[i+1]
-		if err := s.open(data[page.offset-base:next.offset-base], int(next.row-page.row), c, dst.Type, x.dictionary); err != nil {
+	s.window, s.windowStart = nil, c.start+int64(first.offset)
+	if p.blocks == nil || last != x.pages[p.page+1] || !r.file.Mapped() { // or else a few blocks will do
+		if s.window, err = r.file.Bytes(ctx, s.windowStart, int64(last.offset-first.offset), &s.windowBuf); err != nil {
 			return err
 		}
-		if err := s.decode(dst, int(max(from, page.row)-page.row), int(min(to, next.row)-page.row)); err != nil {
+	}
+	for from < to {
+		p.find(from)
+		_, rows := p.extent()
+		end := min(rows, p.row+to-from)
+		if err := r.openPage(ctx, s, &p); err != nil {
 			return err
 		}
+		if err := r.readOpen(ctx, s, dst, &p, end); err != nil {
+			return err
+		}
+		from += end - p.row
 	}
 	return nil
 }

@@ -103,7 +103,8 @@ func cutHeader(page []byte) (h pageHeader, rest []byte, err error) {
 	if levels != rleLevels {
 		return h, nil, shard.Unknownf("levels that are not run-length encoded")
 	}
-	if h.encoding != meta.Plain && (h.dictionary || h.encoding != meta.RLEDictionary) {
+	known := h.encoding == meta.RLEDictionary || h.encoding == meta.DeltaBinaryPacked
+	if h.encoding != meta.Plain && (h.dictionary || !known) {
 		return h, nil, unknownEncoding(h.encoding)
 	}
 	return h, page[at:], nil
@@ -199,8 +200,7 @@ func (t *thriftReader) uvarint() (v uint64) {
 
 func (t *thriftReader) field(start byte) int64 {
 	t.expect(start)
-	v := t.uvarint()
-	return int64(v>>1) ^ -int64(v&1)
+	return unzigzag(t.uvarint())
 }
 
 // count reads an i32 field that cannot be negative.

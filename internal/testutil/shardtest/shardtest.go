@@ -56,18 +56,23 @@ func (f Format) RoundTrip(t *testing.T) {
 		if seed < 3 {
 			schema, rows = formattest.AllTypes(), 2100
 		}
-		want, profile := formattest.Batch(rng, schema, rows), Profiles[seed%3]
-		file := f.Write(t, want, profile, 1+rows/(1+rng.IntN(3)))
-		if diff := formattest.Diff(want, f.Reference(t, file, schema)); diff != "" {
-			t.Fatalf("seed %d, %s: the library reads: %s", seed, profile, diff)
-		}
-		budget := []int64{1, 1 << 30}[rng.IntN(2)]
-		r, err := f.OpenBytes(file, schema, rng.IntN(3) > 0, budget)
-		must(t, err)
-		if diff := compareReads(t, rng, r, want); diff != "" {
+		profile := Profiles[seed%3]
+		if diff := f.Compare(t, rng, formattest.Batch(rng, schema, rows), profile); diff != "" {
 			t.Fatalf("seed %d, %s: %s", seed, profile, diff)
 		}
 	}
+}
+
+// Compare writes rows in up to three groups, and says how any way of reading them differs.
+func (f Format) Compare(t *testing.T, rng *rand.Rand, want *format.Batch, profile format.Profile) string {
+	file := f.Write(t, want, profile, 1+want.Len()/(1+rng.IntN(3)))
+	if diff := formattest.Diff(want, f.Reference(t, file, want.Schema())); diff != "" {
+		return "the library reads: " + diff
+	}
+	budget := []int64{1, 1 << 30}[rng.IntN(2)]
+	r, err := f.OpenBytes(file, want.Schema(), rng.IntN(3) > 0, budget)
+	must(t, err)
+	return compareReads(t, rng, r, want)
 }
 
 // compareReads appends gathers and slices to one batch, as a reader does across shards.
