@@ -50,7 +50,7 @@ func (f *Folder) keyAfterAppend(ctx context.Context, draft *format.Manifest) (st
 // schema of m, are in the order of that column. Otherwise it returns "".
 func (f *Folder) KeyIfSorted(ctx context.Context, m *format.Manifest, key string, shards []format.Shard) (string, error) {
 	column := slices.Index(m.Schema.Names(), key)
-	if column < 0 || m.Schema[column].Type.IsList() {
+	if column < 0 || m.Schema[column].Type.IsNested() {
 		return "", nil
 	}
 	var order Order

@@ -19,6 +19,7 @@ const firstVersion = 1
 func neededVersion(m *format.Manifest) int {
 	version := firstVersion
 	for _, table := range Tables(m) {
+		version = max(version, table.Schema.Version())
 		for _, s := range table.Shards {
 			version = max(version, s.Version)
 		}
@@ -147,7 +148,7 @@ func checkDraft(m *format.Manifest) error {
 		if err := side.Schema.Validate(); err != nil {
 			return fmt.Errorf("side table %q: %w", name, err)
 		}
-		if id := side.Schema[0]; id.Type.IsList() {
+		if id := side.Schema[0]; id.Type.IsNested() {
 			return fmt.Errorf("side table %q: its first column, %q, is its id and cannot be a list", name, id.Name)
 		}
 	}
@@ -158,7 +159,7 @@ func checkDraft(m *format.Manifest) error {
 	if err != nil {
 		return fmt.Errorf("cannot sort: %w", err)
 	}
-	if m.SortKey = m.Schema[key].Name; m.Schema[key].Type.IsList() {
+	if m.SortKey = m.Schema[key].Name; m.Schema[key].Type.IsNested() {
 		return fmt.Errorf("cannot sort by %q, which is a list; choose a column of single values", m.SortKey)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
@@ -112,16 +113,30 @@ func (p *dictionaryPage) load(d *pageDecoder, page []byte, c *chunk, f format.Fi
 
 // appendEntries appends the entries that have the given indexes to dst.
 func (p *dictionaryPage) appendEntries(dst *format.Column, indexes []int, stored int) {
-	switch {
+	switch verbatim := isVerbatim(dst.Type, stored); {
 	case p.texts != nil:
 		dst.AppendRows(p.texts, indexes)
-	case isVerbatim(dst.Type, stored):
-		dst.AppendRows(&format.Column{Field: dst.Field, Data: p.fixed}, indexes)
+	case verbatim && stored == 8:
+		dst.Data = appendIndexed[[8]byte](dst.Data, p.fixed, indexes)
+	case verbatim && stored == 4:
+		dst.Data = appendIndexed[[4]byte](dst.Data, p.fixed, indexes)
 	default:
 		for _, i := range indexes {
 			decodeFixed(dst, p.fixed[i*stored:][:stored], stored)
 		}
 	}
+}
+
+// appendIndexed appends the entries, each one T, that have the given indexes.
+func appendIndexed[T [4]byte | [8]byte](dst, entries []byte, indexes []int) []byte {
+	var entry T
+	start, size := len(dst), len(indexes)*len(entry)
+	dst = slices.Grow(dst, size)[:start+size]
+	to, from := cast.Slice[T](dst[start:]), cast.Slice[T](entries)
+	for i, index := range indexes {
+		to[i] = from[index]
+	}
+	return dst
 }
 
 // packedIndexes reads what appendIndexes wrote.
