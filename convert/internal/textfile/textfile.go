@@ -67,7 +67,7 @@ func (r *Reader) start(opts Options) error {
 	if err != nil {
 		return err
 	}
-	if r.unpacker, err = unpack(filekind.Of(head), text); err != nil {
+	if r.unpacker, err = unpack(filekind.Of(head), text, r.disk); err != nil {
 		return err
 	}
 	if r.unpacker != nil {
