@@ -15,9 +15,10 @@ func init() {
 	registerConverter(converter{
 		kind:    "csv",
 		summary: "Convert tables separated by commas, semicolons, tabs or pipes",
-		about: `Each INPUT is a file, plain or compressed with gzip or zstd, or - for standard
-input. Columns of several files are matched by name. The separator, encoding and
-types are found from the data; each guess is reported, and a flag overrides it.`,
+		about: `Each INPUT is a file, plain or compressed (gzip, zstd, bzip2, xz, zip), or - for
+standard input. Columns of several files are matched by name. The separator,
+escapes, encoding and types are found from the data; each guess is reported, and
+a flag overrides it.`,
 		examples: `sheaf convert csv testdata/molecules.csv -o molecules
 # Two columns of the first 20 rows, with a value for missing cells
 sheaf convert csv testdata/molecules.csv -o small --columns 'name,Log P' --limit 20 --fill 'Log P=3.16'

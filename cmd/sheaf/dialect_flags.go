@@ -25,9 +25,11 @@ func dialectFlags(flags *pflag.FlagSet, d *csv.Dialect) {
 			return nil
 		}
 	}
-	flags.Func("delimiter", "the `CHAR` between cells, or comma, semicolon, tab, pipe, space or none",
+	flags.Func("delimiter", "the `CHARS` between cells, or comma, semicolon, tab, pipe, space, whitespace or none",
 		checked(&d.Delimiter))
 	choiceVar(flags, &d.Quotes, "quotes", "", "whether quotes enclose fields or are plain text", "rfc4180", "none")
+	choiceVar(flags, &d.Escapes, "escapes", "",
+		"where a backslash escapes: within quotes (Spark), or in all cells (PostgreSQL, MySQL)", "none", "quoted", "all")
 	flags.Func("encoding", "the `NAME` of the encoding, such as utf-8, utf-16, windows-1252 or shift_jis",
 		checked(&d.Encoding))
 	flags.Func("skip-rows", "skip `N` lines above the header", func(value string) error {
@@ -39,6 +41,7 @@ func dialectFlags(flags *pflag.FlagSet, d *csv.Dialect) {
 		return nil
 	})
 	flags.BoolVar(&d.NoHeader, "no-header", false, "the first row is data; the columns are column_1, column_2, ...")
+	flags.BoolVar(&d.RowNames, "row-names", false, "rows start with a name that the header lacks, as R writes them")
 	flags.Func("null", "the cells `WORD,...` are null, in text too (default NA, NULL and the like, outside text)",
 		func(value string) error {
 			d.Null = append(d.Null, strings.Split(value, ",")...)

@@ -1,5 +1,5 @@
-// Package csv converts delimited text: files separated by commas, semicolons,
-// tabs or pipes, plain or compressed with gzip or zstd.
+// Package csv converts delimited text: files separated by commas, semicolons, tabs,
+// pipes or spaces, plain or compressed with gzip, zstd, bzip2, xz or zip.
 //
 // Types are inferred from the first rows. If a later row does not fit, all rows
 // are surveyed and the conversion starts over once, so the types never depend on

@@ -37,8 +37,8 @@ type Options struct {
 // Dialect says how a table is written. What it leaves at zero is guessed for
 // each file, and the guess is reported as a notice.
 type Dialect struct {
-	// Delimiter is one ASCII character, or "comma", "semicolon", "tab", "pipe",
-	// "space", or "none" for one value a line.
+	// Delimiter is one or more ASCII characters, or "comma", "semicolon", "tab", "pipe",
+	// "space", "whitespace" for any run of spaces and tabs, or "none" for one value a line.
 	Delimiter string
 	// Quotes is "rfc4180" if quotes enclose fields, or "none" if they are plain text.
 	Quotes string
@@ -67,6 +67,14 @@ type Dialect struct {
 	KeepTrailing bool
 	// KeepRepeatedHeaders makes a row of a line that repeats the header.
 	KeepRepeatedHeaders bool
+
+	// Escapes says what a backslash does. With "none" it is text. With "quoted" it
+	// escapes a quote or backslash within quotes, as Spark writes them. With "all" it
+	// starts the escapes of PostgreSQL's and MySQL's text dumps, such as \t and \N.
+	Escapes string
+	// RowNames says that each row starts with a field that the header does not name,
+	// as R's write.table writes it. That column is column_1.
+	RowNames bool
 }
 
 // Validate checks the settings without reading any file.

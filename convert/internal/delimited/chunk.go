@@ -109,7 +109,8 @@ func (c *Chunk) read(r io.Reader, size, rowBytes int) (end int, err error) {
 		}
 		advice := "check the line ends of the file"
 		if open {
-			advice = "a quote opens here that may never close; close it, or pass {Quotes none} if quotes are plain text"
+			advice = "a quote opens here that may never close; close it, or pass {Quotes none} " +
+				"if quotes are plain text, or {Escapes quoted} if backslashes escape them"
 		}
 		return 0, option.Errorf("%s: the row is longer than the limit of %d MiB; "+advice, c.place(0), rowBytes>>20)
 	}
@@ -140,7 +141,7 @@ func (f *file) segment(from, to int64) *segment {
 			return line
 		}
 		lines := *f
-		lines.quotes, lines.charset = false, utf8Text
+		lines.syntax, lines.charset = syntax{separator: noSeparator}, utf8Text
 		for c, err := range lines.segment(0, from).chunks(1<<20, maxRowBytes) {
 			if err != nil {
 				break // The part that owns those rows reports it.

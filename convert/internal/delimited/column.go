@@ -40,7 +40,7 @@ type parser struct {
 func (p *parser) appendCells(dst *format.Column, i, from, to int) int {
 	c := &p.r.columns[i]
 	for row := from; row < to; row++ {
-		if c.quick {
+		if c.quick && (!p.hasNull || c.typ != format.String) {
 			cells := p.cells[row*p.width+p.sources[i] : to*p.width]
 			if row += c.appendRun(dst, p.text, cells, p.width, p.r.final); row == to {
 				break
@@ -143,7 +143,7 @@ func (p *parser) appendCell(dst *format.Column, i, row int) bool {
 	default:
 		missing = forms&nulls != 0
 	}
-	switch {
+	switch missing = missing || p.hasNull && p.isNull(row, p.sources[i]); {
 	case missing && c.fill != nil:
 		dst.AppendRange(c.fill, 0, 1)
 	case missing:

@@ -1,11 +1,18 @@
 package delimited
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/sheaf/sheaf/convert/internal/textfile"
+)
 
 // cut returns the length of the complete rows at the start of text, which may end
 // in the middle of a row.
 func (s syntax) cut(text []byte) int {
 	text = bytes.TrimSuffix(text, []byte("\r")) // It may be half of a CRLF.
+	if !s.oneByte() || s.escapes == allEscapes {
+		return s.cutBySplitting(text[:s.afterLastBreak(text)])
+	}
 	if !s.quotes {
 		return afterLastLine(text)
 	}
@@ -17,6 +24,34 @@ func (s syntax) cut(text []byte) int {
 		start = 0
 	}
 	return start + s.cutByQuotes(text[start:])
+}
+
+// afterLastBreak returns the offset after the last line end that no backslash escapes, or 0.
+func (s syntax) afterLastBreak(text []byte) int {
+	if s.escapes != allEscapes {
+		return afterLastLine(text)
+	}
+	for {
+		end := bytes.LastIndexByte(text, '\n')
+		if end < 0 {
+			return 0
+		}
+		if text = bytes.TrimSuffix(text[:end], []byte("\r")); !isEscaped(text, len(text)) {
+			return end + 1
+		}
+	}
+}
+
+// cutBySplitting is cut for any syntax, given whole lines.
+func (s syntax) cutBySplitting(text []byte) (at int) {
+	if !s.quotes || bytes.IndexByte(text, '"') < 0 {
+		return len(text)
+	}
+	for r := new(record); ; at = r.next {
+		if s.split(r, text, at); r.unclosed || r.end == len(text) {
+			return at
+		}
+	}
 }
 
 // cutByQuotes is cut by a walk from quote to quote, which is far cheaper than splitting.
@@ -49,7 +84,10 @@ func (s syntax) startsField(text []byte, at int) bool {
 	for at > 0 && text[at-1] == ' ' && s.sep != ' ' {
 		at--
 	}
-	return at == 0 || s.endsField(text[at-1])
+	if before, ok := bytes.CutSuffix(text[:at], []byte(textfile.ByteOrderMark)); ok {
+		return len(before) == 0 || isLineEnd(before[len(before)-1])
+	}
+	return at == 0 || s.endsField(text, at-1)
 }
 
 // meet finds a sure start of a row in text, which starts at a line that may or may

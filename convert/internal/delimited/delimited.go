@@ -7,12 +7,14 @@
 package delimited
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/option"
 )
 
@@ -49,18 +51,28 @@ func Open(inputs []Input, dialect Dialect, notice func(text string)) (*Table, er
 		notice = func(string) {}
 	}
 	t := &Table{dialect: dialect, notice: notice, chunkBytes: 1 << 20, rowBytes: maxRowBytes}
-	t.files = make([]file, len(inputs))
-	for i, in := range inputs {
-		f := &t.files[i]
-		if f.Input = in; f.Name == "" {
-			f.Name = f.Path
-		}
-		if err := f.sniff(&dialect, notice); err != nil {
+	var empty []string
+	for _, in := range inputs {
+		f := file{Input: Input{cmp.Or(in.Name, in.Path), in.Path}}
+		switch err := f.sniff(&dialect, notice); {
+		case errors.Is(err, errEmpty):
+			empty = append(empty, f.Name)
+		case err != nil:
 			return nil, err
+		default:
+			t.files = append(t.files, f)
 		}
+	}
+	if len(t.files) == 0 {
+		return nil, fmt.Errorf("%s: %w", someFiles(empty), errEmpty)
+	} else if len(empty) > 0 {
+		notice(someFiles(empty) + ": empty, so skipped")
 	}
 	return t, nil
 }
+
+// errEmpty is no error beside files that hold a table: Spark writes empty parts.
+var errEmpty = errors.New("the file is empty; a table needs at least a header")
 
 // Header returns the columns of the first file, all as strings.
 func (t *Table) Header() format.Schema { return slices.Clone(t.files[0].header) }
@@ -70,13 +82,29 @@ func (t *Table) NoticeSeparators() {
 	if t.dialect.Delimiter != "" {
 		return
 	}
-	var told [256]bool
+	told := map[separator]bool{}
 	for i := range t.files {
-		if f := &t.files[i]; !told[f.sep] {
-			told[f.sep] = true
-			t.notice(option.Sprintf("%s: %s ({Delimiter} sets the separator)", f.Name, describeSeparator(f.sep)))
+		f := &t.files[i]
+		switch {
+		case told[f.separator]:
+		case f.separator != noSeparator:
+			t.notice(option.Sprintf("%s: read as %s-separated ({Delimiter} sets the separator)", f.Name, f.name()))
+		case f.otherSeparator != noSeparator:
+			t.notice(fmt.Sprintf("%s: each line is read as one value; %s", f.Name, f.otherSeparator.advice()))
+		default:
+			t.notice(option.Sprintf("%s: no separator found, so each line is one value "+
+				"({Delimiter} sets the separator)", f.Name))
 		}
+		told[f.separator] = true
 	}
+}
+
+// someFiles names the first of some files and counts the others.
+func someFiles(names []string) string {
+	if len(names) == 1 {
+		return names[0]
+	}
+	return names[0] + " and " + humanize.Count(len(names)-1, "other file")
 }
 
 // file is one input with all that is known of its layout.
@@ -90,6 +118,9 @@ type file struct {
 	charset  charset
 
 	syntax
+	otherSeparator separator // one that a file read as one column may have after all
+
+	rowNames    bool // the first column has no name in the header
 	header      format.Schema
 	headerKeys  []string // the names as a repeated header is matched against them, or nil to keep repeats
 	isHeaderKey map[string]bool
@@ -100,10 +131,16 @@ type file struct {
 	start       int64 // offset of the first row in the text
 	startLine   int64
 
-	strictQuotes bool // a stray quote is an error
+	givenQuotes  string // as in Dialect
+	strictQuotes bool   // a stray quote is an error
 	votes        quoteVotes
-	voting       bool  // rows that have not been read may yet show that quotes are plain text
-	sources      []int // for each column of a Reader, the index of its field in a row
+	voting       bool // rows that have not been read may yet show that quotes are plain text
+
+	guessEscapes bool
+	clues        clues
+	quotedDump   bool // under allEscapes, quotes enclose fields
+
+	sources []int // for each column of a Reader, the index of its field in a row
 }
 
 // place is a file name and line number, for messages.

@@ -1,11 +1,10 @@
 package delimited
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/sheaf/sheaf/convert/internal/textfile"
 	"github.com/sheaf/sheaf/internal/option"
@@ -21,6 +20,9 @@ type Dialect struct {
 	Decimal, DateOrder          string
 
 	Trim, KeepSpaces, KeepBlankRows, KeepTrailing, KeepRepeatedHeaders bool
+
+	Escapes  string
+	RowNames bool
 }
 
 // Validate checks the settings.
@@ -29,56 +31,25 @@ func (d *Dialect) Validate() error {
 		if value == "" || slices.Contains(choices, value) {
 			return nil
 		}
-		return option.Errorf(field+" cannot be %q; it is %q or %q", value, choices[0], choices[1])
+		last := len(choices) - 1
+		return option.Errorf(field+` cannot be %q; it is "%s" or %q`,
+			value, strings.Join(choices[:last], `", "`), choices[last])
 	}
-	var sepErr, trimErr error
-	if d.Delimiter != "" {
-		_, sepErr = parseSeparator(d.Delimiter)
+	const contradict = " contradict each other; pass one"
+	var clash error
+	switch {
+	case d.Trim && d.KeepSpaces:
+		clash = option.Errorf("{Trim} and {KeepSpaces}" + contradict)
+	case d.RowNames && d.NoHeader:
+		clash = option.Errorf("{RowNames} and {NoHeader}" + contradict)
+	case d.Escapes == "quoted" && d.Quotes == "none":
+		clash = option.Errorf("{Escapes quoted} and {Quotes none}" + contradict)
 	}
+	_, sepErr := parseSeparator(cmp.Or(d.Delimiter, "none"))
 	_, encodingErr := textfile.Canonical(d.Encoding)
-	if d.Trim && d.KeepSpaces {
-		trimErr = option.Errorf("{Trim} and {KeepSpaces} contradict each other; pass one")
-	}
-	return errors.Join(sepErr, encodingErr, trimErr,
+	return errors.Join(sepErr, encodingErr, clash,
+		oneOf("{Escapes}", d.Escapes, escapesNames...),
 		oneOf("{Quotes}", d.Quotes, "rfc4180", "none"),
 		oneOf("{Decimal}", d.Decimal, ".", ","),
 		oneOf("{DateOrder}", d.DateOrder, "dmy", "mdy"))
-}
-
-// noSeparator is the separator of a table of one column. It never splits a row,
-// because line ends are looked for first.
-const noSeparator = '\n'
-
-var separatorNames = map[string]byte{
-	"comma": ',', "semicolon": ';', "tab": '\t', "pipe": '|', "space": ' ', "none": noSeparator,
-}
-
-func parseSeparator(text string) (byte, error) {
-	if text == `\t` {
-		return '\t', nil
-	}
-	if sep, ok := separatorNames[strings.ToLower(text)]; ok {
-		return sep, nil
-	}
-	if len(text) != 1 || text[0] > unicode.MaxASCII || strings.ContainsAny(text, "\"\r\n") {
-		return 0, option.Errorf("{Delimiter} cannot be %q; it is one ASCII character other than a quote or line end, "+
-			"or one of comma, semicolon, tab, pipe, space and none", text)
-	}
-	return text[0], nil
-}
-
-func separatorName(sep byte) string {
-	for name, b := range separatorNames {
-		if b == sep {
-			return name
-		}
-	}
-	return string(sep)
-}
-
-func describeSeparator(sep byte) string {
-	if sep == noSeparator {
-		return "no separator found, so each line is one value"
-	}
-	return fmt.Sprintf("read as %s-separated", separatorName(sep))
 }

@@ -43,8 +43,19 @@ func guessCharset(text []byte) charset {
 	return utf8Text
 }
 
-func notice1252(name string) string {
-	return option.Sprintf("%s: not UTF-8, so read as Windows-1252 ({Encoding} names another)", name)
+// notice1252 reports the guess. Western words have few accented letters in a row,
+// whereas other scripts in a legacy encoding have nothing else.
+func notice1252(name string, text []byte) string {
+	notice := option.Sprintf("%s: not UTF-8, so read as Windows-1252 ({Encoding} names another)", name)
+	run := 0
+	for _, b := range text[:min(len(text), 64<<10)] {
+		if run++; b < 0xc0 {
+			run = 0
+		} else if run == 4 {
+			return notice + "; the text does not look Western, so it may be windows-1251, gbk or the like"
+		}
+	}
+	return notice
 }
 
 func (c charset) is1252() bool { return c >= given1252 }

@@ -34,6 +34,10 @@ func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 		notice(option.Sprintf("%s: rows end in a separator, which adds no column ({KeepTrailing} makes it one)",
 			f.Name))
 	}
+	if f.rowNames = l.rowNames; f.rowNames && !d.RowNames {
+		notice(option.Sprintf("%s: the header is one name short, so the first column is read as row names "+
+			"({RowNames} says so; {SkipRows %d} makes the line a title)", here, first.line))
+	}
 	names := make([]string, columns)
 	if d.NoHeader {
 		f.start, f.startLine = l.head.offset+int64(first.at), first.line
@@ -50,12 +54,12 @@ func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 	f.isHeaderKey = map[string]bool{}
 	for i := range names {
 		cell := l.cell(first, i)
-		if !d.KeepRepeatedHeaders {
+		if !d.KeepRepeatedHeaders && (i > 0 || !f.rowNames) {
 			key := string(appendHeaderKey(nil, cell))
 			f.headerKeys, f.isHeaderKey[key] = append(f.headerKeys, key), true
 		}
-		if i < len(first.cells) && first.cells[i].quoted(l.head.text) {
-			cell = appendUnescaped(nil, cell)
+		if i < len(first.cells) && l.escapes.changes(cell, first.cells[i].quoted(l.head.text)) {
+			cell = l.escapes.appendUnescaped(nil, cell)
 		}
 		if f.charset.is1252() {
 			cell = append1252(nil, cell)
@@ -65,6 +69,9 @@ func (f *file) adopt(l *layout, d *Dialect, notice func(string)) error {
 			return option.Errorf("%s: the name of column %d has %d bytes and the limit is %d; "+
 				"check {Delimiter}, or pass {NoHeader}", here, i+1, len(names[i]), format.MaxNameBytes)
 		}
+	}
+	if f.rowNames && !slices.Contains(names, "column_1") {
+		names[0] = "column_1"
 	}
 	var renamed []string
 	if f.header, renamed = nameColumns(names); len(renamed) > 0 {

@@ -10,12 +10,14 @@ import (
 // the counts by which candidates are compared.
 type layout struct {
 	syntax
-	head    *head
-	rows    []headRow // from the header on, without blank ones
-	skipped int       // rows above the header that are not blank
-	usual   int       // the most common number of fields above 1
-	matches int       // rows with as many fields as rows[0], itself included
-	odd     int       // rows with a stray quote, or a quote inside an unquoted field
+	head     *head
+	rows     []headRow // from the header on, without blank ones
+	skipped  int       // rows above the header that are not blank
+	usual    int       // the most common number of fields above 1
+	matches  int       // rows with as many fields as rows[0], itself included
+	odd      int       // rows with a stray quote, or a quote inside an unquoted field
+	rowNames bool      // an empty name has been put before those of the header
+	clues    clues     // why escapes that the dialect does not give were tried
 }
 
 type headRow struct {
@@ -37,9 +39,10 @@ func newLayout(h *head, s syntax, d *Dialect) *layout {
 		}
 	}
 	if d.SkipRows == 0 {
-		l.skipped = l.findHeader(d.NoHeader)
+		l.skipped = l.findHeader(d.NoHeader || d.RowNames)
 		l.rows = l.rows[l.skipped:]
 	}
+	l.addRowNames(d)
 	for _, r := range l.rows {
 		// A separator may trail the header, the rows or both.
 		first := l.rows[0]
@@ -95,6 +98,24 @@ func (l *layout) width() int {
 	return l.rows[0].fields
 }
 
+// even reports whether all rows match the first.
+func (l *layout) even() bool { return l.matches == len(l.rows) }
+
+// mostlyQuoted reports whether most rows have a quoted field.
+func (l *layout) mostlyQuoted() bool {
+	return 2*l.count(func(r headRow) bool { return r.quoted }) > len(l.rows)
+}
+
+// count returns the number of rows for which is returns true.
+func (l *layout) count(is func(headRow) bool) (n int) {
+	for _, r := range l.rows {
+		if is(r) {
+			n++
+		}
+	}
+	return n
+}
+
 // beats reports whether l explains the head better than other.
 func (l *layout) beats(other *layout) bool {
 	return cmp.Or(
@@ -106,18 +127,13 @@ func (l *layout) beats(other *layout) bool {
 
 // regular reports whether most rows agree on a number of fields that the first does not have.
 func (l *layout) regular() bool {
-	n := 0
-	for _, r := range l.rows {
-		if r.fields == l.usual {
-			n++
-		}
-	}
-	return l.matches < len(l.rows) && l.width() != l.usual && 3*n >= 2*(len(l.rows)-1)
+	n := l.count(func(r headRow) bool { return r.fields == l.usual })
+	return !l.even() && l.width() != l.usual && 3*n >= 2*(len(l.rows)-1)
 }
 
 // findHeader returns how many rows stand above the table. It is 0 unless they
 // are clearly comments, a title or export details.
-func (l *layout) findHeader(noHeader bool) int {
+func (l *layout) findHeader(onlyComments bool) int {
 	most := 0
 	for _, r := range l.rows {
 		if r.fields == l.usual {
@@ -139,7 +155,7 @@ func (l *layout) findHeader(noHeader bool) int {
 	if at < 0 {
 		return 0
 	}
-	if noHeader || at == comments || l.countTyped(l.rows[at]) > 0 {
+	if onlyComments || at == comments || l.countTyped(l.rows[at]) > 0 {
 		return comments
 	}
 	typedBelow := at > comments && l.typedBelow(at)

@@ -311,7 +311,7 @@ func TestFilesThatAreNoTables(t *testing.T) {
 		{name: "cut gzip", text: zipped[:len(zipped)-9], err: "cut short"},
 		{name: "wrong checksum", text: zipped[:len(zipped)-8] + "12345678", err: "checksum"},
 		{name: "unknown encoding", text: "a", dialect: Dialect{Encoding: "klingon"}, err: "--encoding cannot be"},
-		{name: "long separator", text: "a", dialect: Dialect{Delimiter: "||"}, err: "--delimiter cannot be"},
+		{name: "misspelt separator", text: "a", dialect: Dialect{Delimiter: "tabs"}, err: "--delimiter cannot be"},
 	})
 }
 

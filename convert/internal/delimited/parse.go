@@ -39,10 +39,13 @@ func (r *Reader) parse(c *Chunk, dst *format.Batch, sink Sink, lines *[]int64) e
 	p := parser{scanner: newScanner(c), r: r, sink: sink, told: make([]form, len(r.columns))}
 	defer p.release()
 	if c.charset == guessed1252 && c.file.charset != guessed1252 {
-		sink.Notice(notice1252(c.Name), notice1252(c.Name))
+		sink.Notice("encoding "+c.Name, notice1252(c.Name, c.text))
 	}
 	columns := dst.Columns[:len(r.columns)]
 	for p.next() {
+		if !r.final && p.mayChangeEscapes(p.found) {
+			return &SchemaMismatchError{fmt.Sprintf("%s: backslashes from here on are unlike those above", c.place(0))}
+		}
 		for from, step := 0, len(p.lines); from < len(p.lines); {
 			before, to := dst.Len(), from+step
 			end := to
@@ -66,6 +69,12 @@ func (r *Reader) parse(c *Chunk, dst *format.Batch, sink Sink, lines *[]int64) e
 		if err := p.report(p.event); err != nil {
 			return err
 		}
+	}
+	if p.sawMark {
+		sink.Notice("mark", c.Name+": dropped a byte order mark at the start of a row, as joined files leave them")
+	}
+	if text := c.escapesNotice(c.clues | p.found); text != "" && c.escapesNotice(c.clues) == "" {
+		sink.Notice("escapes", c.Name+": "+text)
 	}
 	return nil
 }

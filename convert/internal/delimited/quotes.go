@@ -14,7 +14,7 @@ type quoteVotes struct {
 const doubtfulQuoteReason = "a quote here may be plain text"
 
 // mayLackQuoting reports whether files with this separator are often written without quoting.
-func mayLackQuoting(sep byte) bool { return sep != ',' && sep != ';' }
+func (s separator) mayLackQuoting() bool { return s.sep != ',' && s.sep != ';' && !s.runs }
 
 // plain reports whether quotes are better read as ordinary characters.
 func (v quoteVotes) plain() bool {
@@ -29,7 +29,8 @@ func (f *file) vote(text []byte) {
 	var row, line record
 	v := &f.votes
 	for at := 0; at < len(text); at = row.next {
-		syntax{f.sep, true}.split(&row, text, at)
+		syntax{separator: f.separator, quotes: true}.split(&row, text, at)
+		f.clues |= f.rowClues(&row, text[at:row.end], f.fits(&row, text)) & escapedQuote
 		v.suspect, v.quoted = v.suspect || row.inner, v.quoted || row.quoted
 		if !row.quoted && row.stray < 0 {
 			continue
@@ -39,7 +40,7 @@ func (f *file) vote(text []byte) {
 			v.suspect = v.suspect || joins
 		}
 		for start := at; start < row.end; start = line.next {
-			if (syntax{sep: f.sep}).split(&line, text, start); !f.fits(&line, text) {
+			if (syntax{separator: f.separator}).split(&line, text, start); !f.fits(&line, text) {
 				v.badPlain++
 			}
 		}
@@ -53,8 +54,8 @@ func (f *file) joinsRows(r *record, text []byte, at int) bool {
 		return false
 	}
 	var first, last record
-	syntax{sep: f.sep}.split(&first, text, at)
-	syntax{sep: f.sep}.split(&last, text, afterLastLine(text[:r.end]))
+	syntax{separator: f.separator}.split(&first, text, at)
+	syntax{separator: f.separator}.split(&last, text, afterLastLine(text[:r.end]))
 	return f.fits(&first, text) && f.fits(&last, text)
 }
 

@@ -82,6 +82,7 @@ func (t *Table) Reader(ctx context.Context, opts Options) (*Reader, error) {
 				"({Quotes rfc4180} makes them enclose fields)", f.Name))
 		}
 	}
+	r.noticeEscapes()
 	r.noticeColumns()
 	return r, nil
 }

@@ -9,16 +9,12 @@ import (
 	"github.com/segmentio/asm/ascii"
 
 	"github.com/sheaf/sheaf/convert/internal/textfile"
-	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/option"
 )
 
 // blockCells is the most cells that are split before they are parsed, so that
 // their text is still in the processor's cache.
 const blockCells = 2048
-
-const strayQuote = "a quote opens a field here and does not close it; " +
-	"close it and double any quote within, or pass {Quotes none} if quotes are plain text"
 
 // scanner splits a chunk into cells, a block of rows at a time.
 type scanner struct {
@@ -33,11 +29,15 @@ type scanner struct {
 	// by the first byte of the first cell, and has a bit for each length modulo 64.
 	odd       [256]uint64
 	sawQuoted bool
+	sawMark   bool  // a row started with a byte order mark
+	found     clues // on escapes, in the chunk so far
+	fastEnd   int   // see [scanner.findFastEnd]
 	record    record
 	key       []byte
 
-	cells []span // of the block, width to a row
-	lines []int  // line ends before each row of the block
+	cells   []span // of the block, width to a row
+	lines   []int  // line ends before each row of the block
+	hasNull bool   // some cell of the block is an escaped null
 	// event, if its kind is set, is the line that ended the block.
 	event event
 }
@@ -69,6 +69,7 @@ func newScanner(c *Chunk) *scanner {
 	}
 	*s = scanner{
 		Chunk: c, size: len(c.text), clean: c.charset.isUTF8(c.text), sawQuoted: c.votes.quoted,
+		found: c.chunkClues(c.text),
 		marks: findMarks(s.marks, c.text, c.sep, quote),
 		cells: s.cells, lines: s.lines, record: s.record, key: s.key,
 	}
@@ -100,10 +101,10 @@ func (s *scanner) next() bool {
 	}
 	rows := max(16, blockCells/s.width)
 	s.cells, s.lines = slices.Grow(s.cells[:0], rows*s.width), slices.Grow(s.lines[:0], rows)
-	s.text, s.event = s.text[:s.size], event{}
+	s.text, s.event, s.hasNull = s.text[:s.size], event{}, false
 	for {
-		if s.clean {
-			s.usualRows(rows)
+		if s.clean && s.oneByte() {
+			s.usualRows(rows, s.findFastEnd())
 		}
 		if s.at == s.size || len(s.lines) == rows {
 			break
@@ -118,9 +119,33 @@ func (s *scanner) next() bool {
 	return true
 }
 
-// usualRows is the fast path. It adds rows until the block has the given number, or
-// up to a row that needs [scanner.anyRow].
-func (s *scanner) usualRows(most int) {
+// findFastEnd returns the start of the next line that may hold an escape, which the
+// fast path cannot read.
+func (s *scanner) findFastEnd() int {
+	if s.escapes == noEscapes {
+		return s.size
+	}
+	if s.fastEnd <= s.at {
+		text := s.text[s.at:s.size]
+		if i := bytes.IndexByte(text, '\\'); i >= 0 {
+			text = text[:afterLastLine(text[:i])]
+		}
+		for at := 0; s.escapes == allEscapes; at += 2 {
+			i := bytes.IndexByte(text[at:], '\r')
+			if at += i; i < 0 {
+				break
+			} else if at+1 == len(text) || text[at+1] != '\n' {
+				return s.at + afterLastLine(text[:at])
+			}
+		}
+		s.fastEnd = s.at + len(text)
+	}
+	return s.fastEnd
+}
+
+// usualRows is the fast path. It adds rows until the block has the given number, up
+// to the offset end or a row that needs [scanner.anyRow].
+func (s *scanner) usualRows(most, end int) {
 	var (
 		text, marks, sep = s.text[:s.size], s.marks, s.sep
 		width, columns   = s.width, len(s.header)
@@ -140,14 +165,14 @@ func (s *scanner) usualRows(most int) {
 		return at
 	}
 rows:
-	for ; n < most && at < len(text); n++ {
+	for ; n < most && at < end; n++ {
 		row, from := cells[n*width:][:width], at
 		var b byte
 		for i := range row {
 			to := nextMark()
 			row[i], b = span{uint32(from), uint32(to)}, text[to]
 			if b == '"' && to == from { // A quoted cell stays on the fast path unless it holds a quote or line end.
-				for to = nextMark(); text[to] == sep && sep != noSeparator; {
+				for to = nextMark(); text[to] == sep && sep != noSeparator.sep; {
 					to = nextMark()
 				}
 				if text[to] != '"' || nextMark() != to+1 {
@@ -176,9 +201,9 @@ rows:
 	s.at, s.cells, s.lines = at, cells[:n*width], lines[:n]
 }
 
-// surelyData reports whether cells are neither blank nor like the header.
+// surelyData reports whether cells are not blank, like the header or after a byte order mark.
 func (s *scanner) surelyData(cells []span) bool {
-	return !allBlank(s.text, cells) && s.likeHeader(cells) == 0
+	return !allBlank(s.text, cells) && s.likeHeader(cells) == 0 && !hasMark(s.text[cells[0].from:])
 }
 
 // anyRow is the general path. It adds the next row to the block, or returns why not.
@@ -187,14 +212,23 @@ func (s *scanner) anyRow() event {
 	s.split(r, text, at)
 	s.at, s.ends = r.next, ends+1+r.breaks
 	s.sawQuoted = s.sawQuoted || r.quoted
-	fits := s.fits(r, text)
-	switch {
-	case r.blank(text) && (!s.keepBlank || !fits):
+	s.sawMark = s.sawMark || r.marked
+	row, fits := text[at:r.end], s.fits(r, text)
+	if r.blank(text) && (!s.keepBlank || !fits) || s.escapes == allEscapes && string(row) == endOfDump {
 		return event{blankRow, ends, ""}
+	}
+	if s.rowNames && r.fields == len(s.headerKeys) && s.likeHeader(r.cells) != 0 {
+		return event{s.likeHeader(r.cells), ends, ""}
+	}
+	dangling := r.end == len(text) // The line end of the last row is escaped.
+	s.found |= s.rowClues(r, row, fits && !dangling)
+	switch {
 	case s.voting && s.quotes && (r.stray >= 0 || r.inner && s.sawQuoted || s.joinsRows(r, text, at)):
 		return event{doubtfulQuote, ends, ""}
 	case r.stray >= 0 && s.strictQuotes:
-		return event{badRow, ends + CountLines(text[at:r.stray]), option.Spell(strayQuote)}
+		return event{badRow, ends + CountLines(text[at:r.stray]), option.Spell(strayQuote + s.adviseEscapes(row))}
+	case dangling:
+		return event{badRow, ends, "the file ends in a backslash that escapes nothing; it may be cut short"}
 	case !fits:
 		return event{badRow, ends, s.misfit(r, at, ends)}
 	}
@@ -203,13 +237,20 @@ func (s *scanner) anyRow() event {
 		return event{kind, ends, ""}
 	}
 	if !s.clean {
-		if reason := s.charset.check(text[at:r.end]); reason != "" {
+		if reason := s.charset.check(row); reason != "" {
 			return event{badRow, ends, reason}
 		}
 	}
 	for _, c := range cells {
-		if c.quoted(text) && bytes.IndexByte(text[c.from:c.to], '"') >= 0 {
-			c = s.rewrite(c, appendUnescaped)
+		switch cell, quoted := text[c.from:c.to], c.quoted(text); {
+		case s.escapes == allEscapes && !quoted && string(cell) == nullCell:
+			s.text = append(s.text, nullMark)
+			c, s.hasNull = span{uint32(len(s.text)), uint32(len(s.text))}, true
+		case s.escapes.changes(cell, quoted):
+			if s.escapes == quotedEscapes && s.mayLackQuoting() && hasLoneBackslash(cell) {
+				s.found |= notQuoted // It may be a JSON string in a file that quotes nothing.
+			}
+			c = s.rewrite(c, s.escapes.appendUnescaped)
 		}
 		if !s.clean && s.charset.is1252() && !ascii.Valid(s.text[c.from:c.to]) {
 			c = s.rewrite(c, append1252)
@@ -248,20 +289,13 @@ func (s *scanner) trimCells() {
 	}
 }
 
-// misfit explains a row with the wrong number of fields.
-func (s *scanner) misfit(r *record, at, ends int) string {
-	columns := len(s.header)
-	advice := "mend the row, or leave it out with {SkipErrors|on-error skip}"
-	switch {
-	case r.fields > columns && r.fields <= s.width:
-		advice = "it has a value where the first rows only end in a separator; pass {KeepTrailing}"
-	case !s.quotes && bytes.IndexByte(s.text[at:r.end], '"') >= 0:
-		advice = "quotes are read as plain text; if they enclose fields, pass {Quotes rfc4180}"
-	case s.from == 0 && s.line == 0 && ends == 0:
-		advice += "; if the header is not the line above, pass {SkipRows}"
-	}
-	return option.Sprintf("the row has %s but the %s-separated table has %s; "+advice,
-		humanize.Count(r.fields, "field"), separatorName(s.sep), humanize.Count(columns, "column"))
+// nullMark goes before the empty cell that stands for an escaped null. It is no UTF-8.
+const nullMark = 0xff
+
+// isNull reports whether a cell of the block is an escaped null.
+func (s *scanner) isNull(row, field int) bool {
+	c := s.cells[row*s.width+field]
+	return int(c.from) > s.size && s.text[c.from-1] == nullMark
 }
 
 // cell returns a cell of the block.

@@ -64,11 +64,11 @@ func (f *file) boundary(offset int64, rowBytes int) (int64, error) {
 	defer disk.Close()
 	from := func(offset int64) io.Reader { return io.NewSectionReader(disk, offset, f.size-offset) }
 
-	line, err := lineLength(bufio.NewReader(from(offset)))
+	line, err := lineLength(bufio.NewReader(from(offset)), f.escapes)
 	if offset += line; err != nil || !f.quotes {
 		return offset, err
 	}
-	skip, found, err := findLoneQuote(from(offset), rowBytes)
+	skip, found, err := findLoneQuote(from(offset), rowBytes, f.escapes)
 	if err != nil || !found {
 		return offset, err
 	}
@@ -81,7 +81,11 @@ func (f *file) boundary(offset int64, rowBytes int) (int64, error) {
 		if text, atEOF, err = fill(r, text, size); err != nil {
 			return 0, err
 		}
-		if at, known := f.meet(text, atEOF); known && at == 0 {
+		lines := text
+		if !atEOF { // A separator of several bytes must not be cut.
+			lines = text[:afterLastLine(text)]
+		}
+		if at, known := f.meet(lines, atEOF); known && at == 0 {
 			return offset, nil
 		} else if known {
 			return offset + skip + int64(at), nil
@@ -90,9 +94,10 @@ func (f *file) boundary(offset int64, rowBytes int) (int64, error) {
 	return 0, option.Errorf("its quotes leave open where the rows start; convert it without {Part}")
 }
 
-// lineLength reads one line, with its line end, and returns its length.
-func lineLength(r *bufio.Reader) (n int64, err error) {
-	for {
+// lineLength reads one line, with its line end, and returns its length. Under
+// allEscapes it reads on to a line end that surely has no backslash before it.
+func lineLength(r *bufio.Reader, e escapes) (n int64, err error) {
+	for last := byte('\\'); ; {
 		b, err := r.ReadByte()
 		if errors.Is(err, io.EOF) {
 			return n, nil
@@ -100,8 +105,12 @@ func lineLength(r *bufio.Reader) (n int64, err error) {
 			return n, err
 		}
 		n++
-		if next, _ := r.Peek(1); b == '\n' || b == '\r' && string(next) != "\n" {
+		next, _ := r.Peek(1)
+		switch {
+		case b == '\n' && (e != allEscapes || last != '\\'), b == '\r' && e != allEscapes && string(next) != "\n":
 			return n, nil
+		case b != '\r':
+			last = b
 		}
 	}
 }
@@ -109,7 +118,7 @@ func lineLength(r *bufio.Reader) (n int64, err error) {
 // findLoneQuote returns the start of the first line that has a quote which is
 // not doubled. Only such a quote can open or close a field of several lines, and
 // a field that is open must close within limit bytes.
-func findLoneQuote(r io.Reader, limit int) (line int64, found bool, err error) {
+func findLoneQuote(r io.Reader, limit int, e escapes) (line int64, found bool, err error) {
 	var (
 		buf   []byte
 		atEOF bool
@@ -131,7 +140,9 @@ func findLoneQuote(r io.Reader, limit int) (line int64, found bool, err error) {
 				line = int64(offset + at + n)
 			}
 			at += gap
-			odd = at < len(buf) && !odd
+			if odd = at < len(buf) && !odd; odd && e != noEscapes {
+				return line, true, nil // No quote is doubled.
+			}
 		}
 	}
 	return line, odd, nil

@@ -6,11 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/sheaf/sheaf/convert/internal/textfile"
-	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/option"
 )
 
@@ -31,14 +28,15 @@ func (f *file) sniff(d *Dialect, notice func(string)) error {
 	if err != nil {
 		return err
 	}
-	seps := []byte{'\t', '|', ';', ','} // A tie goes to the one that is rarer in text.
+	seps := usualSeparators
 	if sep, ok := h.takeHint(); ok {
-		seps = []byte{sep}
+		seps = []separator{sep}
 	}
 	if d.Delimiter != "" {
-		seps[0], _ = parseSeparator(d.Delimiter) // Open has checked it.
-		seps = seps[:1]
+		sep, _ := parseSeparator(d.Delimiter) // Open has checked it.
+		seps = []separator{sep}
 	}
+	f.otherSeparator = noSeparator
 	l, err := f.chooseLayout(h, seps, d)
 	switch {
 	case err != nil:
@@ -46,14 +44,15 @@ func (f *file) sniff(d *Dialect, notice func(string)) error {
 	case len(l.rows) == 0 && h.cut:
 		return fmt.Errorf("%s: the header does not end within the limit of %d MiB; "+
 			"check that this is a table and that its quotes are closed", f.Name, maxHeaderBytes>>20)
-	case len(l.rows) == 0 && d.SkipRows > 0:
+	case len(l.rows) == 0 && d.SkipRows > 0 && h.line > 1:
 		return option.Errorf("%s: nothing is left after {SkipRows %d}", f.Name, d.SkipRows)
 	case len(l.rows) == 0:
-		return fmt.Errorf("%s: the file is empty; a table needs at least a header", f.Name)
+		return errEmpty
 	}
-	f.sep, f.quotes = l.sep, d.Quotes != "none"
-	f.voting = d.Quotes == "" && mayLackQuoting(f.sep)
-	f.strictQuotes = !f.voting
+	f.separator, f.givenQuotes = l.separator, d.Quotes
+	f.guessEscapes, f.clues = d.Escapes == "", l.clues
+	f.quotedDump = d.Quotes == "rfc4180" || d.Quotes == "" && (!f.mayLackQuoting() || l.mostlyQuoted())
+	f.setEscapes(l.escapes)
 	f.keepBlank = d.KeepBlankRows
 	return f.adopt(l, d, notice)
 }
@@ -95,7 +94,7 @@ func (f *file) readHead(d *Dialect, notice func(string)) (*head, error) {
 	}
 	if f.charset == asciiSoFar {
 		if f.charset = guessCharset(h.text); f.charset == guessed1252 {
-			notice(notice1252(f.Name))
+			notice(notice1252(f.Name, h.text))
 		}
 	}
 	return h, nil
@@ -103,7 +102,7 @@ func (f *file) readHead(d *Dialect, notice func(string)) (*head, error) {
 
 func (h *head) read(r *bufio.Reader, skip int) error {
 	for ; h.line <= int64(skip); h.line++ {
-		n, err := lineLength(r)
+		n, err := lineLength(r, noEscapes)
 		if n == 0 || err != nil {
 			return err
 		}
@@ -123,60 +122,17 @@ func (h *head) read(r *bufio.Reader, skip int) error {
 }
 
 // takeHint removes a first line such as "sep=;", which Excel reads.
-func (h *head) takeHint() (sep byte, ok bool) {
+func (h *head) takeHint() (sep separator, ok bool) {
 	var r record
-	syntax{noSeparator, true}.split(&r, h.text, 0)
+	syntax{separator: noSeparator, quotes: true}.split(&r, h.text, 0)
 	line := h.text[r.cells[0].from:r.cells[0].to]
 	if len(line) != len("sep=;") || !bytes.EqualFold(line[:4], []byte("sep=")) {
-		return 0, false
+		return sep, false
 	}
 	sep, err := parseSeparator(string(line[4:]))
 	if err != nil {
-		return 0, false
+		return sep, false
 	}
 	h.text, h.offset, h.line = h.text[r.next:], h.offset+int64(r.next), h.line+1
 	return sep, true
-}
-
-// chooseLayout tries each separator and keeps the one under which the most rows
-// match the header.
-func (f *file) chooseLayout(h *head, seps []byte, d *Dialect) (*layout, error) {
-	var tried []*layout
-	for _, sep := range seps {
-		if len(seps) > 1 && bytes.IndexByte(h.text, sep) < 0 {
-			continue
-		}
-		l := newLayout(h, syntax{sep, d.Quotes != "none"}, d)
-		tried = append(tried, l)
-		if d.Quotes == "" && mayLackQuoting(sep) && (l.odd > 0 || l.matches < len(l.rows)) {
-			tried = append(tried, newLayout(h, syntax{sep: sep}, d))
-		}
-	}
-	var best *layout
-	for _, l := range tried {
-		if (len(seps) == 1 || l.width() > 1) && (best == nil || l.beats(best)) {
-			best = l
-		}
-	}
-	// If the rows agree with each other but not with the first line, that line may be a
-	// title or a short header, or the file may be one column of text.
-	// Only the user knows which.
-	for _, l := range tried {
-		if l.regular() && (best == nil || best.matches == 1 && len(l.rows) > 3) {
-			first := l.rows[slices.IndexFunc(l.rows, func(r headRow) bool { return r.fields == l.usual })]
-			return nil, option.Errorf("%s: the row has %s at each %s, as most do, but line %d has %d; "+
-				"if a title stands above the header, pass {SkipRows %d}, "+
-				"and if each line is one value, {Delimiter none}",
-				place{f.Name, first.line}, humanize.Count(l.usual, "field"), separatorName(l.sep),
-				l.rows[0].line, l.rows[0].fields, first.line-1)
-		}
-	}
-	if best == nil {
-		best = newLayout(h, syntax{noSeparator, d.Quotes != "none"}, d)
-	}
-	if best.width() > format.MaxColumns {
-		return nil, option.Errorf("%s: the table has %d columns and the limit is %d; "+
-			"check {Delimiter} and the line ends", f.Name, best.width(), format.MaxColumns)
-	}
-	return best, nil
 }

@@ -54,6 +54,7 @@ func (e *evidence) merge(later *evidence) {
 type findings struct {
 	chunk   *Chunk
 	rows    int64
+	clues   clues
 	columns []evidence
 }
 
@@ -95,7 +96,7 @@ func (r *Reader) examine(c *Chunk, most int64) *findings {
 			}
 		}
 	}
-	c.text = c.text[:s.size]
+	c.text, f.clues = c.text[:s.size], s.found
 	return f
 }
 
@@ -120,13 +121,34 @@ func (r *Reader) fitsGivenTypes(s *scanner, row int, scratch *format.Column) boo
 	return true
 }
 
-// survey settles the quoting of each file and gathers evidence on each column, from
+// survey settles the quoting and escapes of each file and gathers evidence on each column, from
 // all the rows of the segments or from a sample at the start of each. It reports
 // whether it saw all the rows that will be read.
 func (r *Reader) survey(ctx context.Context, segments []*segment, sample bool) (all bool, err error) {
-	if err := r.holdVote(ctx, segments, sample); err != nil {
-		return false, err
+	files, columns := slices.Clone(r.files), slices.Clone(r.columns)
+	for {
+		if err := r.holdVote(ctx, segments, sample); err != nil {
+			return false, err
+		}
+		found := map[*file]clues{}
+		all, err = r.gatherEvidence(ctx, segments, sample, found)
+		for f, c := range found {
+			f.clues |= c
+		}
+		if err != nil || !r.updateEscapes() {
+			return all, err
+		}
+		// Other escapes make other cells. Clues only add up, so this comes to an end.
+		copy(r.columns, columns)
+		for i := range files {
+			r.files[i].votes = files[i].votes
+		}
 	}
+}
+
+// gatherEvidence is one pass of the survey. It adds each file's clues to found.
+func (r *Reader) gatherEvidence(ctx context.Context, segments []*segment, sample bool,
+	found map[*file]clues) (all bool, err error) {
 	left := int64(math.MaxInt64)
 	if r.opts.Limit > 0 {
 		left = r.opts.Limit
@@ -144,6 +166,7 @@ func (r *Reader) survey(ctx context.Context, segments []*segment, sample bool) (
 		for i := range r.columns {
 			r.columns[i].merge(&f.columns[i])
 		}
+		found[f.chunk.file] |= f.clues
 		f.chunk.release()
 		if left -= f.rows; left == 0 {
 			break
@@ -230,7 +253,10 @@ func (r *Reader) confirmShare(ctx context.Context) (err error) {
 	var reasons, types []string
 	needed := map[string]string{}
 	for i := range files {
-		if f := &r.files[i]; f.quotes != files[i].quotes {
+		if f := &r.files[i]; f.escapes != files[i].escapes {
+			reasons = append(reasons, f.Name+": backslashes are not used as in its first rows")
+			needed["Escapes"] = escapesNames[f.escapes]
+		} else if f.quotes != files[i].quotes {
 			reasons = append(reasons, f.Name+": quotes are not used as in its first rows")
 			needed["Quotes"] = map[bool]string{false: "none", true: "rfc4180"}[f.quotes]
 		}

@@ -3,18 +3,21 @@ package delimited
 import (
 	"bytes"
 
+	"github.com/sheaf/sheaf/convert/internal/textfile"
 	"github.com/sheaf/sheaf/format"
 )
 
 // syntax says where fields and rows end.
 //
-// A row ends at LF, CR or CRLF. A field is quoted if it starts with a quote and
-// the next quote that is not doubled ends it, spaces on the outside aside. Any
-// other quote is an ordinary character, so a stray one never takes in the rows
+// A row ends at LF, CR or CRLF, and a byte order mark at its start, which joined
+// files leave, is no part of it. A field is quoted if it starts with a quote and the
+// next quote that is not doubled or escaped ends it, spaces on the outside aside.
+// Any other quote is an ordinary character, so a stray one never takes in the rows
 // that follow it. Whether it is also an error is for the caller to say.
 type syntax struct {
-	sep    byte
-	quotes bool
+	separator
+	quotes  bool
+	escapes escapes
 }
 
 // span is the place of a cell in a text, without its quotes.
@@ -25,16 +28,18 @@ func (c span) quoted(text []byte) bool { return c.from > 0 && text[c.from-1] == 
 
 // record is one row, split into fields.
 type record struct {
-	cells  []span // at most maxCells of them; quotes within are still doubled
+	cells  []span // at most maxCells of them; quotes within are still doubled or escaped
 	fields int
 	end    int // offset of the line end
 	next   int // offset of the next row
-	breaks int // line ends within quotes
+	breaks int // line ends within fields
 	stray  int // offset of the first quote that starts a field but does not close it, or -1
 
 	unclosed bool // the text ended while looking for a closing quote
 	quoted   bool // some field is quoted
 	inner    bool // some unquoted field has a quote after its start
+	marked   bool // the row starts with a byte order mark
+	overflow bool // a field beyond maxCells is not blank
 }
 
 // maxCells keeps a huge line of separators from taking many times its size.
@@ -44,18 +49,27 @@ const maxCells = 2 * format.MaxColumns
 // every row that its fast path cannot take.
 func (s syntax) split(r *record, text []byte, at int) {
 	*r = record{cells: r.cells[:0], stray: -1}
-	for {
+	if r.marked = hasMark(text[at:]); r.marked {
+		at += len(textfile.ByteOrderMark)
+	}
+	for at = s.skipRun(text, at); ; {
 		from, to, end := s.field(r, text, at)
 		if r.fields++; r.fields <= maxCells {
 			r.cells = append(r.cells, span{uint32(from), uint32(to)})
+		} else if len(trim(text[from:to])) > 0 {
+			r.overflow = true
 		}
-		if end == len(text) || isLineEnd(text[end]) {
+		if end = s.skipRun(text, end); end == len(text) || isLineEnd(text[end]) && s.endsField(text, end) {
 			r.end, r.next = end, skipLineEnd(text, end)
 			return
 		}
-		at = end + 1
+		if at = end; !s.runs {
+			at += 1 + len(s.tail)
+		}
 	}
 }
+
+func hasMark(text []byte) bool { return bytes.HasPrefix(text, []byte(textfile.ByteOrderMark)) }
 
 // field returns the bounds of the cell at text[at], and the offset that ends it.
 func (s syntax) field(r *record, text []byte, at int) (from, to, end int) {
@@ -72,9 +86,18 @@ func (s syntax) field(r *record, text []byte, at int) (from, to, end int) {
 			r.stray = end
 		}
 	}
-	for ; end < len(text) && !s.endsField(text[end]); end++ {
-		if text[end] == '"' {
+	for ; end < len(text); end++ {
+		switch b := text[end]; {
+		case (b == s.sep || b <= '\r') && s.endsField(text, end):
+			return at, end, end
+		case b == '"':
 			r.inner = true
+		case s.escapes == allEscapes && (b == '\\' || b == '\r'):
+			from := end
+			if b == '\\' {
+				end = skipLineEnd(text, end+1) - 1 // That also skips any one other byte.
+			}
+			r.breaks += CountLines(text[from : end+1])
 		}
 	}
 	return at, end, end
@@ -89,25 +112,43 @@ func (s syntax) closeQuote(text []byte, at int) (quote, after int, ok bool) {
 			return len(text), len(text), false
 		}
 		quote = at + i
-		if quote+1 == len(text) || text[quote+1] != '"' {
-			after = s.skipSpaces(text, quote+1)
-			return quote, after, after == len(text) || s.endsField(text[after])
+		switch at = quote + 1; {
+		case s.escapes != noEscapes && isEscaped(text, quote):
+		case s.escapes == noEscapes && at < len(text) && text[at] == '"':
+			at++
+		default:
+			after = s.skipSpaces(text, at)
+			return quote, after, after == len(text) || s.endsField(text, after)
 		}
-		at = quote + 2
 	}
 }
 
-func (s syntax) endsField(b byte) bool { return b == s.sep || isLineEnd(b) }
+// endsField reports whether a separator or the end of a row starts at text[at].
+func (s syntax) endsField(text []byte, at int) bool {
+	if text[at] == '\r' {
+		return s.escapes != allEscapes || at+1 == len(text) || text[at+1] == '\n'
+	}
+	return text[at] == '\n' || s.startsAt(text, at)
+}
 
+// skipSpaces skips the spaces that are no part of a separator.
 func (s syntax) skipSpaces(text []byte, at int) int {
-	for at < len(text) && text[at] == ' ' && s.sep != ' ' {
+	for at < len(text) && text[at] == ' ' && !s.startsAt(text, at) {
+		at++
+	}
+	return at
+}
+
+// skipRun skips spaces and tabs if their runs are the separator.
+func (s syntax) skipRun(text []byte, at int) int {
+	for s.runs && at < len(text) && isSpace(text[at]) {
 		at++
 	}
 	return at
 }
 
 // blank reports whether the row holds nothing but separators and spaces.
-func (r *record) blank(text []byte) bool { return !r.quoted && allBlank(text, r.cells) }
+func (r *record) blank(text []byte) bool { return !r.quoted && !r.overflow && allBlank(text, r.cells) }
 
 func allBlank(text []byte, cells []span) bool {
 	for _, c := range cells {
@@ -116,17 +157,6 @@ func allBlank(text []byte, cells []span) bool {
 		}
 	}
 	return true
-}
-
-// appendUnescaped appends a quoted cell with each doubled quote made single.
-func appendUnescaped(dst, cell []byte) []byte {
-	for {
-		i := bytes.IndexByte(cell, '"')
-		if i < 0 {
-			return append(dst, cell...)
-		}
-		dst, cell = append(dst, cell[:i+1]...), cell[i+2:]
-	}
 }
 
 func isLineEnd(b byte) bool { return b == '\n' || b == '\r' }
