@@ -29,7 +29,8 @@ func dialectFlags(flags *pflag.FlagSet, d *csv.Dialect) {
 		checked(&d.Delimiter))
 	choiceVar(flags, &d.Quotes, "quotes", "", "whether quotes enclose fields or are plain text", "rfc4180", "none")
 	choiceVar(flags, &d.Escapes, "escapes", "",
-		"where a backslash escapes: within quotes (Spark), or in all cells (PostgreSQL, MySQL)", "none", "quoted", "all")
+		"where a backslash escapes: within quotes (Spark), or in all cells (PostgreSQL, MySQL)",
+		"none", "quoted", "all")
 	flags.Func("encoding", "the `NAME` of the encoding, such as utf-8, utf-16, windows-1252 or shift_jis",
 		checked(&d.Encoding))
 	flags.Func("skip-rows", "skip `N` lines above the header", func(value string) error {

@@ -3,6 +3,7 @@ package delimited
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/internal/option"
@@ -116,6 +117,15 @@ func (s syntax) backslashClues(text []byte) (c clues) {
 	return c
 }
 
+// doublesQuotes reports whether the rows follow RFC 4180 and some cell needs its doubled
+// quotes, which no database dump has.
+func (l *layout) doublesQuotes() bool {
+	text := l.head.text
+	doubled := func(c span) bool { return noEscapes.changes(text[c.from:c.to], c.quoted(text)) }
+	return l.escapes == noEscapes && l.odd == 0 &&
+		slices.ContainsFunc(l.rows, func(r headRow) bool { return slices.ContainsFunc(r.cells, doubled) })
+}
+
 // chunkClues returns the clues that do not depend on where the rows of text end.
 func (f *file) chunkClues(text []byte) clues {
 	if !f.guessEscapes || f.clues&strangeSlash != 0 {
@@ -140,7 +150,8 @@ func (f *file) rowClues(r *record, row []byte, fits bool) (c clues) {
 			c |= notQuoted
 		}
 	case allEscapes:
-		if r.stray >= 0 || !fits && (r.breaks > 0 || f.backslashClues(row)&escapedBreak != 0) {
+		mayBeQuoted := !f.quotes && bytes.IndexByte(row, '"') >= 0
+		if r.stray >= 0 || !fits && (mayBeQuoted || r.breaks > 0 || f.backslashClues(row)&escapedBreak != 0) {
 			c |= notAll
 		}
 	}

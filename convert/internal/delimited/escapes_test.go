@@ -63,7 +63,10 @@ func TestSparkEscapes(t *testing.T) {
 			name: "a part without quotes", text: "a,b\n\"x,\\\\\",1\n", more: []string{"a,b\n\"y\\\"z\",2\n"},
 			want: `a string: "x,\\" "y\"z"; b int64: 1 2`, notice: "a and 1 other file: a backslash",
 		},
-		{name: "given", text: lines(",", `"a,\\"`), dialect: Dialect{Escapes: "quoted"}, want: values(`a,\`), notice: "-"},
+		{
+			name: "given", text: lines(",", `"a,\\"`), dialect: Dialect{Escapes: "quoted"},
+			want: values(`a,\`), notice: "-",
+		},
 		{
 			name: "turned off", text: lines(",", "x", `"a\"b"`), dialect: Dialect{Escapes: "none"}, want: values("x"),
 			rejects: []string{"pass --escapes quoted"},
@@ -122,6 +125,14 @@ func TestBackslashesThatAreText(t *testing.T) {
 		{
 			name: "RFC 4180", text: lines(",", `"C:\dir\"`, `"a\""b"`, `"\\srv"`), notice: "-",
 			want: values(`C:\dir\`, `a\"b`, `\\srv`),
+		},
+		{
+			name: "a quoted tab", text: lines("\t", `\N`, `a\nb`, "\"c\td\""), notice: maybeNotice,
+			want: values(`\N`, `a\nb`, "c\td"),
+		},
+		{
+			name: "doubled quotes", text: lines("\t", `\N`, `a\nb`, `"c""d"`), notice: maybeNotice,
+			want: values(`\N`, `a\nb`, `c"d`),
 		},
 		asTyped("Windows paths", "\t", "-", `C:\temp\new`, `\\srv\share\`, `C:\`),
 		asTyped("paths that could be escapes", "\t", maybeNotice, `C:\temp\new`, `\N`),

@@ -14,7 +14,10 @@ func TestRareSeparators(t *testing.T) {
 		{name: "indented", text: "# by me\n  name  mass \r\n    ox   700 \r\n\r\n   emu  36.5\r\n", want: animals},
 		{name: "aligned text", text: "a    b\nox   xx\nému  y\n", want: `a string: "ox" "ému"; b string: "xx" "y"`},
 		{name: "quoted names", text: "\"name\" \"mass\"\n\"ox\" 700\n\"emu\" 36.5\n", want: animals},
-		{name: "given runs", text: "name mass\nox\t 700\nemu 36.5", dialect: Dialect{Delimiter: "whitespace"}, want: animals},
+		{
+			name: "given runs", text: "name mass\nox\t 700\nemu 36.5", dialect: Dialect{Delimiter: "whitespace"},
+			want: animals,
+		},
 		{
 			name: "one space given", text: "name   mass\nox    700.0\nemu  36.5\n", dialect: Dialect{Delimiter: "space"},
 			want:    "name string:; column_2 string:; column_3 string:; mass string:",
@@ -33,8 +36,14 @@ func TestRareSeparators(t *testing.T) {
 			name: "double colons", text: "1::Ox: A Life::a|b\n2::Yak, Again::c\n", dialect: noHeader,
 			want: `column_1 int64: 1 2; column_2 string: "Ox: A Life" "Yak, Again"; column_3 string: "a|b" "c"`,
 		},
-		{name: "given word", text: "name<SEP>mass\nox<SEP>700\nemu<SEP>36.5", dialect: Dialect{Delimiter: "<SEP>"}, want: animals},
-		{name: "given tabs", text: "name\t\tmass\nox\t\t700\nemu\t\t36.5", dialect: Dialect{Delimiter: `\t\t`}, want: animals},
+		{
+			name: "given word", text: "name<SEP>mass\nox<SEP>700\nemu<SEP>36.5", dialect: Dialect{Delimiter: "<SEP>"},
+			want: animals,
+		},
+		{
+			name: "given tabs", text: "name\t\tmass\nox\t\t700\nemu\t\t36.5", dialect: Dialect{Delimiter: `\t\t`},
+			want: animals,
+		},
 		{name: "pattern", text: "a", dialect: Dialect{Delimiter: `\s+`}, err: "whitespace"},
 
 		{
@@ -42,7 +51,10 @@ func TestRareSeparators(t *testing.T) {
 			want: `column_1 string: "It rains.  Go in." "We ate 2 figs." "So  it all goes."`,
 		},
 		{name: "numbered", text: "Room 1\nRoom 2\n", dialect: noHeader, want: `column_1 string: "Room 1" "Room 2"`},
-		{name: "names in C++", text: "std::map\nstd::set\n", dialect: noHeader, want: `column_1 string: "std::map" "std::set"`},
+		{
+			name: "names in C++", text: "std::map\nstd::set\n", dialect: noHeader,
+			want: `column_1 string: "std::map" "std::set"`,
+		},
 	})
 }
 
@@ -108,7 +120,10 @@ func TestJoinedAndEmptyFiles(t *testing.T) {
 			name: "empty parts", text: "", more: []string{"a\n1\n", gzipped(""), "a\n2\n"}, want: "a int64: 1 2",
 			notice: "a and 1 other file: empty, so skipped",
 		},
-		{name: "and rows to skip", text: "", more: []string{"x\na\n1\n"}, dialect: Dialect{SkipRows: 1}, want: "a int64: 1"},
+		{
+			name: "and rows to skip", text: "", more: []string{"x\na\n1\n"}, dialect: Dialect{SkipRows: 1},
+			want: "a int64: 1",
+		},
 		{name: "only empty parts", text: "", more: []string{"\n"}, err: "the file is empty"},
 		{
 			name: "Windows-1251", text: "a\n\xcc\xee\xf1\xea\xe2\xe0\n", want: `a string: "Ìîñêâà"`,

@@ -51,6 +51,9 @@ func (f *file) sniff(d *Dialect, notice func(string)) error {
 	}
 	f.separator, f.givenQuotes = l.separator, d.Quotes
 	f.guessEscapes, f.clues = d.Escapes == "", l.clues
+	if l.doublesQuotes() {
+		f.clues |= notAll
+	}
 	f.quotedDump = d.Quotes == "rfc4180" || d.Quotes == "" && (!f.mayLackQuoting() || l.mostlyQuoted())
 	f.setEscapes(l.escapes)
 	f.keepBlank = d.KeepBlankRows
