@@ -22,7 +22,9 @@ type legacyCalendar struct {
 	isFixed bool
 }
 
-var utcNames = regexp.MustCompile(`^(Etc/)?(UTC|UCT|UT|GMT|GMT0|Z|Zulu|Universal|Greenwich)`)
+// asUTC matches the zones that Java's old calendar takes for UTC. Among them are the
+// offsets that do not begin with GMT, which it does not know.
+var asUTC = regexp.MustCompile(`^((Etc/)?(UTC|UCT|UT|GMT|GMT0|Z|Zulu|Universal|Greenwich)|(UTC?)?[-+][\d:]+|)$`)
 
 // sparkCalendar returns the calendar of a column if it is the legacy one, or nil.
 // The properties are those of the file's footer.
@@ -44,9 +46,8 @@ func sparkCalendar(properties map[string]string, s stored) *legacyCalendar {
 	}
 	// Releases before 3.2 state no zone. Spark then takes the reader's, which for Sheaf is UTC.
 	c := &legacyCalendar{zone: strings.Clone(properties[sparkPrefix+"timeZone"])}
-	if offset := utcNames.ReplaceAllString(c.zone, ""); offset == "" {
-		c.isFixed = true
-	} else if t, err := time.Parse("-07:00", offset); err == nil {
+	c.isFixed = asUTC.MatchString(c.zone)
+	if t, err := time.Parse("GMT-07:00", c.zone); err == nil {
 		_, seconds := t.Zone()
 		c.offset, c.isFixed = int64(seconds), true
 	}

@@ -36,12 +36,13 @@ func check(t testing.TB, err error) {
 // memory is a Source that counts what is read from it, and reuses the caller's
 // buffer as a remote file does.
 type memory struct {
-	data []byte
-	read int64
+	data   []byte
+	read   int64
+	mapped bool // Plain pages of a mapped file are read in place, and otherwise decoded.
 }
 
 func (m *memory) Size() int64                                { return int64(len(m.data)) }
-func (m *memory) Mapped() bool                               { return false }
+func (m *memory) Mapped() bool                               { return m.mapped }
 func (m *memory) Prefetch(context.Context, ...storage.Range) {}
 
 func (m *memory) Bytes(_ context.Context, off, n int64, buf *[]byte) ([]byte, error) {
@@ -67,7 +68,7 @@ func openAll(ctx context.Context, src Source, budget int64) (*Reader, format.Sch
 
 // readAll returns up to limit rows of a file.
 func readAll(ctx context.Context, data []byte, limit int64) (*format.Batch, error) {
-	r, schema, err := openAll(ctx, &memory{data: data}, 1<<20)
+	r, schema, err := openAll(ctx, &memory{data: data, mapped: true}, 1<<20)
 	if err != nil {
 		return nil, err
 	}
@@ -80,11 +81,17 @@ func readAll(ctx context.Context, data []byte, limit int64) (*format.Batch, erro
 	return b, nil
 }
 
-// expectRows checks a file whole, by a slice and by random rows.
+// expectRows checks a file whole, by a slice and by random rows, both mapped and not.
 func expectRows(t *testing.T, data []byte, want *format.Batch) {
 	t.Helper()
-	rng, n := rand.New(rand.NewPCG(uint64(len(data)), 1)), want.Len()
-	r, schema, err := openAll(t.Context(), &memory{data: data}, []int64{0, 1 << 20}[rng.IntN(2)])
+	expectRowsOf(t, &memory{data: data}, want)
+	expectRowsOf(t, &memory{data: data, mapped: true}, want)
+}
+
+func expectRowsOf(t *testing.T, src Source, want *format.Batch) {
+	t.Helper()
+	rng, n := rand.New(rand.NewPCG(uint64(src.Size()), 1)), want.Len()
+	r, schema, err := openAll(t.Context(), src, []int64{0, 1 << 20}[rng.IntN(2)])
 	check(t, err)
 	got, expected := format.NewBatch(schema), want.Clone()
 	from := rng.IntN(n)
@@ -175,6 +182,7 @@ type encodedRow struct {
 	Large  uint64   `parquet:"Large"`
 	Bare   []int32  `parquet:"Bare"`
 	Words  []string `parquet:"Words,list"`
+	Maybe  *string  `parquet:"Maybe,plain"`
 }
 
 func encodedFile(t testing.TB, n int, options ...parquet.WriterOption) ([]byte, *format.Batch) {
@@ -186,7 +194,7 @@ func encodedFile(t testing.TB, n int, options ...parquet.WriterOption) ([]byte, 
 		rows[i] = encodedRow{
 			rng.Int64(), int64(rng.Uint64()) >> (i / 32 % 64), int32(rng.Uint32()), rng.Float64(), text, text,
 			[]*string{nil, new("a"), new("")}[rng.IntN(3)], rng.IntN(2) == 0, rng.Uint64(),
-			[]int32{1, 2, 3}[rng.IntN(4):], []string{text, ""}[rng.IntN(3):],
+			[]int32{1, 2, 3}[rng.IntN(4):], []string{text, ""}[rng.IntN(3):], []*string{nil, &text}[rng.IntN(2)],
 		}
 		_, err := w.Write(rows[i : i+1])
 		check(t, err)
@@ -245,9 +253,7 @@ func TestAScanDecodesAPageOnceWhateverTheBudget(t *testing.T) {
 func samples(t testing.TB) map[string][]byte {
 	files := map[string][]byte{}
 	for _, name := range []string{"kinds.parquet", "kinds-delta.parquet", "kinds.arrow", "kinds.arrows"} {
-		data, err := os.ReadFile(filepath.Join("testdata", name))
-		check(t, err)
-		files[name] = data
+		files[name] = readSample(t, name)
 	}
 	return files
 }

@@ -32,6 +32,8 @@ frame = pd.DataFrame({unit: pd.PeriodIndex(times, freq=unit) for unit in units})
 frame.index = pd.RangeIndex(7, -5, -4, name="id")
 save("periods", pa.Table.from_pandas(frame), {k: list(map(str, v)) for k, v in frame.reset_index().items()})
 
+pq.write_table(pa.table({"n": [7] * 50_000}), "large-pages.parquet", use_dictionary=False, compression="gzip")
+
 kind = pa.fixed_shape_tensor(pa.int32(), [2, 3, 4], permutation=[2, 0, 1])
 cubes = np.arange(48, dtype=np.int32).reshape(2, 2, 3, 4)
 tensors = pa.ExtensionArray.from_storage(kind, pa.array(cubes.reshape(2, 24).tolist(), kind.storage_type))
@@ -79,6 +81,7 @@ for name, zone, stored in [
     ("int96", "UTC", "INT96"),
     ("micros", "Etc/UTC", "TIMESTAMP_MICROS"),
     ("offset", "-08:00", "TIMESTAMP_MILLIS"),
+    ("gmt", "GMT-08:00", "TIMESTAMP_MICROS"),
     ("berlin", "Europe/Berlin", "INT96"),
 ]:
     settings = {"session.timeZone": zone, "parquet.outputTimestampType": stored}
