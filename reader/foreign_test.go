@@ -152,8 +152,14 @@ func TestFoldersFromOtherTools(t *testing.T) {
 }
 
 func TestOneFileFromAnotherTool(t *testing.T) {
-	dir := folderOf(t, map[string]string{"a.parquet": valuesFile("a"), "b.bin": valuesFile("b"), "c.csv": "x,y\n1,2\n"})
-	for name, want := range map[string]string{"a.parquet": "V string: [a]", "b.bin": "V string: [b]", "c.csv": "sheaf convert", "d.parquet": "not a dataset"} {
+	dir := folderOf(t, map[string]string{
+		"a.parquet": valuesFile("a"), "b.bin": valuesFile("b"), "c.csv": "x,y\n1,2\n",
+		"e.hdf5": "\x89HDF\r\n\x1a\n", "f.parquet": "\x93NUMPY\x01",
+	})
+	for name, want := range map[string]string{
+		"a.parquet": "V string: [a]", "b.bin": "V string: [b]", "c.csv": "sheaf convert", "d.parquet": "not a dataset",
+		"e.hdf5": "an HDF5 file, not Parquet or Arrow; open it with h5py", "f.parquet": "a NumPy array",
+	} {
 		if got := spell(t.Context(), filepath.Join(dir, name), reader.Options{}); !strings.Contains(got, want) {
 			t.Errorf("%s: want %s, got %s", name, want, got)
 		}
@@ -175,6 +181,36 @@ func TestFilesFromOtherToolsOnAWebServer(t *testing.T) {
 	_, err := reader.Index(t.Context(), dir, reader.IndexOptions{})
 	check(t, err)
 	expect("/", "V string, k int64: [a 1] [b 2]")
+}
+
+func TestSubsetsOfAnIndexedFolder(t *testing.T) {
+	t.Setenv("SHEAF_CACHE_DIR", t.TempDir())
+	const testFile = "data/test-00000-of-00001.parquet"
+	dir := folderOf(t, map[string]string{"data/train-00000-of-00001.parquet": valuesFile("a"), testFile: valuesFile("b")})
+	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	defer server.Close()
+	index := func(subset string) {
+		_, err := reader.Index(t.Context(), dir, reader.IndexOptions{Subset: subset})
+		check(t, err)
+	}
+	expect := func(location string, wants map[string]string) {
+		t.Helper()
+		for subset, want := range wants {
+			if got := spell(t.Context(), location, reader.Options{Subset: subset}); !strings.Contains(got, want) {
+				t.Errorf("%s, subset %q: want %s, got %s", location, subset, want, got)
+			}
+		}
+	}
+	index("train")
+	index("") // It keeps the subset.
+	expect(dir, map[string]string{"": "string: [a]", "train": "string: [a]", "test": "string: [b]", "all": ": [b] [a]"})
+	expect(server.URL, map[string]string{"": "string: [a]", "test": `no split "test"`})
+	check(t, openRows(t, dir, reader.Options{}).Verify(t.Context()))
+
+	index("all")
+	expect(server.URL, map[string]string{"": ": [b] [a]", "train": "string: [a]"})
+	stagetest.Put(t, dir, map[string]string{testFile: valuesFile("c")})
+	expect(dir, map[string]string{"train": "string: [a]", "test": "damaged"})
 }
 
 func TestNanosecondsAreNeverDropped(t *testing.T) {

@@ -67,8 +67,8 @@ func Find(ctx context.Context, location string, store storage.Store, subset stri
 	case !IsIndex(m) && !whole:
 		return nil, errNoSplits(subset)
 	case !IsIndex(m):
-	case subset == "" && indexed == All:
-		c.noticeIndexedSplits(m)
+	case subset == "" && m.Options[SubsetOption] == "":
+		c.noticeIndex(m)
 	case subset != "" && subset != indexed:
 		return c, c.findInIndex(ctx, m, subset, indexed == All)
 	}

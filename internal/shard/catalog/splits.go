@@ -168,11 +168,17 @@ func (c *Catalog) noticeSplits(all splits) {
 	}
 }
 
-// noticeIndexedSplits warns if the files of a manifest seem to be of several splits.
-func (c *Catalog) noticeIndexedSplits(m *format.Manifest) {
-	names := make([]string, len(m.Shards))
-	for i := range m.Shards {
-		names[i] = m.Shards[i].Name
+// noticeIndex warns if an index lists files that seem to be of several splits, or
+// Hugging Face's cached results, which the first release took for data.
+func (c *Catalog) noticeIndex(m *format.Manifest) {
+	var names, cached []string
+	for _, s := range m.Shards {
+		if names = append(names, s.Name); cacheFile.MatchString(path.Base(s.Name)) {
+			cached = append(cached, s.Name)
+		}
+	}
+	if len(cached) > 0 {
+		c.notice(fmt.Sprintf("its index lists %s; if Hugging Face cached that, run sheaf index again", some(cached, 1)))
 	}
 	all, _ := splitsByName(names)
 	c.noticeSplits(all)
