@@ -11,7 +11,7 @@ import (
 )
 
 // datasetReaders lists the commands that read datasets, and so have the flags of [withReadFlags].
-var datasetReaders = strings.Fields("info get cat sample merge export verify preview")
+var datasetReaders = strings.Fields("info get cat sample merge export verify preview index")
 
 // readOptionsKey is the key in a command's context of the options that its flags have set.
 type readOptionsKey struct{}
@@ -36,7 +36,7 @@ func readOptions(ctx context.Context) reader.Options {
 	return opts
 }
 
-// subsetVar defines --subset, which the commands that index and repack have too.
+// subsetVar defines --subset, which convert parquet has too.
 func subsetVar(flags *pflag.FlagSet, p *string) {
 	flags.StringVar(p, "subset", "", "read the split `NAME` of a Hugging Face folder, or CONFIG/SPLIT, or all")
 }

@@ -22,16 +22,13 @@ indexed with --subset opens as that split from then on.`,
 		examples: `cp -r testdata/orders orders
 sheaf index orders
 sheaf verify orders`,
-		setup: func(flags *pflag.FlagSet) action {
-			var opts reader.IndexOptions
-			subsetVar(flags, &opts.Subset)
-			return func(ctx context.Context, args []string) error { return index(ctx, args[0], opts) }
-		},
+		setup: func(*pflag.FlagSet) action { return index },
 	})
 }
 
-func index(ctx context.Context, location string, opts reader.IndexOptions) error {
-	summary, err := reader.Index(ctx, location, opts)
+func index(ctx context.Context, args []string) error {
+	location, opts := args[0], readOptions(ctx)
+	summary, err := reader.Index(ctx, location, reader.IndexOptions{Subset: opts.Subset})
 	if err != nil {
 		return err
 	}
@@ -54,7 +51,7 @@ func index(ctx context.Context, location string, opts reader.IndexOptions) error
 	}
 	notice("indexed %s: %s in %s, %s", location,
 		humanize.Count(m.Rows(), "row"), humanize.Count(len(m.Shards), "file"), humanize.Size(m.Bytes()))
-	ds, err := openReadable(ctx, location, nil)
+	ds, err := reader.Open(ctx, location, reader.Options{SkipUnsupported: true, CacheSize: opts.CacheSize})
 	if err != nil {
 		return err
 	}

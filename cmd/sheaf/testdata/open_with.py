@@ -1,7 +1,9 @@
 """Prints each expression in the arguments with the rows and columns of the table that it opens."""
 
+import os
 import sys
 
+import datasets
 import duckdb
 import pandas
 import polars
@@ -9,8 +11,9 @@ import pyarrow.dataset
 import pyarrow.parquet
 from pyspark.sql import DataFrame, SparkSession
 
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 spark = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate()
-tools = {"duckdb": duckdb, "pandas": pandas, "polars": polars, "pyarrow": pyarrow, "spark": spark}
+tools = {module.__name__: module for module in (datasets, duckdb, pandas, polars, pyarrow)} | {"spark": spark}
 for line in sys.argv[1:]:
     try:
         table = eval(line, tools)
