@@ -106,6 +106,10 @@ func (e *csvEncoder) needsQuotes(s []byte) bool {
 	if len(s) == 0 || s[0] <= ' ' || s[len(s)-1] <= ' ' { // Many readers trim bare cells.
 		return true
 	}
+	// Bare, these pass for a byte order mark and for PostgreSQL's null.
+	if bytes.HasPrefix(s, []byte("\uFEFF")) || string(s) == `\N` {
+		return true
+	}
 	for _, b := range s {
 		if e.special[b] {
 			return true

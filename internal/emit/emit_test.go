@@ -99,6 +99,13 @@ func TestExactText(t *testing.T) {
 	}
 }
 
+func TestCSVQuotesWhatReadersWouldDrop(t *testing.T) {
+	type row struct{ A, B string }
+	if got, want := structOutput(t, Options{Format: CSV}, row{"\uFEFFa", `\N`}), "A,B\n\"\uFEFFa\",\"\\N\"\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestNestedText(t *testing.T) {
 	typ, err := format.ParseType(`struct<"a\"": map<int8, string>, t: tensor<int8, 2x1x2>>`)
 	check(t, err)

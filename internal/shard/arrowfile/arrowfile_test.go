@@ -18,6 +18,8 @@ var shards = shardtest.Format{NewEncoder: NewEncoder, Open: Open, Reference: rea
 
 func TestRoundTrip(t *testing.T) { shards.RoundTrip(t) }
 
+func TestNestedRoundTrip(t *testing.T) { shards.NestedRoundTrip(t) }
+
 func FuzzRead(f *testing.F) { shards.Fuzz(f) }
 
 func readWithArrow(t *testing.T, file []byte, schema format.Schema) *format.Batch {
@@ -25,16 +27,15 @@ func readWithArrow(t *testing.T, file []byte, schema format.Schema) *format.Batc
 	if err != nil {
 		t.Fatal(err)
 	}
-	all, one := format.NewBatch(schema), new(format.Batch)
+	all := format.NewBatch(schema)
 	for i := range r.NumRecords() {
 		record, err := r.RecordAt(i)
-		if err == nil {
-			err = arrowconv.FromRecord(one, record)
+		for c := 0; c < len(schema) && err == nil; c++ {
+			err = arrowconv.AppendArray(&all.Columns[c], record.Column(c))
 		}
 		if err != nil {
 			t.Fatal(err)
 		}
-		all.AppendRange(one, 0, one.Len())
 	}
 	return all
 }

@@ -70,8 +70,8 @@ func (r *reader) unpack(ctx context.Context, s *scratch, a *array) (*array, erro
 		*buffer = storage.Range{Off: int64(start), Len: int64(len(s.unpacked) - start)}
 	}
 	var err error
-	if a.elems != nil {
-		plain.elems, err = r.unpack(ctx, s, a.elems)
+	if a.inner != nil {
+		plain.inner, err = r.unpack(ctx, s, a.inner)
 	}
 	return plain, err
 }

@@ -45,7 +45,7 @@ func (e *encoder) Encode(rows *format.Batch) (shard.Group, error) {
 	g.rows.Reset(e.schema)
 	g.rows.AppendRange(rows, 0, rows.Len())
 	for i := range g.rows.Columns {
-		clearNulls(&g.rows.Columns[i])
+		g.rows.Columns[i].Walk(clearNulls)
 	}
 	var err error
 	if g.record, err = arrowconv.ToRecord(g.rows); err != nil {
@@ -56,9 +56,6 @@ func (e *encoder) Encode(rows *format.Batch) (shard.Group, error) {
 
 // clearNulls zeroes whatever a caller left in null rows, since Arrow stores it.
 func clearNulls(c *format.Column) {
-	if c.Type.IsList() {
-		c = c.Elems
-	}
 	width := c.Type.Width()
 	for i, null := range c.Nulls {
 		if null {

@@ -34,7 +34,7 @@ type scratch struct {
 	unpacked memory
 }
 
-// read appends the rows of s.spans to dst. It fetches one kind of buffer for
+// read appends the rows of s.spans to a branch. It fetches one kind of buffer for
 // all the spans before the next kind, so that the cache misses overlap.
 func (s *scratch) read(ctx context.Context, src bufferSource, dst *format.Column) (err error) {
 	if err := s.readNulls(ctx, src, dst); err != nil {
@@ -46,6 +46,17 @@ func (s *scratch) read(ctx context.Context, src bufferSource, dst *format.Column
 		err = s.readBools(ctx, src, dst)
 	case width > 0:
 		err = s.readValues(ctx, src, dst, width)
+	case dst.Type.IsStruct():
+		s.descend(1)
+		err = s.read(ctx, src, &dst.Children[0])
+	case dst.Type.IsTensor():
+		n, rows := dst.Type.FixedLen(), dst.Len()+s.rows()
+		s.descend(int64(n))
+		if err = s.read(ctx, src, dst.Elems); err == nil {
+			for row := dst.Len(); row < rows; row++ {
+				dst.Offsets = append(dst.Offsets, (row+1)*n)
+			}
+		}
 	default:
 		if err := s.readOffsets(ctx, src, dst); err != nil {
 			return err
@@ -60,6 +71,20 @@ func (s *scratch) read(ctx context.Context, src bufferSource, dst *format.Column
 		shard.PadNulls(dst)
 	}
 	return err
+}
+
+func (s *scratch) rows() (n int) {
+	for _, p := range s.spans {
+		n += int(p.to - p.from)
+	}
+	return n
+}
+
+// descend turns each span into that of the inner array, which has n rows for each of its own.
+func (s *scratch) descend(n int64) {
+	for i, p := range s.spans {
+		s.spans[i] = span{p.array.inner, p.from * n, p.to * n}
+	}
 }
 
 // want adds bytes [from, to) of a buffer to the next fetch.
@@ -165,8 +190,8 @@ func (s *scratch) readOffsets(ctx context.Context, src bufferSource, dst *format
 			end, offsets = next, append(offsets, next+shift)
 		}
 		stored = stored[4:]
-		if p.array.elems != nil {
-			if p.array = p.array.elems; int64(end) > p.array.rows {
+		if p.array.inner != nil {
+			if p.array = p.array.inner; int64(end) > p.array.rows {
 				return shard.Corruptf("a list reaches past its elements")
 			}
 		}
