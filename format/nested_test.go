@@ -1,6 +1,7 @@
 package format_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -185,8 +186,16 @@ func TestPaths(t *testing.T) {
 		}},
 	} {
 		p, err := schema.Lookup(test.name)
-		if err != nil || (format.Schema{p.Field}).String() != test.found || p.Pruned(schema).Type.String() != test.pruned {
+		if err != nil || (format.Schema{p.Field}).String() != test.found {
 			t.Fatalf("%s: got %v, %v", test.name, p, err)
+		}
+		filled := format.NewColumn(p.Field)
+		err = p.Fill(filled, func(pruned *format.Column) error {
+			pruned.AppendNull()
+			return errors.New(pruned.Type.String())
+		})
+		if err.Error() != test.pruned || filled.Field != p.Field || filled.Len() != 1 || !filled.IsNull(0) {
+			t.Errorf("%s is read as %v into %+v", test.name, err, filled)
 		}
 		for row := range b.Len() {
 			got, want := b.Column(test.name).Value(row), test.pick(b.Columns[p.Column].Value(row))

@@ -14,7 +14,8 @@ type Path struct {
 	// Column is the position in the schema of the column where the path starts.
 	Column int
 
-	steps []int // the position of the field in each struct on the way
+	steps  []int // the position of the field in each struct on the way
+	pruned Field // the column without the fields that lie off the path
 }
 
 // Lookup returns the column that [Schema.Find] would or, if there is none, the
@@ -24,8 +25,9 @@ func (s Schema) Lookup(name string) (Path, error) {
 	if err != nil {
 		return Path{}, err
 	}
-	p := Path{Column: steps[0], steps: steps[1:]}
-	p.Field = Field{strings.Join(names, "."), project(s[p.Column].Type, p.steps, false)}
+	p, column := Path{Column: steps[0], steps: steps[1:]}, s[steps[0]]
+	p.Field = Field{strings.Join(names, "."), project(column.Type, p.steps, false)}
+	p.pruned = Field{column.Name, project(column.Type, p.steps, true)}
 	return p, nil
 }
 
@@ -78,16 +80,10 @@ func project(t Type, steps []int, keepStructs bool) Type {
 	return f.Type
 }
 
-// Pruned returns the column of s where p starts, without the fields that lie off
-// the path. That is all that has to be read for p.
-func (p Path) Pruned(s Schema) Field {
-	return Field{s[p.Column].Name, project(s[p.Column].Type, p.steps, true)}
-}
-
 // In borrows the values at p from a batch of the schema in which p was found; they
 // are valid until b changes. A row is null if any struct on the way to it is. The
 // column's Name may be that of the last field alone.
-func (p Path) In(b *Batch) *Column { return b.Columns[p.Column].descend(p.Type, p.steps) }
+func (p *Path) In(b *Batch) *Column { return b.Columns[p.Column].descend(p.Type, p.steps) }
 
 // descend returns the column of type t at the end of steps.
 func (c *Column) descend(t Type, steps []int) *Column {
@@ -99,4 +95,44 @@ func (c *Column) descend(t Type, steps []int) *Column {
 		return &Column{Field: Field{elems.Name, t}, Nulls: c.Nulls, Offsets: c.Offsets, Elems: elems}
 	}
 	return c.children()[steps[0]].descend(t, steps[1:])
+}
+
+// Fill appends values at p to dst, which has p's type, without copying them. It
+// calls appendRows to append rows to the column where p starts, less the fields that
+// lie off the path, so that a reader can leave those unread.
+func (p *Path) Fill(dst *Column, appendRows func(pruned *Column) error) error {
+	if len(p.steps) == 0 {
+		return appendRows(dst)
+	}
+	pruned := dst.enclose(p.pruned)
+	err := appendRows(pruned)
+	dst.takeFrom(pruned)
+	return err
+}
+
+// enclose returns a column of the pruned field f that has the buffers of c.
+func (c *Column) enclose(f Field) *Column {
+	switch {
+	case f.Type == c.Type:
+		outer := *c
+		outer.Field = f
+		return &outer
+	case f.Type.IsStruct():
+		return &Column{Field: f, Children: []Column{*c.enclose(f.Type.Field(0))}}
+	}
+	return &Column{Field: f, Nulls: c.Nulls, Offsets: c.Offsets, Elems: c.elems().enclose(Field{Type: f.Type.Elem()})}
+}
+
+// takeFrom takes back the buffers that enclose gave to outer.
+func (c *Column) takeFrom(outer *Column) {
+	switch {
+	case outer.Type == c.Type:
+		outer.Field = c.Field
+		*c = *outer
+	case outer.Type.IsStruct():
+		c.takeFrom(&outer.Children[0])
+	default:
+		c.Nulls, c.Offsets = outer.Nulls, outer.Offsets
+		c.Elems.takeFrom(outer.Elems)
+	}
 }

@@ -1,9 +1,10 @@
 package format
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,14 +23,18 @@ import (
 //	[]byte, [N]byte              binary
 //	time.Time                    timestamp_utc
 //	[]E, [N]E                    list<E>
+//	struct                       struct<...>, with fields as these rules give
+//	map[K]V                      map<K, V>, stored in the order of its keys
 //	*E                           that of E
 //
-// A nil pointer or a nil slice is a null. No other value is: a zero is a zero.
+// A nil pointer, slice or map is a null. No other value is: a zero is a zero.
 //
 // A tag gives a column another name, another type or both, as in
 // `sheaf:"Log P"`, `sheaf:",date"` and `sheaf:"price,decimal(9,2)"`. A decimal is
-// held in a string or, unscaled, in an [Int128]. A name that has a comma in it
-// ends with one more. The tag `sheaf:"-"` leaves a field out.
+// held in a string or, unscaled, in an [Int128]. A tensor, as in
+// `sheaf:",tensor<float32, 4x6>"`, is held in one slice or array, or in one inside
+// another for each side. A name that has a comma in it ends with one more. The tag
+// `sheaf:"-"` leaves a field out.
 func SchemaOf[T any]() (Schema, error) {
 	fields, err := structFields(reflect.TypeFor[T]())
 	if err != nil {
@@ -52,19 +57,19 @@ func AppendStructs[T any](b *Batch, rows []T) error {
 	if len(b.Columns) == 0 {
 		b.Reset(schemaOfFields(fields))
 	}
-	bound, err := bind(fields, b)
+	schema := b.Schema()
+	bound, err := bind(fields, schema)
+	if err == nil {
+		err = checkCovered(reflect.TypeFor[T](), bound, schema)
+	}
 	if err != nil {
 		return err
 	}
-	for i := range b.Columns {
-		if !slices.ContainsFunc(bound, func(f boundField) bool { return f.column == &b.Columns[i] }) {
-			return fmt.Errorf("%s has no field for column %q", reflect.TypeFor[T](), b.Columns[i].Name)
-		}
-	}
 	before, structs := b.Len(), reflect.ValueOf(rows)
 	for _, f := range bound {
+		column := f.column.In(b)
 		for i := range rows {
-			if err := f.put(f.column, structs.Index(i).FieldByIndex(f.index)); err != nil {
+			if err := f.put(column, structs.Index(i).FieldByIndex(f.index)); err != nil {
 				b.Truncate(before)
 				return fmt.Errorf("row %d: field %s: %w", i, f.path, err)
 			}
@@ -74,8 +79,9 @@ func AppendStructs[T any](b *Batch, rows []T) error {
 }
 
 // Structs returns the rows of b as structs that share no memory with it. Each
-// field needs a column of its name, in any letter case; other columns are
-// passed over. [SchemaOf] describes the fields and their tags.
+// field needs a column or a path of its name, in any letter case; other columns, and
+// other fields of a struct column, are passed over. [SchemaOf]
+// describes the fields and their tags.
 //
 // A field may have any type that holds its column's values exactly, so an int64
 // column can be read into an int16 as long as its values fit. A value that does
@@ -85,15 +91,16 @@ func Structs[T any](b *Batch) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	bound, err := bind(fields, b)
+	bound, err := bind(fields, b.Schema())
 	if err != nil {
 		return nil, err
 	}
 	rows := make([]T, b.Len())
 	structs := reflect.ValueOf(rows)
 	for _, f := range bound {
+		column := f.column.In(b)
 		for i := range rows {
-			if err := f.get(structs.Index(i).FieldByIndex(f.index), f.column, i); err != nil {
+			if err := f.get(structs.Index(i).FieldByIndex(f.index), column, i); err != nil {
 				return nil, fmt.Errorf("row %d of the batch: column %q, field %s: %w", i, f.column.Name, f.path, err)
 			}
 		}
@@ -109,31 +116,48 @@ type structField struct {
 	goType reflect.Type
 }
 
-// boundField is a field paired with a column of a batch.
+// boundField is a field paired with a column of a batch, or with a field of a struct column.
 type boundField struct {
 	structField
 	codec
-	column *Column
+	column Path
 }
 
-func bind(fields []structField, b *Batch) ([]boundField, error) {
-	schema := b.Schema()
+func bind(fields []structField, schema Schema) ([]boundField, error) {
 	bound := make([]boundField, len(fields))
 	for i, f := range fields {
-		at, err := schema.Find(f.Name)
+		column, err := schema.Lookup(f.Name)
 		if err != nil {
 			return nil, fmt.Errorf("field %s: %w; name its column in a `sheaf:\"NAME\"` tag", f.path, err)
 		}
-		column := &b.Columns[at]
-		c, ok := codecFor(f.goType, column.Type)
+		c, err := codecFor(f.goType, column.Type)
 		// An Int128 means another number under another scale.
-		if !ok || holdsInt128(f.goType) && f.Type.Scale() != column.Type.Scale() {
+		if errors.Is(err, errOtherSort) || holdsInt128(f.goType) && scaleOf(f.Type) != scaleOf(column.Type) {
 			return nil, fmt.Errorf("field %s, of %s as %s, does not match column %q of %s; give the field the column's type",
 				f.path, f.goType, f.Type, column.Name, column.Type)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", column.Name, err)
 		}
 		bound[i] = boundField{f, c, column}
 	}
 	return bound, nil
+}
+
+// checkCovered checks that the fields of a Go type give each column one value.
+func checkCovered(goType reflect.Type, bound []boundField, schema Schema) error {
+	covered := make([]bool, len(schema))
+	for _, f := range bound {
+		if len(f.column.steps) > 0 {
+			return fmt.Errorf("field %s is only a part of column %q; write that whole, from a struct",
+				f.path, schema[f.column.Column].Name)
+		}
+		covered[f.column.Column] = true
+	}
+	if i := slices.Index(covered, false); i >= 0 {
+		return fmt.Errorf("%s has no field for column %q", goType, schema[i].Name)
+	}
+	return nil
 }
 
 func schemaOfFields(fields []structField) Schema {
@@ -146,14 +170,15 @@ func schemaOfFields(fields []structField) Schema {
 
 var fieldsByType sync.Map // of []structField
 
-func structFields(t reflect.Type) ([]structField, error) {
+// structFields returns the fields of a struct that lies inside the given Go types.
+func structFields(t reflect.Type, outer ...reflect.Type) ([]structField, error) {
 	if fields, ok := fieldsByType.Load(t); ok {
 		return fields.([]structField), nil
 	}
 	if t.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("%s is not a struct", t)
 	}
-	fields, err := collectFields(t, t.String(), nil)
+	fields, err := collectFields(t, t.String(), nil, append(outer, t))
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +189,7 @@ func structFields(t reflect.Type) ([]structField, error) {
 	return fields, nil
 }
 
-func collectFields(t reflect.Type, path string, index []int) ([]structField, error) {
+func collectFields(t reflect.Type, path string, index []int, outer []reflect.Type) ([]structField, error) {
 	var fields []structField
 	for sf := range t.Fields() {
 		f := structField{path: path + "." + sf.Name, index: slices.Concat(index, sf.Index), goType: sf.Type}
@@ -172,7 +197,7 @@ func collectFields(t reflect.Type, path string, index []int) ([]structField, err
 		switch {
 		case tag == "-":
 		case sf.Anonymous && sf.Type.Kind() == reflect.Struct && !isScalarStruct(sf.Type):
-			inner, err := collectFields(sf.Type, f.path, f.index)
+			inner, err := collectFields(sf.Type, f.path, f.index, outer)
 			if err != nil {
 				return nil, err
 			}
@@ -181,7 +206,7 @@ func collectFields(t reflect.Type, path string, index []int) ([]structField, err
 			return nil, fmt.Errorf("field %s: an embedded pointer is %w; embed the struct itself", f.path, ErrUnsupported)
 		case sf.IsExported():
 			var err error
-			if f.Field, err = columnOf(sf, tag); err != nil {
+			if f.Field, err = columnOf(sf, tag, outer); err != nil {
 				return nil, fmt.Errorf("field %s: %w", f.path, err)
 			}
 			fields = append(fields, f)
@@ -190,33 +215,43 @@ func collectFields(t reflect.Type, path string, index []int) ([]structField, err
 	return fields, nil
 }
 
-// tagSyntax finds the last comma that is not inside a decimal's brackets.
-var tagSyntax = regexp.MustCompile(`^(.*?),([^,(]*(?:\([^)]*\)>?)?)$`)
+// splitTag cuts a tag at the comma that the name of a type follows, or else at its last.
+func splitTag(tag string) (name, typeName string) {
+	last := strings.LastIndexByte(tag, ',')
+	if last < 0 {
+		return tag, ""
+	}
+	for i := last; i >= 0 && strings.TrimSpace(tag[last+1:]) != ""; i = strings.LastIndexByte(tag[:i], ',') {
+		if _, err := ParseType(tag[i+1:]); err == nil {
+			return tag[:i], tag[i+1:]
+		}
+	}
+	// The type has a mistake, so show all of it: it starts before its first bracket.
+	if open := strings.IndexAny(tag, "(<"); strings.ContainsAny(tag[last:], ")>") && strings.Contains(tag[:open+1], ",") {
+		last = strings.LastIndexByte(tag[:open], ',')
+	}
+	return tag[:last], strings.TrimSpace(tag[last+1:])
+}
 
-func columnOf(sf reflect.StructField, tag string) (Field, error) {
-	f := Field{Name: tag, Type: defaultType(sf.Type, 0)}
-	if match := tagSyntax.FindStringSubmatch(tag); match != nil {
-		f.Name = match[1]
-		if name := strings.TrimSpace(match[2]); name != "" {
-			var err error
-			if f.Type, err = ParseType(name); err != nil {
-				return f, err
-			}
-		}
+func columnOf(sf reflect.StructField, tag string, outer []reflect.Type) (Field, error) {
+	name, typeName := splitTag(tag)
+	t, err := defaultType(sf.Type, outer)
+	if typeName != "" && err == nil {
+		t, err = ParseType(typeName)
 	}
-	if f.Name == "" {
-		f.Name = sf.Name
-	}
-	if !f.Type.Valid() {
-		if holdsInt128(sf.Type) {
-			return f, fmt.Errorf("%s needs its digits in a tag such as `sheaf:\",decimal(9,2)\"`", sf.Type)
-		}
+	f := Field{Name: cmp.Or(name, sf.Name), Type: t}
+	switch {
+	case errors.Is(err, errRecursive), err == nil && !t.Valid() && !holdsInt128(sf.Type):
 		return f, fmt.Errorf("%s is %w as a column; leave the field out with the tag `sheaf:\"-\"`", sf.Type, ErrUnsupported)
+	case err != nil:
+		return f, err
+	case !t.Valid():
+		return f, fmt.Errorf("%s needs its digits in a tag such as `sheaf:\",decimal(9,2)\"`", sf.Type)
 	}
-	if _, ok := codecFor(sf.Type, f.Type); !ok {
-		return f, fmt.Errorf("%s cannot hold a column of %s", sf.Type, f.Type)
+	if _, err = codecFor(sf.Type, t); errors.Is(err, errOtherSort) {
+		return f, fmt.Errorf("%s cannot hold a column of %s", sf.Type, t)
 	}
-	return f, nil
+	return f, err
 }
 
 var (
@@ -231,24 +266,38 @@ var (
 	}
 )
 
-// maxNesting is the depth of *[]*E. It stops a type that contains itself.
-const maxNesting = 3
+var errRecursive = errors.New("the type contains itself")
 
-// defaultType returns the column type of a Go type, or an invalid one.
-func defaultType(t reflect.Type, depth int) Type {
+// defaultType returns the column type of a Go type that lies inside others, or an
+// invalid one. The error is about a field of a struct.
+func defaultType(t reflect.Type, outer []reflect.Type) (Type, error) {
 	switch {
-	case depth > maxNesting:
-		return 0
+	case slices.Contains(outer, t):
+		return 0, errRecursive
 	case t.ConvertibleTo(timeType):
-		return TimestampUTC
-	case t.Kind() == reflect.Pointer:
-		return defaultType(t.Elem(), depth+1)
+		return TimestampUTC, nil
 	case isBytes(t):
-		return Binary
-	case isSequence(t):
-		return ListOf(defaultType(t.Elem(), depth+1))
+		return Binary, nil
+	case t.Kind() == reflect.Struct && t != int128Type:
+		fields, err := structFields(t, outer...)
+		return StructOf(schemaOfFields(fields)...), err
+	case !hasElem(t):
+		return typeOfKind[t.Kind()], nil
 	}
-	return typeOfKind[t.Kind()]
+	outer = append(outer, t)
+	elem, err := defaultType(t.Elem(), outer)
+	switch {
+	case err != nil || t.Kind() == reflect.Pointer:
+		return elem, err
+	case t.Kind() == reflect.Map:
+		key, err := defaultType(t.Key(), outer)
+		return MapOf(key, elem), err
+	}
+	return ListOf(elem), nil
+}
+
+func hasElem(t reflect.Type) bool {
+	return isSequence(t) || t.Kind() == reflect.Pointer || t.Kind() == reflect.Map
 }
 
 func isScalarStruct(t reflect.Type) bool { return t == int128Type || t.ConvertibleTo(timeType) }
@@ -257,11 +306,22 @@ func isSequence(t reflect.Type) bool { return t.Kind() == reflect.Slice || t.Kin
 
 func isBytes(t reflect.Type) bool { return isSequence(t) && t.Elem().Kind() == reflect.Uint8 }
 
+// holdsInt128 reports whether t is Int128, or has it for its innermost elements.
 func holdsInt128(t reflect.Type) bool {
-	for range maxNesting {
-		if isSequence(t) || t.Kind() == reflect.Pointer {
+	for i := 0; i <= 2*MaxDepth && hasElem(t); i++ {
+		t = t.Elem()
+	}
+	return t == int128Type
+}
+
+// scaleOf returns the scale of the innermost elements of t, or of a map's values.
+func scaleOf(t Type) int {
+	for t.IsList() {
+		if t.IsMap() {
+			t = t.Elem().Field(1).Type
+		} else {
 			t = t.Elem()
 		}
 	}
-	return t == int128Type
+	return t.Scale()
 }

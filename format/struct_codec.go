@@ -18,15 +18,18 @@ type codec struct {
 	get func(v reflect.Value, c *Column, i int) error
 }
 
-// codecFor reports false if the two types do not hold the same sort of value.
-func codecFor(goType reflect.Type, t Type) (codec, bool) {
+var errOtherSort = errors.New("the types do not hold the same sort of value")
+
+// codecFor returns errOtherSort, or an error about a field of a struct, if the
+// types do not match.
+func codecFor(goType reflect.Type, t Type) (codec, error) {
 	base := goType
 	if goType.Kind() == reflect.Pointer {
 		base = goType.Elem()
 	}
-	inner, ok := valueCodec(base, t)
+	inner, err := valueCodec(base, t)
 	pointer := base != goType
-	nilable := pointer || goType.Kind() == reflect.Slice
+	nilable := pointer || goType.Kind() == reflect.Slice || goType.Kind() == reflect.Map
 	return codec{
 		put: func(c *Column, v reflect.Value) error {
 			if nilable && v.IsNil() {
@@ -46,16 +49,29 @@ func codecFor(goType reflect.Type, t Type) (codec, bool) {
 			}
 			return inner.get(reflect.Indirect(v), c, i)
 		},
-	}, ok
+	}, err
 }
 
 // valueCodec returns a codec for values that are not null.
-func valueCodec(goType reflect.Type, t Type) (codec, bool) {
+func valueCodec(goType reflect.Type, t Type) (codec, error) {
+	switch {
+	case t.IsMap() && goType.Kind() == reflect.Map:
+		return mapCodec(goType, t)
+	case t.IsList() && isSequence(goType):
+		return listCodec(goType, t)
+	case t.IsStruct() && goType.Kind() == reflect.Struct && !isScalarStruct(goType):
+		return structCodec(goType, t)
+	}
+	c, ok := scalarCodec(goType, t)
+	if !ok {
+		return c, errOtherSort
+	}
+	return c, nil
+}
+
+func scalarCodec(goType reflect.Type, t Type) (codec, bool) {
 	zero := reflect.Zero(goType)
 	switch kind := goType.Kind(); {
-	case t.IsList() && isSequence(goType):
-		elem, ok := codecFor(goType.Elem(), t.Elem())
-		return listCodec(elem), ok
 	case t == Bool:
 		return codec{putBool, getBool}, kind == reflect.Bool
 	case t == String || t == Binary:
@@ -74,31 +90,6 @@ func valueCodec(goType reflect.Type, t Type) (codec, bool) {
 		return codec{putInteger, getInteger}, zero.CanInt() || zero.CanUint()
 	}
 	return codec{}, false
-}
-
-func listCodec(elem codec) codec {
-	return codec{
-		put: func(c *Column, v reflect.Value) error {
-			for j := range v.Len() {
-				if err := elem.put(c.elems(), v.Index(j)); err != nil {
-					return fmt.Errorf("element %d: %w", j, err)
-				}
-			}
-			c.EndRow()
-			return nil
-		},
-		get: func(v reflect.Value, c *Column, i int) error {
-			if err := resize(v, c.Offsets[i+1]-c.Offsets[i]); err != nil {
-				return err
-			}
-			for j := range v.Len() {
-				if err := elem.get(v.Index(j), c.Elems, c.Offsets[i]+j); err != nil {
-					return fmt.Errorf("element %d: %w", j, err)
-				}
-			}
-			return nil
-		},
-	}
 }
 
 // resize gives a slice n elements, or checks that an array has them.

@@ -194,7 +194,7 @@ func TestStructsThatDoNotMatch(t *testing.T) {
 	for want, err := range map[string]error{
 		"int is not a struct":            schemaError[int](),
 		"has no columns":                 schemaError[struct{}](),
-		"map[int]int is not supported":   schemaError[box[map[int]int]](),
+		"chan int is not supported":      schemaError[box[map[int]chan int]](),
 		"loop is not supported":          schemaError[box[loop]](),
 		"needs its digits":               schemaError[box[format.Int128]](),
 		"embedded pointer":               schemaError[struct{ *origin }](),

@@ -32,9 +32,11 @@ import (
 // Options configures [Open]. The zero value reads all columns on all cores.
 type Options struct {
 	// Columns names the columns to read, in order. The default is all of them.
+	// A path into structs, such as "meta.lang", gives a column of that name, and
+	// nothing else of "meta" is read; see [format.Schema.Lookup].
 	Columns []string
 	// SkipUnsupported makes "all columns" leave out those that another tool wrote
-	// and Sheaf cannot read, such as structs. Without it they are an error.
+	// and Sheaf cannot read, such as unions. Without it they are an error.
 	SkipUnsupported bool
 	// Subset names one split of a Hugging Face folder, as "train" or, where it has
 	// several configurations, "CONFIG/SPLIT". A folder that has several splits does
@@ -67,7 +69,7 @@ type Dataset struct {
 	*sharedState
 	table   *table
 	schema  format.Schema
-	columns []int // the position in the table of each column of schema
+	columns []format.Path // where each column of schema is in the table
 
 	rowNanos atomic.Int64 // about how long reading a random row takes
 }
@@ -153,13 +155,14 @@ func (s *sharedState) view(t *table, names []string) (*Dataset, error) {
 	}
 	d := &Dataset{sharedState: s, table: t, columns: columns, schema: make(format.Schema, len(columns))}
 	for i, column := range columns {
-		d.schema[i] = t.Schema[column]
+		d.schema[i] = column.Field
 	}
 	return d, nil
 }
 
-// Select returns a view of the named columns, which may be any that are stored,
-// or of all if none is named. It shares d's memory and is closed with it.
+// Select returns a view of the named columns or paths, which may be any that are
+// stored, or of all columns if none is named. It shares d's memory and is closed
+// with it.
 func (d *Dataset) Select(columns ...string) (*Dataset, error) { return d.view(d.table, columns) }
 
 // Side returns a view of a side table. It shares d's memory and is closed with it.

@@ -48,9 +48,13 @@ func (d *Dataset) slowPages(ctx context.Context) (why string, bytes float64, err
 		return "", 0, err
 	}
 	defer d.end()
+	var columns []int
+	for _, p := range d.columns {
+		columns = append(columns, p.Column)
+	}
 	var slow foreign.SlowPages
 	err = d.withShard(ctx, d.table, largest, func(r shard.Reader) (err error) {
-		slow, err = r.(*foreign.Reader).SlowPages(ctx, d.columns)
+		slow, err = r.(*foreign.Reader).SlowPages(ctx, columns)
 		return err
 	})
 	if err != nil || slow.Column == "" {

@@ -39,12 +39,7 @@ func (d *Dataset) Slice(ctx context.Context, from, to int64, dst *format.Batch) 
 }
 
 func (d *Dataset) sliceShard(ctx context.Context, r shard.Reader, from, to int64, dst *format.Batch) error {
-	for c, column := range d.columns {
-		if err := r.Slice(ctx, &dst.Columns[c], column, from, to); err != nil {
-			return err
-		}
-	}
-	return nil
+	return d.fill(dst, func(dst *format.Column, column int) error { return r.Slice(ctx, dst, column, from, to) })
 }
 
 const (

@@ -141,17 +141,24 @@ func (d *Dataset) gather(ctx context.Context, rows []int64, dst *format.Batch) e
 			rows[n] -= starts[i]
 		}
 		err := d.withShard(ctx, d.table, i, func(r shard.Reader) error {
-			for c, column := range d.columns {
-				if err := r.Gather(ctx, &dst.Columns[c], column, rows[:n]); err != nil {
-					return err
-				}
-			}
-			return nil
+			return d.fill(dst, func(dst *format.Column, column int) error { return r.Gather(ctx, dst, column, rows[:n]) })
 		})
 		if err != nil {
 			return err
 		}
 		rows = rows[n:]
+	}
+	return nil
+}
+
+// fill appends to each column of dst what read gives for the stored column behind it.
+func (d *Dataset) fill(dst *format.Batch, read func(dst *format.Column, column int) error) error {
+	for c := range d.columns {
+		path := &d.columns[c]
+		err := path.Fill(&dst.Columns[c], func(pruned *format.Column) error { return read(pruned, path.Column) })
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

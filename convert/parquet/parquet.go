@@ -189,9 +189,9 @@ func choose(layout *foreign.Layout, columns []string) (schema format.Schema, err
 	if len(columns) == 0 {
 		return layout.Schema, layout.Refusal()
 	}
-	positions, err := layout.Choose(columns)
-	for _, i := range positions {
-		schema = append(schema, layout.Schema[i])
+	paths, err := layout.Choose(columns)
+	for _, p := range paths {
+		schema = append(schema, p.Field)
 	}
 	return schema, err
 }

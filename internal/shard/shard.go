@@ -15,7 +15,7 @@ import (
 // Columns are numbered as in the table's schema and rows from the start of the
 // shard. The caller checks that both are in range, gives dst the column's type,
 // and guards against the faults of a mapped file. It may leave fields of structs out
-// of that type, as [format.Path.Pruned] does, and those are then not read.
+// of that type, as [format.Path.Fill] does, and those are then not read.
 type Reader interface {
 	// Gather appends the given rows to dst. They ascend, and may repeat.
 	Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error

@@ -38,39 +38,41 @@ func (l *Layout) Notices(chosen format.Schema) []string {
 // Such a column holds plain integers, so nothing else keeps units from being mixed.
 func UnitOption(column string) string { return "unit:" + column }
 
-// Choose returns the positions in the schema of the named columns, or of all if
-// none is named. If a named column cannot be read, the error says why.
-func (l *Layout) Choose(names []string) (positions []int, err error) {
+// Choose returns the named columns or fields inside them, or all columns if none is
+// named. If a named column cannot be read, the error says why.
+func (l *Layout) Choose(names []string) (paths []format.Path, err error) {
 	if len(names) == 0 {
-		for i := range l.Schema {
-			positions = append(positions, i)
+		for i, f := range l.Schema {
+			paths = append(paths, format.Path{Field: f, Column: i})
 		}
 	}
+	chosen := map[string]bool{}
 	for _, name := range names {
-		i, err := l.find(name)
+		p, err := l.find(name)
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(positions, i) {
+		if chosen[p.Name] {
 			return nil, fmt.Errorf("column %q is chosen twice", name)
 		}
-		positions = append(positions, i)
+		paths, chosen[p.Name] = append(paths, p), true
 	}
-	return positions, nil
+	return paths, nil
 }
 
-// find is [format.Schema.Find], but also knows the columns that cannot be read.
-func (l *Layout) find(name string) (int, error) {
-	i, err := l.Schema.Find(name)
-	if err == nil && l.Schema[i].Name == name {
-		return i, nil
+// find is [format.Schema.Lookup], but also knows the columns that cannot be read.
+func (l *Layout) find(name string) (format.Path, error) {
+	p, err := l.Schema.Lookup(name)
+	if err == nil && p.Name == name {
+		return p, nil
 	}
+	top, _, _ := strings.Cut(name, ".")
 	for _, c := range l.Unsupported {
-		if c.Name == name || err != nil && strings.EqualFold(c.Name, name) {
-			return -1, (&Layout{Schema: l.Schema, Unsupported: []format.UnsupportedColumn{c}}).Refusal()
+		if c.Name == name || err != nil && (strings.EqualFold(c.Name, name) || strings.EqualFold(c.Name, top)) {
+			return p, (&Layout{Schema: l.Schema, Unsupported: []format.UnsupportedColumn{c}}).Refusal()
 		}
 	}
-	return i, err
+	return p, err
 }
 
 // Refusal returns an error that names the columns that cannot be read, or nil if
