@@ -10,8 +10,8 @@ import (
 )
 
 // A run is a sequence of blocks. A block has the length and the CRC-32C of its
-// body, then the body: each column's nulls, offsets, data and elements, each
-// after its count. All numbers are little-endian uint32.
+// body, then the body: the nulls, offsets and data of each column and of the columns
+// nested in it, each after its count. All numbers are little-endian uint32.
 const headerBytes = 8
 
 var (
@@ -23,7 +23,7 @@ var (
 func encodeBlock(buf []byte, b *format.Batch) []byte {
 	buf = append(buf[:0], make([]byte, headerBytes)...)
 	for i := range b.Columns {
-		buf = appendColumn(buf, &b.Columns[i])
+		b.Columns[i].Walk(func(c *format.Column) { buf = appendColumn(buf, c) })
 	}
 	body := buf[headerBytes:]
 	le.PutUint32(buf, uint32(len(body)))
@@ -38,11 +38,7 @@ func appendColumn(buf []byte, c *format.Column) []byte {
 	for _, offset := range c.Offsets {
 		buf = le.AppendUint32(buf, uint32(offset))
 	}
-	buf = append(le.AppendUint32(buf, uint32(len(c.Data))), c.Data...)
-	if c.Type.IsList() {
-		buf = appendColumn(buf, c.Elems)
-	}
-	return buf
+	return append(le.AppendUint32(buf, uint32(len(c.Data))), c.Data...)
 }
 
 // decodeBody fills b, which is empty and has the schema, and reports whether
@@ -50,7 +46,7 @@ func appendColumn(buf []byte, c *format.Column) []byte {
 func decodeBody(b *format.Batch, body []byte) bool {
 	d := decoder{rest: body}
 	for i := range b.Columns {
-		d.column(&b.Columns[i])
+		b.Columns[i].Walk(d.column)
 	}
 	return !d.short && len(d.rest) == 0 && b.Validate() == nil && b.Len() > 0
 }
@@ -82,7 +78,4 @@ func (d *decoder) column(c *format.Column) {
 		c.Offsets = append(c.Offsets, int(le.Uint32(offsets)))
 	}
 	c.Data = append(c.Data, d.array(1)...)
-	if c.Type.IsList() {
-		d.column(c.Elems)
-	}
 }
