@@ -88,12 +88,12 @@ func setupSample(flags *pflag.FlagSet) action {
 // checkFlags refuses what is wrong whatever the datasets hold.
 func (s *sampler) checkFlags(datasets int) (err error) {
 	s.flags.Visit(func(f *pflag.Flag) {
-		switch takers, zero := s.flagViews[f.Name], f.Value.String() == "0"; {
+		switch takers, value := s.flagViews[f.Name], f.Value.String(); {
 		case takers != nil && !slices.Contains(takers, s.as):
 			err = usagef("--%s needs --as %s", f.Name, strings.Join(takers, " or "))
-		case zero && slices.Contains(zeroMeansDefault, f.Name):
+		case (value == "0" || value == "") && slices.Contains(zeroMeansDefault, f.Name): // A size of 0 prints as "".
 			err = usagef("--%s must be more than 0", f.Name)
-		case f.Value.String() == "" && f.Value.Type() == "string" && takers == nil:
+		case value == "" && f.Value.Type() == "string" && takers == nil:
 			err = usagef("--%s is empty", f.Name)
 		case s.resume != "" && (f.Name == "epoch" || f.Name == "start"):
 			err = usagef("--resume holds the epoch and the start; leave out --%s", f.Name)
@@ -118,10 +118,11 @@ func (s *sampler) checkFlags(datasets int) (err error) {
 	return nil
 }
 
-// zeroMeansDefault lists the flags for which sample.Options would take a typed 0
-// for no value at all.
+// zeroMeansDefault lists the flags that must not be 0, because the library would take
+// that for the default.
 var zeroMeansDefault = []string{
 	"batch-size", "max-tokens", "length-unit", "shard-window", "epoch-size", "ratio", "world", "prefetch",
+	"block-size", "slice-size", "rounds", "context", "windows", "max-length",
 }
 
 // seedValue takes any 64 bits, signed or not, since frameworks hand out seeds of both kinds.

@@ -27,16 +27,13 @@ func setupSampleImages(flags *pflag.FlagSet) viewFunc {
 	cacheVar(flags, &opts.CacheSize, "image-cache", images.DefaultCacheSize,
 		"keep this much of decoded images and maps")
 	return func(ctx context.Context, req viewRequest) (*viewPlan, error) {
-		if err := opts.Validate(req.opts); err != nil {
-			return nil, usagef("%w", err)
-		}
 		newPlan := images.NewFixations
 		if req.as == "images" {
 			if newPlan = images.New; len(opts.History) > 0 || opts.RequireHistory {
 				return nil, usagef("--history and --require-history are for --as fixations")
 			}
 		}
-		plan, err := newPlan(ctx, req.datasets, req.opts, opts)
+		plan, err := viewOf(&opts, newPlan)(ctx, req)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +42,7 @@ func setupSampleImages(flags *pflag.FlagSet) viewFunc {
 				noticeRotations(ctx, ds)
 			}
 		}
-		return tabulate(req, plan, nil)
+		return plan, nil
 	}
 }
 

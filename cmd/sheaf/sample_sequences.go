@@ -22,13 +22,7 @@ func setupSampleBlocks(flags *pflag.FlagSet) viewFunc {
 	sizeVar(flags, &opts.BlockSize, "block-size", 0, "bytes in each random block (default 5000)")
 	sizeVar(flags, &opts.SliceSize, "slice-size", 0, "bytes of each block in one batch (default the whole block)")
 	flags.Int64Var(&opts.Rounds, "rounds", 1, "draw the blocks `N` times in an epoch")
-	return func(ctx context.Context, req viewRequest) (*viewPlan, error) {
-		if err := checkView(flags, opts.Validate(req.opts), "block-size", "slice-size", "rounds"); err != nil {
-			return nil, err
-		}
-		plan, err := blocks.New(ctx, req.datasets, req.opts, opts)
-		return tabulate(req, plan, err)
-	}
+	return viewOf(&opts, blocks.New)
 }
 
 func setupSampleWindows(flags *pflag.FlagSet) viewFunc {
@@ -38,31 +32,20 @@ func setupSampleWindows(flags *pflag.FlagSet) viewFunc {
 	flags.Float64Var(&opts.TimeShift, "time-shift", 0,
 		"the probability `P` of moving a window's notes 768 or 1,536 ticks later")
 	cacheVar(flags, &opts.CacheSize, "note-cache", windows.DefaultCacheSize, "keep this much of decoded notes")
-	return func(ctx context.Context, req viewRequest) (*viewPlan, error) {
-		if err := checkView(flags, opts.Validate(req.opts), "context", "windows"); err != nil {
-			return nil, err
-		}
-		plan, err := windows.New(ctx, req.datasets, req.opts, opts)
-		return tabulate(req, plan, err)
-	}
+	return viewOf(&opts, windows.New)
 }
 
 func setupSampleTokens(flags *pflag.FlagSet) viewFunc {
 	var opts tokens.Options
 	flags.IntVar(&opts.MaxLength, "max-length", 0, "cut each row to its first `N` tokens")
 	return func(ctx context.Context, req viewRequest) (*viewPlan, error) {
-		if err := checkView(flags, opts.Validate(req.opts), "max-length"); err != nil {
-			return nil, err
-		}
 		if len(req.columns) == 0 {
 			req.columns = req.datasets[0].Schema().Names()
 		}
 		// The table reads the other columns. If there are no ids, New says how to get them.
-		datasets := req.datasets
-		if ids, err := kinds.SelectEach(datasets, kinds.InputIDs.Name); err == nil {
-			datasets = ids
+		if ids, err := kinds.SelectEach(req.datasets, kinds.InputIDs.Name); err == nil {
+			req.datasets = ids
 		}
-		plan, err := tokens.New(ctx, datasets, req.opts, opts)
-		return tabulate(req, plan, err)
+		return viewOf(&opts, tokens.New)(ctx, req)
 	}
 }

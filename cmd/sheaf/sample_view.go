@@ -84,16 +84,15 @@ var views = []view{{
 
 func registerView(v view) { views = append(views, v) }
 
-// checkView returns a usage error if one of the flags in counts was given a value
-// that is not positive, which Options would take for the default, or if invalid is not nil.
-func checkView(flags *pflag.FlagSet, invalid error, counts ...string) error {
-	for _, name := range counts {
-		if v := flags.Lookup(name).Value.String(); flags.Changed(name) && (v == "" || v == "0" || v[0] == '-') {
-			return usagef("--%s must be more than 0", name)
+// viewOf returns the viewFunc of a package whose options the view's flags set.
+func viewOf[O interface{ Validate(sample.Options) error }, B any](
+	opts *O, newPlan func(context.Context, []*reader.Dataset, sample.Options, O) (*sample.Plan[B], error),
+) viewFunc {
+	return func(ctx context.Context, req viewRequest) (*viewPlan, error) {
+		if err := (*opts).Validate(req.opts); err != nil {
+			return nil, usagef("%w", err)
 		}
+		plan, err := newPlan(ctx, req.datasets, req.opts, *opts)
+		return tabulate(req, plan, err)
 	}
-	if invalid != nil {
-		return usagef("%w", invalid)
-	}
-	return nil
 }
