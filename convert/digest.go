@@ -42,7 +42,7 @@ type inputDigest struct {
 	Outline string `json:"outline"`
 	// Content covers every byte, or for a part every byte of its share.
 	Content sum `json:"content"`
-	// times covers the inputs' times of change. It makes up for what a part does not read.
+	// times hashes the inputs' modification times. A part uses it to notice changes outside its share.
 	times string
 }
 
@@ -61,7 +61,7 @@ type piece struct {
 }
 
 // statInputs returns the size of each input, and a digest of their sizes and
-// times of change.
+// modification times.
 func (r *run) statInputs() (sizes []int64, times string, err error) {
 	sizes = make([]int64, len(r.job.Inputs))
 	h := xxh3.New()
@@ -69,7 +69,7 @@ func (r *run) statInputs() (sizes []int64, times string, err error) {
 		info, err := os.Stat(in.Path)
 		if err != nil && !r.opts.SkipErrors {
 			return nil, "", err
-		} else if err == nil && info.Mode().IsRegular() { // Any other is the source's to reject.
+		} else if err == nil && info.Mode().IsRegular() { // The source rejects any other file.
 			sizes[i] = info.Size()
 			fmt.Fprintln(h, i, info.Size(), info.ModTime().UnixNano())
 		}
@@ -154,7 +154,7 @@ func (r *run) hashPiece(_ context.Context, p piece) (piece, error) {
 	buf := hashBuffers.Get().(*[128 << 10]byte)
 	defer hashBuffers.Put(buf)
 	var h xxh3.Hasher
-	_, _ = h.Write(binary.LittleEndian.AppendUint64(buf[:0], p.index)) // A hash takes all.
+	_, _ = h.Write(binary.LittleEndian.AppendUint64(buf[:0], p.index)) // Writing to a hash cannot fail.
 	n, err := io.CopyBuffer(&h, io.NewSectionReader(f, p.offset, p.size), buf[:])
 	if err == nil && n < p.size {
 		err = fmt.Errorf("%s shrank while it was read; convert it when it is complete", p.path)

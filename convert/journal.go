@@ -36,19 +36,19 @@ func (id identity) difference(old identity) string {
 	return ""
 }
 
-// state is how far a run has come.
+// state is the progress of a run.
 type state struct {
 	// Restart is the reason of the RestartError, if there was one.
 	Restart string `json:"restart,omitempty"`
 
-	Tasks int64 `json:"tasks"` // that are done with
+	Tasks int64 `json:"tasks"` // finished tasks
 	Bytes int64 `json:"bytes"` // of input in those tasks
 	Rows  int64 `json:"rows"`  // in those tasks
-	// Begun says that the next task's side rows, rejects, notices and counts are
-	// accounted for, and so are the first Taken of its rows.
+	// Begun says that a checkpoint fell inside the next task. Its side rows, rejects,
+	// notices and counts are already recorded, and so are its first Taken rows.
 	Begun bool `json:"begun,omitempty"`
 	Taken int  `json:"taken,omitempty"`
-	// Span is set when the last task is done with.
+	// Span is set when the last task is finished.
 	Span *Span `json:"span,omitempty"`
 	// Finished says that all shards are written.
 	Finished bool `json:"finished,omitempty"`
@@ -63,7 +63,7 @@ func (s state) clone() state {
 	return s
 }
 
-// work lists staged files, and what must be known of them.
+// work lists staged files, and the ids of the side rows in them.
 type work struct {
 	Shards      map[string][]format.Shard `json:"shards,omitempty"`   // by table
 	SideIDs     map[string][][]byte       `json:"side_ids,omitempty"` // by table

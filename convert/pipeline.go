@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	// errBadWork marks a failure that would come again as long as the staged work is kept.
+	// errBadWork marks a failure that would recur unless the staged work is dropped.
 	errBadWork    = errors.New("the staged work is dropped; run the command again")
 	errOtherTasks = fmt.Errorf("the input is not cut into the tasks that the interrupted run had, so %w", errBadWork)
 )
@@ -147,7 +147,7 @@ func (p *pipeline) take(ctx context.Context, o outcome) error {
 	return nil
 }
 
-// takeExtras takes all of an output but its rows.
+// takeExtras records an output's side rows, rejects, notices and counts.
 func (p *pipeline) takeExtras(ctx context.Context, out *Output) error {
 	s := &p.state
 	for _, table := range slices.Sorted(maps.Keys(out.side)) {
@@ -193,7 +193,7 @@ func (p *pipeline) spill(ctx context.Context) error {
 	return p.checkpoint(ctx)
 }
 
-// merge writes the sorted rows, but for the first that are written already.
+// merge writes the sorted rows, skipping those that an earlier run has written.
 func (p *pipeline) merge(ctx context.Context, written int64) error {
 	p.progress(Merging, written, p.state.Rows)
 	var seen int64

@@ -13,7 +13,7 @@ import (
 	"github.com/sheaf/sheaf/internal/stage"
 )
 
-// alreadyDone reports whether the dataset is what the run would make of it, so
+// alreadyDone reports whether the dataset already holds the result of this run, so
 // that there is nothing to do. Under Force it may make the run an overwrite instead.
 func (r *run) alreadyDone(ctx context.Context) (bool, error) {
 	repeats, err := r.repeatsEarlierRun(ctx)
@@ -98,7 +98,7 @@ func (r *run) repeatsEarlierRun(ctx context.Context) (_ bool, err error) {
 // mayRepeat reports whether a run's inputs have the outline of this one's.
 func (r *run) mayRepeat(run format.Run) bool { return strings.HasPrefix(run.Digest, r.inputs.Outline) }
 
-// explainClash says how the dataset that is in the way differs from the run's.
+// explainClash says how the existing dataset differs from the one that the run would write.
 func (r *run) explainClash(refusal error) error {
 	old := r.folder.Old
 	switch {

@@ -101,7 +101,7 @@ func (r *run) closeJob() error {
 	return closeJob()
 }
 
-// identify works out the digests by which a run knows an earlier one as its own.
+// identify computes the digests that tell whether an earlier run had the same inputs and options.
 func (r *run) identify(ctx context.Context) (err error) {
 	if r.settings, err = r.hashSettings(r.job.Limit); err != nil {
 		return err
@@ -123,7 +123,7 @@ func (r *run) identify(ctx context.Context) (err error) {
 	return nil
 }
 
-// resume takes over what is of use in the staged work, and removes the rest.
+// resume loads the journal of an interrupted run, and removes the staged files that it cannot use.
 func (r *run) resume(ctx context.Context) error {
 	j := r.journal
 	stopped, err := j.load(ctx)
@@ -222,7 +222,7 @@ func (r *run) restart(ctx context.Context, reason string) error {
 func (r *run) abandon(ctx context.Context, failure error) error {
 	var record *RecordError
 	var restart *RestartError
-	// What these fail to remove, the next run does.
+	// If a file cannot be removed now, the next run removes it.
 	if errors.As(failure, &record) || errors.As(failure, &restart) || errors.Is(failure, errBadWork) {
 		_ = r.forget(ctx)
 		return failure

@@ -55,7 +55,9 @@ func (p *pipeline) recallSideIDs(ctx context.Context) error {
 	return nil
 }
 
-func eachID(ctx context.Context, folder *stage.Folder, m *format.Manifest, table string, s format.Shard, use func(id string)) error {
+func eachID(
+	ctx context.Context, folder *stage.Folder, m *format.Manifest, table string, s format.Shard, use func(id string),
+) error {
 	return folder.Scan(ctx, m.Format, m.Side[table].Schema, s, 0, 1, func(b *format.Batch) error {
 		for row := range b.Len() {
 			use(string(idOf(b, row)))
@@ -95,7 +97,9 @@ func dropRepeats(ctx context.Context, folder *stage.Folder, m *format.Manifest, 
 }
 
 // copyRows adds a shard to a side table of m, with the rows of s that keep marks.
-func copyRows(ctx context.Context, folder *stage.Folder, m *format.Manifest, table string, s format.Shard, keep []bool) error {
+func copyRows(
+	ctx context.Context, folder *stage.Folder, m *format.Manifest, table string, s format.Shard, keep []bool,
+) error {
 	fileFormat, schema := m.Format, m.Side[table].Schema
 	w := folder.NewWriter(ctx, m, stage.Sizes{ShardSize: math.MaxInt64, Workers: 1})
 	defer w.Abort()

@@ -34,7 +34,7 @@ func (o outcome) Weight() int64 {
 	return int64(size)
 }
 
-// taskRunner runs the tasks of a job that are the run's and are not done yet.
+// taskRunner runs the unfinished tasks of a job, or of one part of it.
 type taskRunner struct {
 	job        *Job
 	part       Part
@@ -82,7 +82,7 @@ func (t *taskRunner) mine(yield func(Task, error) bool) {
 	}
 }
 
-// outcomes runs the tasks that come after those that done counts, in order.
+// outcomes skips the tasks that are done, runs the rest and yields their outcomes in order.
 func (t *taskRunner) outcomes(ctx context.Context, done state) iter.Seq2[outcome, error] {
 	pending := func(yield func(outcome, error) bool) {
 		var tasks, bytes int64
@@ -102,7 +102,8 @@ func (t *taskRunner) outcomes(ctx context.Context, done state) iter.Seq2[outcome
 			yield(outcome{}, errOtherTasks)
 		}
 	}
-	return parallel.Map(ctx, pending, parallel.Options{Workers: t.workers, Items: cap(t.spare) - 1, Bytes: readAhead}, t.run)
+	pool := parallel.Options{Workers: t.workers, Items: cap(t.spare) - 1, Bytes: readAhead}
+	return parallel.Map(ctx, pending, pool, t.run)
 }
 
 func (t *taskRunner) run(ctx context.Context, o outcome) (outcome, error) {
@@ -141,7 +142,8 @@ func (t *taskRunner) newOutput() *Output {
 	select {
 	case o = <-t.spare:
 	default:
-		o = &Output{Rows: new(format.Batch), side: map[string]*format.Batch{}, stored: t.stored, skipErrors: t.skipErrors}
+		o = &Output{Rows: new(format.Batch), stored: t.stored, skipErrors: t.skipErrors}
+		o.side = map[string]*format.Batch{}
 		for name := range t.job.Side {
 			o.side[name] = new(format.Batch)
 		}

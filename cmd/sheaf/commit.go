@@ -26,7 +26,8 @@ sheaf commit molecules`,
 
 func commitParts(ctx context.Context, args []string) error {
 	location, start := args[0], time.Now()
-	summary, err := convert.Commit(ctx, location, convert.CommitOptions{Notice: func(text string) { notice("%s", text) }})
+	opts := convert.CommitOptions{Notice: func(text string) { notice("%s", text) }}
+	summary, err := convert.Commit(ctx, location, opts)
 	switch {
 	case err != nil:
 		return err

@@ -44,7 +44,8 @@ func printCompletion(_ context.Context, args []string) error {
 	script, ok := completionScripts[args[0]]
 	if !ok {
 		shells := slices.Sorted(maps.Keys(completionScripts))
-		return usagef("no completion for %q%s; the shells are %s", args[0], humanize.Hint(args[0], shells), strings.Join(shells, ", "))
+		return usagef("no completion for %q%s; the shells are %s",
+			args[0], humanize.Hint(args[0], shells), strings.Join(shells, ", "))
 	}
 	return show(script)
 }
@@ -112,7 +113,8 @@ func choicesIn(form, prefix string) []topic {
 	return topics
 }
 
-// flagValues goes by the way in which the help shows the flag's value.
+// flagValues returns the choices of a flag, or the columns of the dataset if the help
+// shows its value as COL.
 func flagValues(ctx context.Context, f *pflag.Flag, prefix, typed string, args []string) []topic {
 	form, _ := pflag.UnquoteUsage(f)
 	if f.Name != "columns" && !strings.HasPrefix(form, "COL") {

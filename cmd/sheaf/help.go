@@ -55,7 +55,8 @@ func (c *command) help() string {
 		fmt.Fprintln(&b, strings.TrimRight("  "+line, " "))
 	}
 	if c.setup == nil {
-		fmt.Fprintf(&b, "\nRun '%s %s --help' for the flags and examples of each.\n", fullName(c.name), strings.ToUpper(c.memberNoun()))
+		fmt.Fprintf(&b, "\nRun '%s %s --help' for the flags and examples of each.\n",
+			fullName(c.name), strings.ToUpper(c.memberNoun()))
 	}
 	return b.String()
 }
@@ -117,7 +118,8 @@ func describeFlag(f *pflag.Flag) (form, usage string) {
 	if takesValue(f) {
 		form += " " + value
 	}
-	if shown := strings.Trim(f.DefValue, "[]"); shown != "" && shown != "0" && shown != "false" && !strings.Contains(usage, "default") {
+	shown := strings.Trim(f.DefValue, "[]")
+	if shown != "" && shown != "0" && shown != "false" && !strings.Contains(usage, "default") {
 		usage += " (default " + shown + ")"
 	}
 	return form, usage

@@ -1,4 +1,4 @@
-// Package images deals a dataset made by convert/images to a training loop, as
+// Package images loads a dataset made by convert/images for a training loop, as
 // decoded pixels with their centerbias and fixations: one item an image with
 // [New], or one item a fixation with [NewFixations].
 //

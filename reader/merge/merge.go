@@ -1,8 +1,8 @@
 // Package merge interleaves sorted datasets, or any sorted sequences, into one
 // sorted run without reading far ahead.
 //
-// Package convert/merged stores such a run as a dataset, and package sample deals
-// it to ranks in batches.
+// Package convert/merged stores such a run as a dataset, and package sample
+// divides it into batches for ranks.
 package merge
 
 import (

@@ -70,8 +70,8 @@ func place[T int64 | uint32](b *buckets, ids order.List, index *itemIndex, next 
 	return order.Of(grouped)
 }
 
-// cut divides grouped items into batches. A batch that its bucket leaves short
-// goes on into the longer buckets of its shape for as long as there is room.
+// cut divides grouped items into batches. The last batch of a bucket, if it is not
+// full, is topped up from the following buckets of the same shape, whose rows are longer.
 func (b *buckets) cut(spans order.Spans, o *Options) cuts {
 	var (
 		c     cuts

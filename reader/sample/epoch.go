@@ -25,8 +25,8 @@ type epoch struct {
 	key        order.Key
 	items      order.List // ids, with those of a batch side by side
 	cuts       cuts       // where items is cut into batches
-	batchOrder order.List // the order in which those are dealt
-	rounds     int64      // how many of them are dealt
+	batchOrder order.List // the order of those batches
+	rounds     int64      // how many of them the epoch uses, given Ratio
 }
 
 func (s *population) newEpoch(number int) *epoch {
@@ -82,8 +82,8 @@ func (s *population) sequence(key order.Key) order.List {
 	return order.Concat(parts).Shuffle(key.At(itemStream))
 }
 
-// byShard returns a dataset's items, cut where its shards are. It leaves out the
-// shards that have none, unless all are such.
+// byShard returns a dataset's items, with one list for each shard that has any.
+// If none has, it returns one empty list.
 func (s *population) byShard(dataset int) (shards []order.List) {
 	items, row, from := s.items[dataset], s.rowSpans[dataset], int64(0)
 	for _, shard := range s.datasets[dataset].Manifest().Shards {

@@ -115,9 +115,9 @@ func newLoader[B any](p *Plan[B]) (*loader[B], parallel.Options) {
 // task is consecutive steps that one worker loads.
 type task[B any] struct {
 	from, to int64 // the steps that are still to load
-	batches  []*B  // for reuse, of which the first are loaded
-	loaded   int
-	err      error // of the step after those
+	batches  []*B  // kept for reuse
+	loaded   int   // batches[:loaded] are ready
+	err      error // of the step after them
 	bytes    int64 // expected, and then measured
 }
 

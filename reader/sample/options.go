@@ -58,8 +58,8 @@ type Options struct {
 
 	// BucketBy names scalar columns whose values all rows of a batch share.
 	BucketBy []string
-	// MaxTokens, if positive, puts rows of like length together, as many as keep
-	// their number times the greatest length within it. Length names the column: a
+	// MaxTokens, if positive, batches rows of similar length, so that the number of
+	// rows times the greatest length is at most MaxTokens. Length names the column: a
 	// number (rounded up), a list, or a string or binary, whose bytes count.
 	MaxTokens int
 	Length    string
@@ -77,8 +77,8 @@ type Options struct {
 	// Start is the number of the batch at which rank 0 starts, which is how many
 	// batches all ranks together have consumed. Past the end, there are no steps.
 	Start int64
-	// Resume continues from a checkpoint, in place of Epoch and Start. The options
-	// above Rank must be those that it was made with.
+	// Resume continues from a checkpoint, in place of Epoch and Start. The fields that
+	// come before Rank in this struct must be as they were when it was made.
 	Resume *Checkpoint
 
 	// Workers is the number of goroutines that load. The default is GOMAXPROCS.
@@ -103,7 +103,7 @@ type Tail string
 
 // The tails.
 const (
-	Pad  Tail = "pad"  // ranks that would go without repeat a batch, marked by [Step.Pad]
+	Pad  Tail = "pad"  // a rank without a batch repeats an earlier one, marked by [Step.Pad]
 	Drop Tail = "drop" // those batches are left out
 	Keep Tail = "keep" // some ranks take a step more than others
 )
@@ -249,8 +249,8 @@ func (o Options) maxUnits() int64 {
 
 func (o Options) bucketed() bool { return len(o.BucketBy) > 0 || o.MaxTokens > 0 }
 
-// exact returns the shortest decimal that stands for x, so that 0.29 of 100 is 29
-// on every machine.
+// exact returns x as the fraction of its shortest decimal form, so that 0.29 of 100
+// is 29 on every machine.
 func exact(x float64) *big.Rat {
 	r, _ := new(big.Rat).SetString(strconv.FormatFloat(x, 'e', -1, 64))
 	return r

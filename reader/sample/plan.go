@@ -1,4 +1,4 @@
-// Package sample deals the rows of datasets to a training loop in batches:
+// Package sample divides the rows of datasets into batches for a training loop:
 // shuffled, bucketed, mixed, shared among ranks and resumable at any batch.
 //
 // A [Plan] is a pure function of the datasets, the options, the seed and the
@@ -20,8 +20,8 @@ import (
 	"github.com/sheaf/sheaf/reader"
 )
 
-// Plan is one rank's steps through one epoch, which load as batches of type B.
-// It never changes, is safe for concurrent use, and is valid until one of its
+// Plan lists the batches of type B that one rank loads in one epoch, one in each
+// step. It never changes, is safe for concurrent use, and is valid until one of its
 // datasets is closed.
 type Plan[B any] struct {
 	schedule
@@ -60,22 +60,24 @@ func New(ctx context.Context, datasets []*reader.Dataset, opts Options) (*Plan[B
 	})
 }
 
-// View describes a way to make batches of type B from datasets.
+// View describes a way to make batches of type B from datasets. What it samples are
+// items: whole rows, or parts of rows, such as each fixation of an image.
 type View[B any] struct {
-	// Name is the view's name, such as "fixations". Settings is its options as text,
-	// as far as they change the batches. A checkpoint records both, and resumes only
-	// a plan in which both are the same.
+	// Name is the view's name, such as "fixations". Settings spells out those of its
+	// options that change the batches. A checkpoint records both, and a plan refuses
+	// a checkpoint in which either differs.
 	Name, Settings string
-	// Counts[d][r] is the number of items in row r of dataset d, such as the fixations
-	// of an image. If Counts is nil, each row is one item. All items of a row are in the
-	// same bucket and on the same side of a split. The plan's memory grows with the rows
-	// and not the items, unless buckets are combined with an order other than the default.
+	// Counts[d][r] is the number of items in row r of dataset d. If Counts is nil, each
+	// row is one item. All items of a row are in the same bucket and on the same side of
+	// a split. The plan needs memory for each row, and for each item only if it has
+	// buckets and an order other than the default shuffle.
 	Counts [][]int64
-	// Rows, if not nil, lists for each dataset the only rows that hold items, in
-	// ascending order. Counts then has an entry for each of these.
+	// Rows is for views in which few rows hold items. If it is not nil, Rows[d] lists
+	// those rows of dataset d in ascending order, and Counts[d][i] is for row Rows[d][i].
 	Rows [][]int64
-	// Round, if above 1, makes each batch of items last for that many steps, which
-	// [Step.Slice] counts. Ranks are dealt whole rounds.
+	// Round is the number of consecutive steps that have the same items, as when a long
+	// block is delivered in slices. [Step.Slice] numbers those steps, and one rank
+	// takes them all. The default is 1.
 	Round int
 	// MaxLength, if positive, is the length to which Fill cuts longer rows.
 	MaxLength int
@@ -83,7 +85,7 @@ type View[B any] struct {
 	// goroutines at once. The batch is zero or was filled before, so that its
 	// memory can be reused. Fill must not change the Step.
 	Fill func(ctx context.Context, batch *B) error
-	// Columns is what [Plan.Table] can make of a batch. A view needs none.
+	// Columns lists the columns that [Plan.Table] can build from a batch. It may be empty.
 	Columns []Column[B]
 }
 
@@ -118,8 +120,9 @@ func NewView[B any, P Loadable[B]](
 	return &Plan[B]{schedule: s, kind: kindOf[B, P](), fill: view.Fill, columns: slices.Clone(view.Columns)}, nil
 }
 
-// Epoch returns the plan for the whole of an epoch, or p itself if that is its
-// epoch, so that a loop over epochs begins where a checkpoint says. It reads nothing.
+// Epoch returns the plan for another epoch, from its first batch. For p's own epoch
+// it returns p, so a loop over epochs that was resumed starts at the checkpoint.
+// It reads no data.
 func (p *Plan[B]) Epoch(epoch int) (*Plan[B], error) {
 	if epoch == p.epoch.number {
 		return p, nil
@@ -138,7 +141,7 @@ func (p *Plan[B]) Epoch(epoch int) (*Plan[B], error) {
 }
 
 // Part returns steps i, i+n, i+2n and so on of the plan, so that n processes can
-// load for one rank. Taken in turn, their batches are the plan's.
+// load for one rank. One batch from each part in turn gives the plan's order.
 func (p *Plan[B]) Part(i, n int) (*Plan[B], error) {
 	if i < 0 || i >= n || int64(n) > maxWorld/p.parts {
 		return nil, fmt.Errorf("there is no part %d of %d: parts count from 0, and there are at most %d",
@@ -170,11 +173,11 @@ func (p *Plan[B]) Pads() bool { return p.opts.Tail == Pad }
 // Start returns the checkpoint before the first step.
 func (p *Plan[B]) Start() Checkpoint { return p.checkpoint(0) }
 
-// End returns the checkpoint after the last step. Under [Keep], it counts the step
-// that only other ranks take.
+// End returns the checkpoint after the last step. It is the same on every rank, even
+// if [Keep] gives some ranks one step more.
 func (p *Plan[B]) End() Checkpoint { return p.checkpoint(p.end) }
 
-// Kept returns the rows of a dataset that Where and Split leave, in ascending order.
+// Kept returns the rows of a dataset that pass Where and Split, in ascending order.
 func (p *Plan[B]) Kept(dataset int) []int64 {
 	rows := make([]int64, p.kept[dataset].Len)
 	p.kept[dataset].Read(0, rows)

@@ -19,18 +19,18 @@ import (
 type population struct {
 	datasets          []*reader.Dataset
 	opts              Options
-	round             int64 // steps
+	round             int64 // see [View.Round]
 	filter            *where.Filter
 	dataID, optionsID string
 
-	rowSpans order.Spans // one for each dataset
+	rowSpans order.Spans // each dataset's range of row numbers
 	index    itemIndex
 	kept     []order.List // the rows of each dataset that Where and Split leave
 
-	// rows holds those rows as the index numbers them, and items their ids. Merged
-	// datasets count as one.
+	// For each dataset, rows lists the kept rows, numbered across all datasets, and items
+	// the ids of their items. With MergeBy there is one list for all datasets.
 	rows, items []order.List
-	shares      order.Spans // in proportion to which they fill an epoch
+	shares      order.Spans // each list's share of an epoch
 	size        int64       // items in an epoch
 	buckets     *buckets    // nil if batches are not bucketed
 }
@@ -113,7 +113,7 @@ func (s *population) splitSeed() int64 {
 // for each dataset, or nil if it had no need to make the sets.
 func (s *population) choose(ctx context.Context) ([]order.Set, error) {
 	o := &s.opts
-	// Only a shuffle with nothing else to do can take a split's rows as they come.
+	// A plain shuffle can use a split's rows in any order. The others need them sorted, as a set gives them.
 	lazy := !o.NoShuffle && o.ShardWindow == 0 && !o.bucketed()
 	var sets []order.Set
 	for d, ds := range s.datasets {

@@ -7,8 +7,8 @@ import (
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
-// schedule deals the batches of an epoch to one rank. It counts in rounds, and a
-// round is one step unless the view says otherwise.
+// schedule picks one rank's batches from an epoch. It counts in rounds, which are
+// single steps unless [View.Round] is set.
 type schedule struct {
 	*population
 	epoch *epoch
@@ -59,8 +59,8 @@ func (s *schedule) checkpoint(steps int64) Checkpoint {
 	return c
 }
 
-// describeStep sets dst to step i of the plan, reusing its memory. If last is not
-// nil, it is an earlier step, whose items are copied if it is of the same round.
+// describeStep sets dst to step i of the plan, reusing its memory. last is an
+// earlier step or nil. If it is in the same round, its items are copied, not recomputed.
 func (s *schedule) describeStep(i int64, dst, last *Step) {
 	i = s.part + i*s.parts
 	round, slice := s.position(i)

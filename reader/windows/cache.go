@@ -13,8 +13,8 @@ import (
 
 // cache keeps the notes of one dataset. Decoding a piece's pages costs many
 // times what tokenizing it does, and its neighbours come almost free, so pieces
-// are read in runs. Once the budget is spent, what is held stays: when draws are
-// uniform, no other choice of runs would be hit more often.
+// are read in runs. Nothing is evicted once the budget is spent: pieces are drawn
+// uniformly, so eviction could not raise the hit rate.
 type cache struct {
 	notes   *reader.Dataset
 	runRows int64

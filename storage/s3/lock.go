@@ -21,8 +21,8 @@ import (
 // it is missing or unchanged, and its holder keeps rewriting it: one that stays
 // the same for the lease time is free. No two clocks are ever compared.
 //
-// To spare a rerun on the same machine that wait, the holder also locks a local
-// file, its pulse, which the system frees the moment it dies.
+// So that a rerun on the same machine need not wait that long, the holder also locks
+// a local file, called its pulse. The system releases that lock when the holder dies.
 
 func (s *store) Lock(ctx context.Context, name string) (func() error, error) {
 	if err := fetch.CheckName(name); err != nil {
