@@ -43,7 +43,7 @@ func Commit(ctx context.Context, location string, opts CommitOptions) (*Summary,
 func commit(ctx context.Context, folder *stage.Folder, report *reporter) (*Summary, error) {
 	if len(folder.Parts()) == 0 {
 		if folder.Old == nil {
-			return nil, fmt.Errorf("%s holds no parts to commit; make them with `sheaf convert --part I/N`",
+			return nil, option.Errorf("%s holds no parts to commit; make them by converting with {Part|part I/N}",
 				folder.Location)
 		}
 		return &Summary{NothingToDo: true, Manifest: folder.Old}, nil

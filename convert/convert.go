@@ -141,7 +141,7 @@ func (r *run) resolve() (err error) {
 	}
 	if o.SortBy != "" {
 		return option.Errorf("{SortBy} needs the whole input, so it cannot go with {Part}; " +
-			"commit the parts unsorted, then run `sheaf convert parquet DIR -o SORTED --sort-by COL`, " +
+			"commit the parts unsorted, then run `sheaf convert parquet DIR -o SORTED` with {SortBy}, " +
 			"or sort shares of the input into datasets of their own and `sheaf merge` them")
 	}
 	return o.Part.validate()

@@ -84,7 +84,7 @@ func TestBadIDs(t *testing.T) {
 	}
 	for want, rows := range map[string]*format.Batch{
 		"row 1: token 0":         table([]int64{1}, []int64{1 << 40}),
-		"--tokenize":             format.NewBatch(format.Schema{{Name: "name", Type: format.String}}),
+		"Tokenize":               format.NewBatch(format.Schema{{Name: "name", Type: format.String}}),
 		"not a list of integers": format.NewBatch(format.Schema{{Name: "input_ids", Type: format.String}}),
 	} {
 		if err := load(rows); err == nil || !strings.Contains(err.Error(), want) {

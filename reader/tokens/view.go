@@ -10,6 +10,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/internal/tensor"
 	"github.com/sheaf/sheaf/reader/sample"
@@ -42,7 +43,7 @@ func isPerToken(t format.Type) bool {
 func (v *view) add(ds *reader.Dataset) error {
 	ids, err := ds.Select(kinds.InputIDs.Name)
 	if err != nil {
-		return fmt.Errorf("%w; 'sheaf convert csv --tokenize COL --tokenizer M.model' adds it", err)
+		return option.Errorf("%w; converting with {Tokenize|tokenize COL} and {Tokenizer|tokenizer MODEL} adds it", err)
 	}
 	if t := ids.Schema()[0].Type; !t.IsList() || !t.Elem().IsInt() {
 		return fmt.Errorf("%s: column %q has type %s, not a list of integers", ds.Location(), kinds.InputIDs.Name, t)
