@@ -52,7 +52,8 @@ var helpOrder = strings.Fields(`convert csv raw files images midi parquet commit
 func (c *command) members() []*command {
 	var members []*command
 	for _, m := range commands {
-		if m.name != "" && strings.TrimSpace(strings.TrimSuffix(m.name, m.word())) == c.name {
+		hidden := m.name == "" || strings.HasPrefix(m.name, "__")
+		if !hidden && strings.TrimSpace(strings.TrimSuffix(m.name, m.word())) == c.name {
 			members = append(members, m)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // datasetReaders lists the commands that read datasets, and so have the flags of [withReadFlags].
-var datasetReaders = strings.Fields("info get cat sample merge export verify preview index")
+var datasetReaders = strings.Fields("info get cat sample merge export verify preview index __serve")
 
 // readOptionsKey is the key in a command's context of the options that its flags have set.
 type readOptionsKey struct{}

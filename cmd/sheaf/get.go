@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/emit"
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
 )
@@ -57,12 +58,16 @@ func get(ctx context.Context, location string, numbers []string, out *rowOutput)
 	if err != nil {
 		return err
 	}
-	var batch format.Batch
+	return writeRows(ctx, w, ds, rows, new(format.Batch))
+}
+
+// writeRows writes the numbered rows of ds, and closes w.
+func writeRows(ctx context.Context, w emit.Writer, ds *reader.Dataset, rows []int64, batch *format.Batch) error {
 	for some := range slices.Chunk(rows, rowsPerTake) {
-		if err := ds.Take(ctx, some, &batch); err != nil {
+		if err := ds.Take(ctx, some, batch); err != nil {
 			return err
 		}
-		if err := w.Write(&batch); err != nil {
+		if err := w.Write(batch); err != nil {
 			return err
 		}
 	}

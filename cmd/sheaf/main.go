@@ -52,7 +52,19 @@ func main() {
 		notice("interrupted")
 		os.Exit(exitFailure)
 	})
+	if os.Getenv("SHEAF_END_WITH_PARENT") != "" {
+		go whenOrphaned(os.Getppid(), stop)
+	}
 	os.Exit(report(ctx, dispatch(ctx, os.Args[1:])))
+}
+
+// whenOrphaned calls stop once the parent process has ended, as after kill -9,
+// which gives it no chance to end its children. Windows does not show that.
+func whenOrphaned(parent int, stop func()) {
+	for os.Getppid() == parent {
+		time.Sleep(100 * time.Millisecond)
+	}
+	stop()
 }
 
 // report prints the outcome of a command and returns the exit code.

@@ -10,6 +10,8 @@ import (
 	"github.com/sheaf/sheaf/convert"
 )
 
+const redrawAfter = 100 * time.Millisecond
+
 // progressBar shows how far the phase of a conversion is.
 type progressBar struct {
 	terminal io.Writer                // nil to draw nothing
@@ -19,7 +21,8 @@ type progressBar struct {
 }
 
 func newProgressBar() *progressBar {
-	if !isTerminal(os.Stderr) {
+	// The Python package passes the bar on from a pipe, as to a notebook.
+	if !isTerminal(os.Stderr) && os.Getenv("SHEAF_PROGRESS") == "" {
 		return new(progressBar)
 	}
 	return &progressBar{terminal: os.Stderr}
@@ -32,10 +35,10 @@ func (b *progressBar) update(p convert.Progress) {
 	if p.Phase != b.start.Phase || p.Done < b.done {
 		b.clear()
 		b.start, b.bar = p, progressbar.NewOptions64(max(p.Total-p.Done, 1),
-			progressbar.OptionSetWriter(b.terminal), progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionSetWriter(b.terminal), progressbar.OptionThrottle(redrawAfter),
 			progressbar.OptionSetDescription(string(p.Phase)), progressbar.OptionSetWidth(20),
 			progressbar.OptionShowBytes(p.Phase != convert.Merging), progressbar.OptionUseIECUnits(true),
-			progressbar.OptionClearOnFinish())
+			progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 	}
 	if b.done = p.Done; p.Done > b.start.Done {
 		_ = b.bar.Set64(p.Done - b.start.Done) // A bar that cannot be drawn is no reason to stop.
