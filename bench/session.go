@@ -93,6 +93,7 @@ func capturePeak(cmd *exec.Cmd) (out []byte, peak int64, err error) {
 // The environments of the peers, as scripts/install-tools names them.
 const (
 	toolsEnv   = "tools"
+	torchEnv   = "torch"
 	lanceEnv   = "lance"
 	lanceDBEnv = "lancedb"
 )
@@ -112,7 +113,8 @@ func (s *session) script(env, program, script string, args ...string) (r result,
 	prefix := filepath.Join(s.cache, env)
 	args = append([]string{filepath.Join("bench", "peers", script)}, args...)
 	cmd := s.command(filepath.Join(prefix, "bin", program), args...)
-	cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(prefix, "node_modules"))
+	cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(prefix, "node_modules"),
+		"PYTHONPATH="+filepath.Join(s.root, "cmd", "python"), "PYTHONDONTWRITEBYTECODE=1", "HF_HUB_OFFLINE=1")
 	return runPeer(cmd)
 }
 
