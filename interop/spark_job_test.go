@@ -14,7 +14,8 @@ import (
 )
 
 // flakySheaf stands in for the binary. Its first attempt at part 1 is killed
-// after staging its shards, and it logs where each attempt ran from.
+// after staging its shards. Its first at part 2 waits for input, and loses the Python
+// worker that started it. It logs where each attempt ran from, and a child that is left.
 const flakySheaf = `#!/bin/sh
 echo "$0 $*" >> '%[1]s/attempts'
 case "$*" in *"--part 1/3"*)
@@ -22,7 +23,16 @@ case "$*" in *"--part 1/3"*)
 		'%[2]s' "$@"
 		rm out/_staging/part-00001-of-00003/part.json
 		kill -9 $$
+	fi;;
+*"--part 2/3"*)
+	if mkfifo '%[1]s/never.csv' 2>/dev/null; then
+		echo $$ > '%[1]s/child'
+		(exec 3> '%[1]s/never.csv'; kill -9 $PPID; sleep 20) > /dev/null 2>&1 &
+		exec '%[2]s' convert csv '%[1]s/never.csv' -o '%[1]s/never'
 	fi
+	running() { ps -o stat= -p "$(cat '%[1]s/child')" | grep -qv Z; }
+	for _ in 1 2 3 4 5 6 7 8 9 10; do if running; then sleep 1; fi; done
+	if running; then echo 'left behind' >> '%[1]s/attempts'; fi
 esac
 exec '%[2]s' "$@"
 `
@@ -56,7 +66,9 @@ func TestSparkJob(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for text, want := range map[string]int{"--part 0/3": 1, "--part 1/3": 2, "--part 2/3": 1, flaky + " commit": 1, flaky + " convert": 0} {
+	for text, want := range map[string]int{
+		"--part 0/3": 1, "--part 1/3": 2, "--part 2/3": 2, flaky + " commit": 1, flaky + " convert": 0, "left behind": 0,
+	} {
 		if got := strings.Count(string(log), text); got != want {
 			t.Errorf("%d attempts have %q, want %d:\n%s", got, text, want, log)
 		}

@@ -22,6 +22,11 @@ LOCK_WAIT_SECONDS = 600
 LOCKED = "another writer is at work"
 
 
+def ending_with_parent() -> dict[str, str]:
+    """Return the environment in which sheaf stops when Spark kills the process that started it."""
+    return {**os.environ, "SHEAF_END_WITH_PARENT": "1"}
+
+
 @dataclass(frozen=True)
 class Conversion:
     """What every task needs to know."""
@@ -43,6 +48,7 @@ class Conversion:
             done = subprocess.run(
                 [os.path.abspath(SparkFiles.get(self.binary)), *line],
                 cwd=self.folder if os.path.isdir(self.folder) else None,
+                env=ending_with_parent(),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
@@ -107,7 +113,9 @@ def main() -> int:
     # Parts repeat one another's notices.
     for line in dict.fromkeys(line for report in reports for line in report.splitlines()):
         print(line, file=sys.stderr, flush=True)
-    return subprocess.run([args.sheaf, "commit", args.output], check=False).returncode
+    return subprocess.run(
+        [args.sheaf, "commit", args.output], env=ending_with_parent(), check=False
+    ).returncode
 
 
 if __name__ == "__main__":
