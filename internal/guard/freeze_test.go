@@ -56,7 +56,7 @@ func TestFreeze(t *testing.T) {
 			fmt.Fprintf(&transcript, "\n$ sheaf %s\n%s\n", line, strings.Join(summary, "\n"))
 		}
 	}
-	loader := loaderNames(readText(t, *releasedTree, loaderPath))
+	loader := pythonNames(t, *releasedTree)
 	for name, data := range map[string][]byte{
 		transcriptName: transcript.Bytes(),
 		filesName:      zipFolder(t, s.dir),

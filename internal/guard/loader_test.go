@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,13 +10,12 @@ import (
 	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
-const loaderPath = "cmd/python/sheaf_loader.py"
-
-// The loader is read as text, so that the test needs no Python. ruff fixes its layout.
+// The Python code is read as text, so that the test needs no Python. ruff fixes its layout.
 var (
 	pythonAll        = regexp.MustCompile(`(?s)\n__all__ = \[(.*?)\]`)
 	pythonDefinition = regexp.MustCompile(
 		`(?m)^class (\w+)(.*):$|^(    @property\n)?(    )?def (\w+)\(((?s).*?)\)(?: -> .*)?:$|^([A-Z]\w*) = `)
+	pythonTopName    = regexp.MustCompile(`^\w+ (\w+)`)
 	pythonBrackets   = regexp.MustCompile(`\[[^\[\]]*\]`)
 	pythonAnnotation = regexp.MustCompile(`:[^=,]*|\s`)
 )
@@ -23,8 +23,10 @@ var (
 // loaderNames returns a line for each public name of a Python module: with its
 // bases if it is a class, and with its parameters and defaults if it is a function.
 func loaderNames(source string) (names []string) {
-	for _, name := range strings.FieldsFunc(pythonAll.FindStringSubmatch(source)[1], isListPunctuation) {
-		names = append(names, "exports "+name)
+	if all := pythonAll.FindStringSubmatch(source); all != nil {
+		for _, name := range strings.FieldsFunc(all[1], isListPunctuation) {
+			names = append(names, "exports "+name)
+		}
 	}
 	var class string
 	for _, m := range pythonDefinition.FindAllStringSubmatch(source, -1) {
@@ -73,12 +75,24 @@ func acceptsReleasedCalls(now, released string) bool {
 	return name == wantName && len(want) == 0
 }
 
+// pythonNames returns the [loaderNames] of all that a tree's Python modules export.
+func pythonNames(t *testing.T, tree string) (names []string) {
+	modules, _ := filepath.Glob(filepath.Join(tree, "cmd/python/sheaf/*.py")) // The pattern is valid.
+	for _, path := range append(modules, filepath.Join(tree, "cmd/python/sheaf_loader.py")) {
+		names = append(names, loaderNames(readText(t, path))...)
+	}
+	all := slices.Clone(names)
+	return slices.DeleteFunc(names, func(line string) bool {
+		return !slices.Contains(all, "exports "+pythonTopName.FindStringSubmatch(line)[1])
+	})
+}
+
 func TestLoaderKeepsItsReleasedNames(t *testing.T) {
-	now := loaderNames(readText(t, testenv.Path(t, loaderPath)))
+	now := pythonNames(t, testenv.Path(t, "."))
 	eachRelease(t, func(t *testing.T, dir string) {
 		for released := range strings.SplitSeq(strings.TrimSpace(readText(t, dir, loaderName)), "\n") {
 			if !slices.ContainsFunc(now, func(line string) bool { return acceptsReleasedCalls(line, released) }) {
-				t.Errorf("%s no longer has: %s", loaderPath, released)
+				t.Errorf("cmd/python no longer has: %s", released)
 			}
 		}
 	})

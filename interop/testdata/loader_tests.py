@@ -1,4 +1,4 @@
-"""Tests of cmd/python/sheaf_loader.py that need no PyTorch. loader_test.go runs them."""
+"""Tests of cmd/python/sheaf_loader.py that need no PyTorch. python_test.go runs them."""
 
 import copy
 import csv
@@ -16,7 +16,8 @@ from unittest import mock
 
 import numpy as np
 import pyarrow as pa
-import sheaf_loader
+
+from sheaf._command import flags
 from sheaf_loader import Loader, SheafError
 
 TESTDATA = Path(os.environ["TESTDATA"])
@@ -150,7 +151,7 @@ class Resume(Case):
         loader = Loader(raw, **options)
         for steps, _ in enumerate(loader, 1):
             saved = self.dir / "checkpoint.json"
-            sheaf("sample", raw, *sheaf_loader._flags(options), "--steps", steps, "--save-checkpoint", saved)
+            sheaf("sample", raw, *flags(options), "--steps", steps, "--save-checkpoint", saved)
             self.assertEqual(loader.state_dict(), json.loads(saved.read_text()))
         self.assertEqual(steps, 9)
 
@@ -172,7 +173,7 @@ class Resume(Case):
         whole = rows_of(Loader(self.molecules, **options))
         for worker in range(3):
             before, after = Loader(self.molecules, **options), Loader(self.molecules, **options)
-            with mock.patch("sheaf_loader._worker", return_value=(worker, 3)):
+            with mock.patch("sheaf._ranks.worker", return_value=(worker, 3)):
                 got = first(before, 2)
                 after.load_state_dict(before.state_dict())
                 self.assertEqual(rows_of([*got, *after]), whole[worker::3])

@@ -10,14 +10,18 @@ import (
 	"github.com/sheaf/sheaf/internal/testutil/testenv"
 )
 
-// unittest runs a file of Python tests, which find sheaf on PATH and can import the loader.
+// unittest runs a file of Python tests, which find sheaf on PATH and can import the package.
 func unittest(t *testing.T, file string) {
 	t.Setenv("PATH", filepath.Dir(testenv.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("PYTHONPATH", testenv.Path(t, "cmd/python"))
+	t.Setenv("HF_HUB_OFFLINE", "1")
+	t.Setenv("HF_HOME", t.TempDir())
 	t.Setenv("TESTDATA", testenv.Path(t, "testdata"))
 	testenv.Python(t, "-B", "-W", "error::ResourceWarning", testenv.Path(t, "interop/testdata/"+file))
 }
 
 func TestPythonLoader(t *testing.T) { unittest(t, "loader_tests.py") }
+
+func TestPythonPackage(t *testing.T) { unittest(t, "package_tests.py") }
 
 func TestOrderIsAsDocumented(t *testing.T) { unittest(t, "order_tests.py") }
