@@ -120,7 +120,7 @@ func New(
 		if err != nil {
 			return nil, err
 		}
-		v.indexes, v.data = append(v.indexes, index), append(v.data, index.data)
+		v.indexes = append(v.indexes, index)
 		items.Rows, items.Counts = append(items.Rows, index.rows), append(items.Counts, index.starts)
 		longest = max(longest, index.longest)
 	}
@@ -147,26 +147,25 @@ type view struct {
 	block, slice int64
 	spanBytes    int64 // a whole number of slices
 	indexes      []*index
-	data         []*reader.Dataset
 	spans        spans
 }
 
 func (v *view) fill(ctx context.Context, b *Batch) error {
 	at := int64(b.Slice) * v.slice
 	from := at - at%v.spanBytes
-	size := min(v.spanBytes, v.block-from)
-	s := v.spans.acquire(&b.Step, from, size > v.slice)
+	size, i := min(v.spanBytes, v.block-from), int((at-from)/v.slice)
+	key := spanKey{epoch: b.Checkpoint.Epoch, round: b.Number - int64(b.Slice), from: from}
+	s := v.spans.claim(key, i, int((size-1)/v.slice+1))
 	defer v.spans.release(s)
-	if err := s.load(ctx, v, size); err != nil {
+	if err := s.load(ctx, v, &b.Step, from, int(size)); err != nil {
 		return err
 	}
 
 	b.Width, b.First = int(min(v.slice, v.block-at)), b.Slice == 0
-	b.Data, b.Offsets = slices.Grow(b.Data[:0], len(s.starts)*b.Width), b.Offsets[:0]
-	b.Names = append(b.Names[:0], s.names...)
-	chunks := s.chunks.Columns[0].Data[at-from:]
-	for i, start := range s.starts {
-		b.Data, b.Offsets = append(b.Data, chunks[start:][:b.Width]...), append(b.Offsets, b.Items[i]+at)
+	b.Data, s.slices[i] = s.slices[i], b.Data
+	b.Names, b.Offsets = append(b.Names[:0], s.names...), tensor.Resize(b.Offsets, len(b.Items))
+	for j, start := range b.Items {
+		b.Offsets[j] = start + at
 	}
 	return nil
 }

@@ -69,7 +69,8 @@ func check(t *testing.T, files map[string]string, datasets []*reader.Dataset, pl
 
 func TestBlocksEqualTheSource(t *testing.T) {
 	files := map[string]string{"a": noise(100_001), "b": "", "c": noise(70), "d": noise(80_000)}
-	for _, layout := range []convert.Options{{ShardSize: 20_000}, {ShardSize: 20_000, Format: format.Arrow}} {
+	for _, layout := range []convert.Options{{}, {Profile: format.Fast}, {Format: format.Arrow}} {
+		layout.ShardSize = 20_000
 		datasets := dataset(t, files, 1000, layout)
 		for _, opts := range []blocks.Options{{1, 1, 3}, {70, 500, 3}, {5000, 200, 3}, {2500, 999, 3}, {80_000, 3000, 3}, {100_001, 40_000, 3}} {
 			if n := len(check(t, files, datasets, sample.Options{BatchSize: 10, Workers: 4}, opts)); n != 30 {
@@ -144,6 +145,41 @@ func TestRanksAndResume(t *testing.T) {
 	}
 }
 
+// The plans share one view, so each finds the spans that the others have left half used.
+func TestEpochsAndPartsDoNotMixTheirSlices(t *testing.T) {
+	text := noise(9000)
+	datasets := dataset(t, map[string]string{"a": text}, 64, convert.Options{Profile: format.Fast})
+	plan := ct.Must(blocks.New(t.Context(), datasets, sample.Options{BatchSize: 3}, blocks.Options{100, 20, 1}))
+	for i := range 12 {
+		part := ct.Must(ct.Must(plan.Epoch(i%3)).Part(i%2, 2))
+		for b, err := range part.Load(t.Context()) {
+			for row, offset := range ct.Must(b, err).Offsets {
+				if string(b.Row(row)) != text[offset:][:b.Width] {
+					t.Fatalf("load %d, batch %d: row %d is not the text from %d", i, b.Number, row, offset)
+				}
+			}
+		}
+	}
+}
+
+func TestAShortChunkInsideAFileIsAnError(t *testing.T) {
+	rows := format.NewBatch(kinds.RawSchema)
+	for i, chunk := range []string{"ab", "c", "ef"} {
+		rows.Columns[0].AppendText("a")
+		format.Append(&rows.Columns[1], int64(2*i))
+		rows.Columns[2].AppendText(chunk)
+	}
+	ds := ct.Write(t, rows, writer.Options{Profile: format.Fast, Options: map[string]string{kinds.ChunkSizeOption: "2"}})
+	var err error
+	plan := ct.Must(blocks.New(t.Context(), []*reader.Dataset{ds}, sample.Options{}, blocks.Options{BlockSize: 6}))
+	for _, err = range plan.Load(t.Context()) {
+		continue
+	}
+	if !errors.Is(err, kinds.ErrChunkOrder) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestImpossibleBlocks(t *testing.T) {
 	files := map[string]string{"a": "123456", "b": "1234567"}
 	datasets := dataset(t, files, 2, convert.Options{})
@@ -204,6 +240,9 @@ func BenchmarkLoad(b *testing.B) {
 	}
 	layout := writer.Options{Profile: format.Fast, Options: map[string]string{kinds.ChunkSizeOption: fmt.Sprint(chunk)}}
 	datasets := []*reader.Dataset{ct.Write(b, rows, layout)}
+	for rows, err := range datasets[0].Scan(b.Context()) { // It maps and checks the file.
+		ct.Must(rows, err)
+	}
 	for _, slice := range []int{5000, 200} {
 		for _, workers := range []int{1, 2} {
 			b.Run(fmt.Sprintf("slice=%d/workers=%d", slice, workers), func(b *testing.B) {

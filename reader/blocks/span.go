@@ -7,25 +7,41 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
+	"github.com/sheaf/sheaf/reader/internal/tensor"
 	"github.com/sheaf/sheaf/reader/sample"
 )
 
-// span is the chunks that hold some consecutive slices of a round. The workers
-// that fill those slices share it.
+// span is some consecutive slices of a round, which are read together. Each is laid
+// out as its batch's Data, so a batch takes the memory over and copies nothing.
 type span struct {
-	users int // guarded by spans.mu, as are round and from while it is 0
-	round sample.Step
-	from  int64 // where in each block the span starts
+	// These are guarded by spans.mu.
+	key     spanKey
+	users   int
+	claimed []bool // for each slice, whether a batch has taken it or is about to
+	left    int    // slices that are not claimed
 
-	mu     sync.Mutex
-	loaded bool
-	order  []extent
-	wanted sample.Step // the rows of the chunks
-	chunks format.Batch
-	starts []int // where each block's share starts in the chunks' bytes
-	names  []string
+	mu      sync.Mutex
+	loaded  bool
+	slices  [][]byte
+	names   []string // of each block's file
+	extents []extent
+	rows    []int64 // the chunks to read from one dataset
+}
+
+// spanKey tells the spans of a plan apart.
+type spanKey struct {
+	epoch int
+	round int64 // the number of its first batch
+	from  int64 // where in each block the span starts
+}
+
+// extent is the chunks that hold one block's share of a span.
+type extent struct {
+	block, dataset int
+	row            int64 // of the first chunk
+	skip           int   // bytes of that chunk before the span
+	at, chunks     int   // the range of span.rows that they are
 }
 
 // spans keeps the latest spans, and reuses the memory of older ones.
@@ -34,28 +50,34 @@ type spans struct {
 	recent []*span // oldest first
 }
 
-// acquire returns the span of a round from the given byte on. shared says that
-// other steps will ask for it too.
-func (c *spans) acquire(step *sample.Step, from int64, shared bool) *span {
+// claim returns a span of n slices, of which slice i is the caller's to take.
+func (c *spans) claim(key spanKey, i, n int) *span {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, s := range c.recent {
-		if r := &s.round; s.from == from && slices.Equal(r.Items, step.Items) && slices.Equal(r.Rows, step.Rows) && slices.Equal(r.Datasets, step.Datasets) {
-			s.users++
-			return s
-		}
+	at := slices.IndexFunc(c.recent, func(s *span) bool { return s.key == key && !s.claimed[i] })
+	if at < 0 {
+		s := c.spare()
+		s.key, s.claimed, s.left, s.loaded = key, tensor.Resize(s.claimed, n), n, false
+		clear(s.claimed)
+		at, c.recent = len(c.recent), append(c.recent, s)
 	}
-	var s *span
-	if idle := slices.IndexFunc(c.recent, func(s *span) bool { return s.users == 0 }); idle < 0 || shared && len(c.recent) <= runtime.GOMAXPROCS(0) {
-		s = new(span)
-	} else {
-		s = c.recent[idle]
-		c.recent = slices.Delete(c.recent, idle, idle+1)
+	s := c.recent[at]
+	s.users, s.claimed[i], s.left = s.users+1, true, s.left-1
+	return s
+}
+
+// spare removes and returns a span that is used up. If there is none it makes one, or
+// if there are many, gives up the oldest: other processes may be loading its other slices.
+func (c *spans) spare() *span {
+	at := slices.IndexFunc(c.recent, func(s *span) bool { return s.users == 0 && s.left == 0 })
+	if at < 0 && len(c.recent) > runtime.GOMAXPROCS(0) {
+		at = slices.IndexFunc(c.recent, func(s *span) bool { return s.users == 0 })
 	}
-	r := &s.round
-	r.Items, r.Rows, r.Datasets = append(r.Items[:0], step.Items...), append(r.Rows[:0], step.Rows...), append(r.Datasets[:0], step.Datasets...)
-	s.users, s.from, s.loaded = 1, from, false
-	c.recent = append(c.recent, s)
+	if at < 0 {
+		return new(span)
+	}
+	s := c.recent[at]
+	c.recent = slices.Delete(c.recent, at, at+1)
 	return s
 }
 
@@ -65,60 +87,76 @@ func (c *spans) release(s *span) {
 	s.users--
 }
 
-// load reads size bytes of each block, unless another user of s has.
-func (s *span) load(ctx context.Context, v *view, size int64) error {
+// load reads size bytes of each block of a step, unless another user of s has.
+func (s *span) load(ctx context.Context, v *view, step *sample.Step, from int64, size int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.loaded {
 		return nil
 	}
-	w := s.want(v, size)
-	if err := w.Take(ctx, v.data, &s.chunks); err != nil {
-		return err
+	width := int(v.slice)
+	s.slices = tensor.Resize(s.slices, (size+width-1)/width)
+	for i := range s.slices {
+		s.slices[i] = tensor.Resize(s.slices[i], len(step.Rows)*min(width, size-i*width))
 	}
-
-	// A block's chunks lie end to end in the column, so it needs no joining.
-	ends := s.chunks.Columns[0].Offsets
-	for i, first := range s.starts {
-		index := v.indexes[s.round.Datasets[i]]
-		skip := (s.round.Items[i] + s.from) % index.chunk
-		full := int((skip + size - 1) / index.chunk) // all its chunks but the last
-		s.starts[i] = ends[first] + int(skip)
-		if ends[first+full]-ends[first] != full*int(index.chunk) || s.starts[i]+int(size) > ends[first+full+1] {
-			return kinds.AtRow(index.data, w.Rows[first], kinds.ErrChunkOrder)
+	s.extents, s.names = s.extents[:0], s.names[:0]
+	for i, d := range step.Datasets {
+		index, offset := v.indexes[d], step.Items[i]+from
+		skip := offset % index.chunk
+		s.extents = append(s.extents, extent{
+			block: i, dataset: d, row: step.Rows[i] + offset/index.chunk,
+			skip: int(skip), chunks: int((skip+int64(size)-1)/index.chunk) + 1,
+		})
+		s.names = append(s.names, index.name(step.Rows[i]))
+	}
+	slices.SortFunc(s.extents, func(a, b extent) int { return cmp.Or(a.dataset-b.dataset, cmp.Compare(a.row, b.row)) })
+	for rest := s.extents; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].dataset == rest[0].dataset {
+			n++
 		}
+		if err := s.read(ctx, v.indexes[rest[0].dataset], rest[:n], width, size); err != nil {
+			return err
+		}
+		rest = rest[n:]
 	}
 	s.loaded = true
 	return nil
 }
 
-// want lists the chunks to read, each once and in order, which saves the reader
-// a copy. It sets starts to the place of each block's first chunk among them.
-func (s *span) want(v *view, size int64) *sample.Step {
-	r, w := &s.round, &s.wanted
-	s.order, s.names = s.order[:0], s.names[:0]
-	for i, d := range r.Datasets {
-		index, offset := v.indexes[d], r.Items[i]+s.from
-		s.order = append(s.order, extent{i, d, r.Rows[i] + offset/index.chunk, r.Rows[i] + (offset+size-1)/index.chunk})
-		s.names = append(s.names, index.name(r.Rows[i]))
-	}
-	slices.SortFunc(s.order, func(a, b extent) int { return cmp.Or(a.dataset-b.dataset, cmp.Compare(a.first, b.first)) })
-
-	w.Rows, w.Datasets, s.starts = w.Rows[:0], w.Datasets[:0], slices.Grow(s.starts[:0], len(s.order))[:len(s.order)]
-	for _, e := range s.order {
-		next, n := e.first, len(w.Rows)
-		if n > 0 && w.Datasets[n-1] == e.dataset {
-			next = max(next, w.Rows[n-1]+1)
+// read copies the sorted extents of one dataset into the slices. It reads each chunk once.
+func (s *span) read(ctx context.Context, x *index, extents []extent, width, size int) error {
+	s.rows = s.rows[:0]
+	for i := range extents {
+		e, next := &extents[i], extents[i].row
+		if n := len(s.rows); n > 0 {
+			next = max(next, s.rows[n-1]+1)
 		}
-		for s.starts[e.block] = n - int(next-e.first); next <= e.last; next++ {
-			w.Rows, w.Datasets = append(w.Rows, next), append(w.Datasets, e.dataset)
+		for e.at = len(s.rows) - int(next-e.row); next < e.row+int64(e.chunks); next++ {
+			s.rows = append(s.rows, next)
 		}
 	}
-	return w
+	var short error
+	err := x.data.Borrow(ctx, s.rows, func(first int, chunks [][]byte) {
+		for _, e := range extents {
+			for j := max(e.at, first); j < min(e.at+e.chunks, first+len(chunks)); j++ {
+				chunk, start := chunks[j-first], (j-e.at)*int(x.chunk)-e.skip // its place in the span
+				from, to := max(0, -start), min(int(x.chunk), size-start)
+				if len(chunk) < to || len(chunk) > int(x.chunk) {
+					short = kinds.AtRow(x.data, e.row, kinds.ErrChunkOrder)
+					return
+				}
+				s.scatter(chunk[from:to], e.block, start+from, width, size)
+			}
+		}
+	})
+	return cmp.Or(err, short)
 }
 
-// extent is the rows that hold one block's share of a span.
-type extent struct {
-	block, dataset int
-	first, last    int64
+// scatter copies bytes of a block, which start at the given place in the span, to their slices.
+func (s *span) scatter(data []byte, block, at, width, size int) {
+	for i, offset := at/width, at%width; len(data) > 0; i, offset = i+1, 0 {
+		row := tensor.Row(s.slices[i], block, min(width, size-i*width))
+		data = data[copy(row[offset:], data):]
+	}
 }
