@@ -68,7 +68,7 @@ func parseTypes(opts *csv.Options, list string) (err error) {
 		equals := strings.LastIndexByte(entry, '=')
 		var t format.Type
 		if t, err = format.ParseType(entry[equals+1:]); err != nil {
-			if equals >= 0 && !strings.Contains(entry[equals:], "(") {
+			if equals >= 0 && !strings.ContainsAny(entry[equals:], "(<") {
 				return err
 			}
 			continue

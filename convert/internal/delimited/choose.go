@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/option"
 )
 
@@ -92,6 +93,12 @@ func (r *Reader) makeColumns(names []string) error {
 				f.Name, f.Type, c.given)
 		}
 		c.given = f.Type
+	}
+	for _, c := range r.columns {
+		if c.given != 0 && (format.Schema{{Type: c.given}}).Version() > 1 {
+			return fmt.Errorf("column %q: a cell of delimited text cannot be read as %s; "+
+				"make it a string, or convert the data from Parquet", c.name, c.given)
+		}
 	}
 	return nil
 }
