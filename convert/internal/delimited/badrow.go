@@ -15,7 +15,8 @@ func (s *scanner) misfit(r *record, at, ends int) string {
 	columns, row := len(s.header), s.text[at:r.end]
 	fitsWith := func(sep separator) bool {
 		var other record
-		syntax{sep, s.quotes, s.escapes}.split(&other, row, 0)
+		candidate := syntax{sep, s.quotes, s.escapes}
+		candidate.split(&other, row, 0)
 		return other.fields == columns && columns > 1
 	}
 	advice, other := "mend the row, or leave it out with {SkipErrors|on-error skip}", ""

@@ -53,6 +53,7 @@ func BenchmarkRead(b *testing.B) {
 	}
 	run("plain", plain, parse)
 	run("quoted", quoted, parse)
+	run("prose", "id,text\n"+strings.Repeat("1,\"She said \"\"go\"\", and\nleft the room at once\"\n", 300_000), parse)
 	run("survey", plain, func(b *testing.B, table *Table) { reader(b, table, false) })
 	run("stdlib", plain, func(b *testing.B, _ *Table) {
 		r := csv.NewReader(strings.NewReader(plain))

@@ -73,10 +73,10 @@ func (e escapes) appendUnescaped(dst, cell []byte) []byte {
 		}
 		b := cell[i+1]
 		dst, cell = append(dst, cell[:i]...), cell[i+2:]
-		switch control := strings.IndexByte(controlLetters, b); {
+		switch {
 		case b == '"' || b == '\\':
-		case e == allEscapes && control >= 0:
-			b = controlChars[control]
+		case e == allEscapes && strings.IndexByte(controlLetters, b) >= 0:
+			b = controlChars[strings.IndexByte(controlLetters, b)]
 		case e != allEscapes || isLetter(b) || isDigit(b) || b >= 0x80:
 			dst = append(dst, '\\')
 		}

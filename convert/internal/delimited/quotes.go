@@ -28,8 +28,9 @@ func (f *file) vote(text []byte) {
 	}
 	var row, line record
 	v := &f.votes
+	quoting, plain := syntax{separator: f.separator, quotes: true}, syntax{separator: f.separator}
 	for at := 0; at < len(text); at = row.next {
-		syntax{separator: f.separator, quotes: true}.split(&row, text, at)
+		quoting.split(&row, text, at)
 		f.clues |= f.rowClues(&row, text[at:row.end], f.fits(&row, text)) & escapedQuote
 		v.suspect, v.quoted = v.suspect || row.inner, v.quoted || row.quoted
 		if !row.quoted && row.stray < 0 {
@@ -40,7 +41,7 @@ func (f *file) vote(text []byte) {
 			v.suspect = v.suspect || joins
 		}
 		for start := at; start < row.end; start = line.next {
-			if (syntax{separator: f.separator}).split(&line, text, start); !f.fits(&line, text) {
+			if plain.split(&line, text, start); !f.fits(&line, text) {
 				v.badPlain++
 			}
 		}
@@ -54,8 +55,9 @@ func (f *file) joinsRows(r *record, text []byte, at int) bool {
 		return false
 	}
 	var first, last record
-	syntax{separator: f.separator}.split(&first, text, at)
-	syntax{separator: f.separator}.split(&last, text, afterLastLine(text[:r.end]))
+	plain := syntax{separator: f.separator}
+	plain.split(&first, text, at)
+	plain.split(&last, text, afterLastLine(text[:r.end]))
 	return f.fits(&first, text) && f.fits(&last, text)
 }
 

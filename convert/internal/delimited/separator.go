@@ -54,8 +54,11 @@ func (s separator) oneByte() bool { return s.tail == "" && !s.runs }
 func (s separator) spaced() separator { return separator{sep: s.sep, tail: " "} }
 
 // startsAt reports whether the separator starts at text[at].
-func (s separator) startsAt(text []byte, at int) bool {
-	return text[at] == s.sep && bytes.HasPrefix(text[at+1:], []byte(s.tail)) || s.runs && text[at] == '\t'
+func (s *separator) startsAt(text []byte, at int) bool {
+	if text[at] != s.sep {
+		return s.runs && text[at] == '\t'
+	}
+	return s.tail == "" || bytes.HasPrefix(text[at+1:], []byte(s.tail))
 }
 
 // name returns the separator as a user would give it.

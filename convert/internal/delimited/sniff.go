@@ -127,7 +127,8 @@ func (h *head) read(r *bufio.Reader, skip int) error {
 // takeHint removes a first line such as "sep=;", which Excel reads.
 func (h *head) takeHint() (sep separator, ok bool) {
 	var r record
-	syntax{separator: noSeparator, quotes: true}.split(&r, h.text, 0)
+	lines := syntax{separator: noSeparator, quotes: true}
+	lines.split(&r, h.text, 0)
 	line := h.text[r.cells[0].from:r.cells[0].to]
 	if len(line) != len("sep=;") || !bytes.EqualFold(line[:4], []byte("sep=")) {
 		return sep, false

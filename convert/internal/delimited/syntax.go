@@ -47,7 +47,7 @@ const maxCells = 2 * format.MaxColumns
 
 // split reads the row that starts at text[at] into r. The scanner calls it for
 // every row that its fast path cannot take.
-func (s syntax) split(r *record, text []byte, at int) {
+func (s *syntax) split(r *record, text []byte, at int) {
 	*r = record{cells: r.cells[:0], stray: -1}
 	if r.marked = hasMark(text[at:]); r.marked {
 		at += len(textfile.ByteOrderMark)
@@ -72,7 +72,7 @@ func (s syntax) split(r *record, text []byte, at int) {
 func hasMark(text []byte) bool { return bytes.HasPrefix(text, []byte(textfile.ByteOrderMark)) }
 
 // field returns the bounds of the cell at text[at], and the offset that ends it.
-func (s syntax) field(r *record, text []byte, at int) (from, to, end int) {
+func (s *syntax) field(r *record, text []byte, at int) (from, to, end int) {
 	end = s.skipSpaces(text, at)
 	if s.quotes && end < len(text) && text[end] == '"' {
 		quote, after, ok := s.closeQuote(text, end+1)
@@ -105,7 +105,7 @@ func (s syntax) field(r *record, text []byte, at int) (from, to, end int) {
 
 // closeQuote finds the quote that closes a field, given an offset within it, and
 // the first byte after that which is no space. It reports whether the field ends there.
-func (s syntax) closeQuote(text []byte, at int) (quote, after int, ok bool) {
+func (s *syntax) closeQuote(text []byte, at int) (quote, after int, ok bool) {
 	for {
 		i := bytes.IndexByte(text[at:], '"')
 		if i < 0 {
@@ -124,7 +124,7 @@ func (s syntax) closeQuote(text []byte, at int) (quote, after int, ok bool) {
 }
 
 // endsField reports whether a separator or the end of a row starts at text[at].
-func (s syntax) endsField(text []byte, at int) bool {
+func (s *syntax) endsField(text []byte, at int) bool {
 	if text[at] == '\r' {
 		return s.escapes != allEscapes || at+1 == len(text) || text[at+1] == '\n'
 	}
@@ -132,7 +132,7 @@ func (s syntax) endsField(text []byte, at int) bool {
 }
 
 // skipSpaces skips the spaces that are no part of a separator.
-func (s syntax) skipSpaces(text []byte, at int) int {
+func (s *syntax) skipSpaces(text []byte, at int) int {
 	for at < len(text) && text[at] == ' ' && !s.startsAt(text, at) {
 		at++
 	}
@@ -140,7 +140,7 @@ func (s syntax) skipSpaces(text []byte, at int) int {
 }
 
 // skipRun skips spaces and tabs if their runs are the separator.
-func (s syntax) skipRun(text []byte, at int) int {
+func (s *syntax) skipRun(text []byte, at int) int {
 	for s.runs && at < len(text) && isSpace(text[at]) {
 		at++
 	}
