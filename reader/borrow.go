@@ -54,7 +54,8 @@ var loans = sync.Pool{New: func() any { return new(loan) }}
 
 // inPlace lends rows shard by shard until one cannot, and returns how many it lent.
 func (l *loan) inPlace(ctx context.Context, d *Dataset, rows []int64, use func(int, [][]byte)) (lent int, err error) {
-	if d.Manifest().Profile != format.Fast || len(rows) == 0 || rows[0] < 0 || rows[len(rows)-1] >= d.Len() {
+	nested := d.table.layout().Schema[d.columns[0].Column].Type.IsNested()
+	if nested || d.Manifest().Profile != format.Fast || len(rows) == 0 || rows[0] < 0 || rows[len(rows)-1] >= d.Len() {
 		return 0, nil
 	}
 	if err := d.begin(ctx); err != nil {
@@ -71,7 +72,7 @@ func (l *loan) inPlace(ctx context.Context, d *Dataset, rows []int64, use func(i
 			var lender shard.Lender
 			values := l.values[:len(l.rows)]
 			if lender, ok = r.(shard.Lender); ok {
-				ok, err = lender.Borrow(ctx, values, d.schema[0], d.columns[0], l.rows)
+				ok, err = lender.Borrow(ctx, values, d.schema[0], d.columns[0].Column, l.rows)
 			}
 			if ok {
 				use(lent, values)
