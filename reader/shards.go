@@ -62,7 +62,7 @@ func (s *sharedState) withShard(ctx context.Context, t *table, i int, read func(
 			return err
 		}
 		const fixedBytes, chunkBytes = 2 << 10, 96
-		h.Bytes = fixedBytes + chunkBytes*int64(len(h.Reader.Groups())*len(t.Schema)) + file.Footprint()
+		h.Bytes = fixedBytes + chunkBytes*int64(len(h.Reader.Groups())*t.Schema.Leaves()) + file.Footprint()
 		return nil
 	}
 	return s.explain(entry, s.shards.Use(&t.slots[i], open, read))

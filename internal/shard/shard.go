@@ -55,7 +55,7 @@ type Assembler interface {
 // groups bound the memory of writers and scans; wide tables get larger ones, so
 // that their footers stay small.
 func GroupBytes(schema format.Schema) int {
-	return min(max(8<<20, len(schema)*(128<<10)), 32<<20)
+	return min(max(8<<20, schema.Leaves()*(128<<10)), 32<<20)
 }
 
 // GroupOf returns the group that holds row, given the result of [Reader.Groups].

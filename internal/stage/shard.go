@@ -21,7 +21,7 @@ func newEncoder(m *format.Manifest, schema format.Schema) shard.Encoder {
 	if m.Format == format.Arrow {
 		return arrowfile.NewEncoder(schema, m.Profile)
 	}
-	return parquetfile.NewEncoder(schema, m.Profile, m.Version)
+	return parquetfile.NewEncoder(schema, m.Profile, m.Version, nil)
 }
 
 // shardFile is a shard being written.

@@ -47,6 +47,9 @@ func NewLevels(branch format.Type, optional []bool) *Levels {
 // Entries is a run of levels, one of each kind for each entry.
 type Entries struct{ Repetition, Definition []byte }
 
+// Rows returns the number of rows that start among the entries of a branch that has lists.
+func (e *Entries) Rows() int { return bytes.Count(e.Repetition, []byte{0}) }
+
 // Shred appends to e the levels of rows [from, to) of a valid branch.
 func (l *Levels) Shred(e *Entries, branch *format.Column, from, to int) {
 	e.shred(l.nodes, branch, from, to, 0)

@@ -128,7 +128,7 @@ func TestSheafsOwnParquet(t *testing.T) {
 	for i, profile := range []format.Profile{format.Balanced, format.Fast, format.Compact} {
 		want, groups := inGroups(uint64(i))
 		var file bytes.Buffer
-		encoder := parquetfile.NewEncoder(want.Schema(), profile, format.Version)
+		encoder := parquetfile.NewEncoder(want.Schema(), profile, format.Version, nil)
 		shard, err := encoder.Begin(&file)
 		check(t, err)
 		for _, rows := range groups {

@@ -25,7 +25,7 @@ type openBlocks struct {
 // headRange returns the bytes of the head of p's page, which are none if its rows can do without.
 func (p *spot) headRange(start int64) storage.Range {
 	b := p.blocks
-	if b.headRows == 0 && !p.chunk.hasNulls && !p.chunk.list {
+	if b.headRows == 0 && !p.chunk.hasNulls && p.chunk.nested == nil {
 		return storage.Range{}
 	}
 	// An offset index and a footer follow, so the slack is always within the file.
@@ -98,7 +98,7 @@ func (r *reader) openBlock(ctx context.Context, s *scratch, p *spot, row, to int
 		// The margin makes it rare that the rest must be decoded after all.
 		const margin = 12
 		part, whole := 1, 1
-		if s.partial = s.gathering && !p.chunk.list; s.partial {
+		if s.partial = s.gathering && p.chunk.nested == nil; s.partial {
 			part, whole = margin*(row-from+1)+s.end-from, margin*(s.end-from)
 		}
 		if s.decoder == nil {

@@ -17,7 +17,7 @@ func (r *reader) Borrow(ctx context.Context, dst [][]byte, f format.Field, colum
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	s.window = nil
-	if err := r.locate(ctx, s, f, column, rows); err != nil {
+	if err := r.locate(ctx, s, f, r.leaves.First(column), rows); err != nil {
 		return false, err
 	}
 	for i := range s.spots {

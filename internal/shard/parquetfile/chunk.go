@@ -8,6 +8,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 	"github.com/sheaf/sheaf/internal/shard/zstd"
 )
 
@@ -23,11 +24,12 @@ type chunkEncoder struct {
 	profile    format.Profile
 	maxVersion int
 
-	column     *format.Column
+	leaf       *leaf
+	column     *format.Column // its branch
 	layout     layout
 	dictionary dictionary
 	indexes    []int32 // the dictionary's indexes that no page holds yet
-	levels     listLevels
+	levels     dremel.Entries
 	integers   []int64
 
 	frames       zstd.Compressor
@@ -35,10 +37,11 @@ type chunkEncoder struct {
 	body, packed []byte // a page before and after compression
 }
 
-// encode appends the pages of c to dst and describes them in chunk. The codec may be anyCodec.
-func (e *chunkEncoder) encode(dst []byte, c *format.Column, codec meta.CompressionCodec, chunk *encodedChunk,
+// encode appends the pages of c, the branch of a leaf, to dst and describes them in chunk.
+// The codec may be anyCodec.
+func (e *chunkEncoder) encode(dst []byte, l *leaf, c *format.Column, codec meta.CompressionCodec, chunk *encodedChunk,
 ) ([]byte, error) {
-	e.column = c
+	e.leaf, e.column = l, c
 	defer func() { e.column = nil }()
 	e.layout = e.chooseLayout(codec)
 	e.frames.Reset(e.layout.search)
@@ -47,7 +50,7 @@ func (e *chunkEncoder) encode(dst []byte, c *format.Column, codec meta.Compressi
 	stored, _ := physical(c.Type)
 	m, start := &chunk.meta, len(dst)
 	*m = meta.ColumnMetaData{
-		Type: stored, Codec: e.layout.codec, PathInSchema: path(c.Field),
+		Type: stored, Codec: e.layout.codec, PathInSchema: l.path,
 		Encoding: []meta.Encoding{meta.Plain, meta.RLE},
 	}
 	setBounds(&m.Statistics, c)
@@ -91,7 +94,7 @@ func (e *chunkEncoder) appendPage(dst []byte, m *meta.ColumnMetaData, from, to i
 	case meta.DeltaBinaryPacked:
 		e.body = appendDeltas(e.body, e.presentIntegers(from, to))
 	default:
-		c, first, end := valuesOf(e.column, from, to)
+		c, first, end := dremel.Values(e.column, from, to)
 		if e.body = appendPlain(e.body, c, first, end); len(e.body) > maxPageBytes {
 			return dst, fmt.Errorf("a list of %d elements is too long for a Parquet page; split it over several rows",
 				end-first)
@@ -134,19 +137,26 @@ func addPage(dst []byte, m *meta.ColumnMetaData, h pageHeader, stored []byte) []
 // number, and how many of them have no value.
 func (e *chunkEncoder) encodeLevels(from, to int) (levels, nulls int, err error) {
 	c := e.column
-	if !c.Type.IsList() {
+	if !c.Type.IsNested() {
 		e.body = appendValidity(e.body[:0], c, from, to)
 		return to - from, countNulls(c, from, to), nil
 	}
-	e.levels.set(c, from, to)
-	e.body = e.body[:0]
-	for i, levels := range [][]byte{e.levels.repetition, e.levels.definition} {
-		hybrid := rle.Encoding{BitWidth: i + 1}
-		if e.packed, err = hybrid.EncodeLevels(e.packed[:0], levels); err != nil {
-			return 0, 0, err
-		}
-		e.body = append(le.AppendUint32(e.body, uint32(len(e.packed))), e.packed...)
+	e.body, e.levels.Repetition, e.levels.Definition = e.body[:0], e.levels.Repetition[:0], e.levels.Definition[:0]
+	l := e.leaf.levels
+	l.Shred(&e.levels, c, from, to)
+	if l.MaxRepetition > 0 {
+		err = e.appendLevels(e.levels.Repetition, l.MaxRepetition)
 	}
-	levels = len(e.levels.definition)
-	return levels, levels - bytes.Count(e.levels.definition, []byte{presentElement}), nil
+	if err == nil {
+		err = e.appendLevels(e.levels.Definition, l.MaxDefinition)
+	}
+	levels = len(e.levels.Definition)
+	return levels, levels - bytes.Count(e.levels.Definition, []byte{l.MaxDefinition}), err
+}
+
+func (e *chunkEncoder) appendLevels(levels []byte, maxLevel byte) (err error) {
+	hybrid := rle.Encoding{BitWidth: levelWidth(maxLevel)}
+	e.packed, err = hybrid.EncodeLevels(e.packed[:0], levels)
+	e.body = append(le.AppendUint32(e.body, uint32(len(e.packed))), e.packed...)
+	return err
 }

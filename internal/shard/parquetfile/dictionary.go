@@ -9,6 +9,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
 // dictionary holds the distinct values of a column chunk, in order of first use.
@@ -24,12 +25,19 @@ type dictionary struct {
 // A dictionary is given up if nearly all of the first trialValues are new.
 const trialValues = 2048
 
-// build fills d and reports whether it is worth using: whether it fits
-// in maxBytes and each value occurs four times on average.
-func (d *dictionary) build(c *format.Column, maxBytes int) bool {
-	if c.Type.IsList() || c.Type == format.Bool {
+// mayHaveDictionary reports whether the format allows one for a branch. Version 1,
+// whose only nested types are lists of flat values, has none for those.
+func mayHaveDictionary(t format.Type) bool {
+	return valueType(t) != format.Bool && (!t.IsNested() || format.Schema{{Type: t}}.Version() > 1)
+}
+
+// build fills d with the values of a branch and reports whether it is worth using:
+// whether it fits in maxBytes and each value occurs four times on average.
+func (d *dictionary) build(branch *format.Column, maxBytes int) bool {
+	if !mayHaveDictionary(branch.Type) {
 		return false
 	}
+	c, _, _ := dremel.Values(branch, 0, 0)
 	d.plain, d.size, d.indexes = d.plain[:0], 0, d.indexes[:0]
 	switch width := c.Type.Width(); width {
 	case 0:
@@ -100,7 +108,7 @@ func (p *dictionaryPage) load(d *pageDecoder, page []byte, c *chunk, f format.Fi
 	case !h.dictionary:
 		return errPageKind
 	case stored == 0:
-		p.texts = format.NewColumn(f)
+		p.texts = format.NewColumn(format.Field{Type: valueType(f.Type)})
 		return (&plainValues{data: body}).decode(p.texts, 0, p.size)
 	case len(body) != stored*p.size:
 		return errShortPage

@@ -3,6 +3,7 @@ package parquetfile
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"sync"
 
@@ -11,21 +12,27 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
 // createdBy has the shape that parquet-mr must be able to parse before it
 // trusts the statistics of strings. The version is that of the format.
 const createdBy = "sheaf version 1.0.0 (build format1)"
 
-// NewEncoder returns an encoder of Parquet shards that need at most the given format version.
-func NewEncoder(schema format.Schema, profile format.Profile, maxVersion int) shard.Encoder {
-	e := &encoder{schema: schema}
+// NewEncoder returns an encoder of Parquet shards that need at most the given format
+// version. Their footers hold the given metadata.
+func NewEncoder(schema format.Schema, profile format.Profile, maxVersion int, metadata map[string]string) shard.Encoder {
+	e := &encoder{schema: newFileSchema(schema)}
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		e.metadata = append(e.metadata, meta.KeyValue{Key: key, Value: metadata[key]})
+	}
 	e.chunkEncoders.New = func() any { return &chunkEncoder{profile: profile, maxVersion: maxVersion} }
 	return e
 }
 
 type encoder struct {
-	schema        format.Schema
+	schema        *fileSchema
+	metadata      []meta.KeyValue
 	chunkEncoders sync.Pool
 
 	mu   sync.Mutex
@@ -48,7 +55,7 @@ func (e *encoder) newGroup() *group {
 		e.free = e.free[:n]
 		return g
 	}
-	return &group{encoder: e, chunks: make([]encodedChunk, len(e.schema))}
+	return &group{encoder: e, chunks: make([]encodedChunk, len(e.schema.leaves))}
 }
 
 func (g *group) Release() {
@@ -66,10 +73,15 @@ func (e *encoder) Encode(rows *format.Batch) (shard.Group, error) {
 		size := rows.Size(0, g.rows)
 		g.data = make([]byte, 0, size+size/16)
 	}
+	next := 0
 	for i := range rows.Columns {
-		var err error
-		if g.data, err = chunks.encode(g.data, &rows.Columns[i], anyCodec, &g.chunks[i]); err != nil {
-			return nil, err
+		c := &rows.Columns[i]
+		for _, l := range dremel.Leaves(c.Type) {
+			var err error
+			if g.data, err = chunks.encode(g.data, &e.schema.leaves[next], l.Branch(c), anyCodec, &g.chunks[next]); err != nil {
+				return nil, err
+			}
+			next++
 		}
 	}
 	return g, nil
@@ -78,11 +90,12 @@ func (e *encoder) Encode(rows *format.Batch) (shard.Group, error) {
 func (e *encoder) Begin(w io.Writer) (shard.Assembler, error) {
 	a := &assembler{w: w, version: 1, offset: int64(len(magic))}
 	a.footer = meta.FileMetaData{
-		Version:      1,
-		CreatedBy:    createdBy,
-		Schema:       schemaElements(e.schema),
-		RowGroups:    []meta.RowGroup{},
-		ColumnOrders: slices.Repeat([]meta.ColumnOrder{{Value: &meta.TypeDefinedOrder{}}}, len(e.schema)),
+		Version:          1,
+		CreatedBy:        createdBy,
+		Schema:           e.schema.elements,
+		KeyValueMetadata: e.metadata,
+		RowGroups:        []meta.RowGroup{},
+		ColumnOrders:     slices.Repeat([]meta.ColumnOrder{{Value: &meta.TypeDefinedOrder{}}}, len(e.schema.leaves)),
 	}
 	_, err := io.WriteString(w, magic)
 	return a, err
@@ -112,7 +125,7 @@ func (a *assembler) Add(encoded shard.Group) error {
 		if len(a.footer.RowGroups) > 0 {
 			if codec := a.footer.RowGroups[0].Columns[i].MetaData.Codec; codec != chunk.meta.Codec {
 				var err error
-				if chunk, data, err = g.encoder.recode(g.encoder.schema[i], chunk, data, codec); err != nil {
+				if chunk, data, err = g.encoder.recode(&g.encoder.schema.leaves[i], chunk, data, codec); err != nil {
 					return err
 				}
 			}

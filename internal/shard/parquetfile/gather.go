@@ -79,10 +79,14 @@ const (
 )
 
 func (r *reader) Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error {
+	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error { return r.gather(ctx, dst, leaf, rows) })
+}
+
+func (r *reader) gather(ctx context.Context, dst *format.Column, leaf int, rows []int64) error {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	s.gathering, s.window, s.lookups = true, nil, s.lookups[:0]
-	if err := r.locate(ctx, s, dst.Field, column, rows); err != nil {
+	if err := r.locate(ctx, s, dst.Field, leaf, rows); err != nil {
 		return err
 	}
 	defer r.file.Expect(ctx, s.ranges).Done()
@@ -131,9 +135,9 @@ func (s *scratch) hintTables(i int) {
 
 // locate sets s.spots to the places of the rows, and s.ranges to the bytes that they
 // are likely to need. Each pass prefetches what the next one reads.
-func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, column int, rows []int64) error {
+func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, leaf int, rows []int64) error {
 	s.spots = slices.Grow(s.spots[:0], len(rows))[:len(rows)]
-	spots, chunks, group, loaded := s.spots, r.chunks[column], 0, true
+	spots, chunks, group, loaded := s.spots, r.chunks[leaf], 0, true
 	for i, row := range rows {
 		group = shard.GroupOf(r.groups, row, group)
 		p := &spots[i]
@@ -250,7 +254,7 @@ func (r *reader) readDecoded(ctx context.Context, s *scratch, dst *format.Column
 		}
 		_, rows := p.extent()
 		page := format.NewColumn(dst.Field)
-		if !s.list && s.encoding == meta.Plain {
+		if s.nested == nil && s.encoding == meta.Plain {
 			page.Data = make([]byte, 0, len(s.plain.data))
 		}
 		err := s.decode(page, 0, rows)

@@ -6,6 +6,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 	"github.com/sheaf/sheaf/internal/shard/zstd"
 )
 
@@ -30,6 +31,9 @@ const (
 	// Fixed-width values and dictionary indexes are addressed, not decoded, so
 	// their pages are as long as a bitmap of nulls that is quick to count.
 	fixedPageRows = 1024
+	// A random read of a list passes over the levels of all the rows before it in its
+	// page, so pages of lists have about this many rows unless those are very short.
+	leastPageRows = 32
 	// Deltas that are not all equal must be summed from the start of their page.
 	deltaPageRows = 256
 
@@ -69,7 +73,7 @@ const anyCodec meta.CompressionCodec = -1
 func (e *chunkEncoder) chooseLayout(codec meta.CompressionCodec) layout {
 	c := e.column
 	l := layout{encoding: meta.Plain, codec: meta.Uncompressed, search: zstd.Binary, pageRows: fixedPageRows}
-	if c.Type.Elem() == format.String {
+	if valueType(c.Type) == format.String {
 		l.search = zstd.Text
 	}
 	pays := false
@@ -83,8 +87,9 @@ func (e *chunkEncoder) chooseLayout(codec meta.CompressionCodec) layout {
 		}
 	case balanced && codec != meta.Zstd && e.dictionary.build(c, smallDictionaryBytes):
 		l.encoding = meta.RLEDictionary
-	case c.Type.Width() > 0:
-		if balanced && e.maxVersion >= deltaVersion {
+		l.pageRows = min(max(leastPageRows, fixedPageRows*c.Len()/len(e.dictionary.indexes)), fixedPageRows)
+	case e.leaf.levels.MaxRepetition == 0 && valueType(c.Type).Width() > 0:
+		if balanced && e.maxVersion >= deltaVersion && !c.Type.IsNested() {
 			e.tryDeltas(&l)
 		}
 	default:
@@ -92,8 +97,8 @@ func (e *chunkEncoder) chooseLayout(codec meta.CompressionCodec) layout {
 		if balanced && codec != meta.Uncompressed {
 			pays = e.tryBlocks(&l, codec == meta.Zstd)
 		}
-		l.pageBytes = pageBytesFor(c, pays)
-		if c.Type.Elem() == format.Bool { // Bits cannot be cut between rows.
+		l.pageBytes = e.pageBytes(pays)
+		if valueType(c.Type) == format.Bool { // Bits cannot be cut between rows.
 			l.blockBytes = 0
 		}
 	}
@@ -103,23 +108,23 @@ func (e *chunkEncoder) chooseLayout(codec meta.CompressionCodec) layout {
 	return l
 }
 
-// pageBytesFor returns the size of pages that have blocks. A random read of a list
-// passes over the levels of all the rows before it, so short lists get short pages.
-func pageBytesFor(c *format.Column, compressed bool) int {
-	if !c.Type.IsList() {
+// pageBytes returns the size of pages that have blocks.
+func (e *chunkEncoder) pageBytes(compressed bool) int {
+	c := e.column
+	if !c.Type.IsNested() {
 		return blockPageBytes
 	}
-	const (
-		rows = 32
-		most = blockPageBytes * 3 / 4 // The rest is for the levels.
-	)
+	const most = blockPageBytes * 3 / 4 // The rest is for the levels.
+	if e.leaf.levels.MaxRepetition == 0 {
+		return most
+	}
 	least := 2 << 10
 	if compressed {
 		least = 16 << 10
 	}
 	// Sizes count bytes in memory, where small integers are narrower than in the file.
-	widening := max(1, storedWidth(c.Type)/max(1, c.Type.Elem().Width()))
-	return min(max(rows*meanSize(c)*widening, least), most) / widening
+	widening := max(1, storedWidth(c.Type)/max(1, valueType(c.Type).Width()))
+	return min(max(leastPageRows*meanSize(c)*widening, least), most) / widening
 }
 
 func meanSize(c *format.Column) int { return c.Size(0, c.Len()) / max(1, c.Len()) }
@@ -164,7 +169,7 @@ func (e *chunkEncoder) tryBlocks(l *layout, must bool) bool {
 		return before, after
 	}
 	sixteenths := balancedSixteenths
-	if e.column.Type == format.Binary && meanSize(e.column) >= blobBytes {
+	if valueType(e.column.Type) == format.Binary && meanSize(e.column) >= blobBytes {
 		sixteenths = blobSixteenths
 	}
 	before, literal := try(zstd.None, literalBlockBytes)
@@ -198,7 +203,7 @@ func (e *chunkEncoder) samples(yield func([]byte) bool) {
 // sample returns about trialBytes of the values of rows [from, to). Of a large value it
 // takes the middle, which says more about a file than its header does.
 func (e *chunkEncoder) sample(from, to int) []byte {
-	c, from, to := valuesOf(e.column, from, to)
+	c, from, to := dremel.Values(e.column, from, to)
 	var values []byte
 	switch width := c.Type.Width(); {
 	case c.Size(from, to) <= trialBytes:

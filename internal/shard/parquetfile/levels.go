@@ -7,21 +7,14 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
 // This file holds repetition and definition levels, and the hybrid of runs and
 // bit-packed groups in which they are stored.
 
-// The definition levels of a list.
-const (
-	nullList = iota
-	emptyList
-	nullElement
-	presentElement
-)
-
 // appendValidity encodes the definition levels of rows [from, to) of a
-// column that is no list: one run if none is null, and otherwise one bit-packed
+// flat column: one run if none is null, and otherwise one bit-packed
 // group, which a reader can use as a bitmap without decoding it.
 func appendValidity(dst []byte, c *format.Column, from, to int) []byte {
 	dst, start := append(dst, 0, 0, 0, 0), len(dst)
@@ -104,57 +97,42 @@ func (v validity) nextNull(from, to int) int {
 	return to
 }
 
-// listLevels holds a level of each kind for each element, empty list and null list.
-type listLevels struct{ repetition, definition []byte }
-
-// set computes the levels of rows [from, to) of a list column.
-func (l *listLevels) set(c *format.Column, from, to int) {
-	rep, def := l.repetition[:0], l.definition[:0]
-	for row := from; row < to; row++ {
-		start, end := c.Offsets[row], c.Offsets[row+1]
-		rep = append(rep, 0)
-		switch {
-		case c.IsNull(row):
-			def = append(def, nullList)
-		case start == end:
-			def = append(def, emptyList)
-		default:
-			rep, def = appendRepeat(rep, 1, end-start-1), appendRepeat(def, presentElement, end-start)
-			for i := nextNull(c.Elems, start, end); i < end; i = nextNull(c.Elems, i+1, end) {
-				def[len(def)-(end-i)] = nullElement
-			}
-		}
-	}
-	l.repetition, l.definition = rep, def
-}
-
-func appendRepeat(dst []byte, v byte, n int) []byte {
-	dst = slices.Grow(dst, n)[:len(dst)+n]
-	if run := dst[len(dst)-n:]; n > 0 {
-		run[0] = v
-		for done := 1; done < n; done *= 2 {
-			copy(run[done:], run[:done])
-		}
-	}
-	return dst
-}
-
-// levelReader reads levels of one or two bits run by run, without expanding them.
+// levelReader reads the levels of a nested column run by run, and expands only those
+// of the rows that are wanted.
 type levelReader struct {
 	rest  []byte // the runs after the current one
 	width int
 	limit int // on the levels in those runs
 
 	left   int    // of the current run's levels
-	level  int    // of a repeated run
+	level  byte   // of a repeated run
 	packed []byte // of a bit-packed run, or nil
 	bit    int    // of its next level
 }
 
+// levelWidth returns the bits that a level takes.
+func levelWidth(maxLevel byte) int { return bits.Len8(maxLevel) }
+
+// packing describes a word of packed levels.
+type packing struct {
+	levels int    // how many fit in maxPackedBits
+	lowest uint64 // has the lowest bit of each set
+}
+
+// packings has the packing of each width.
+var packings = func() (all [9]packing) {
+	for width := 1; width < len(all); width++ {
+		for ; (all[width].levels+1)*width <= maxPackedBits; all[width].levels++ {
+			all[width].lowest |= 1 << (all[width].levels * width)
+		}
+	}
+	return all
+}()
+
 // start takes the levels with which a page continues, and returns the rest of the page.
-func (r *levelReader) start(page []byte, width, limit int) (rest []byte, err error) {
+func (r *levelReader) start(page []byte, maxLevel byte, limit int) (rest []byte, err error) {
 	r.rest, rest, err = cutLevels(page)
-	r.width, r.limit, r.left = width, limit, 0
+	r.width, r.limit, r.left = levelWidth(maxLevel), limit, 0
 	return rest, err
 }
 
@@ -170,7 +148,7 @@ func (r *levelReader) more() bool {
 	}
 	run, count := r.rest[size:], int(header>>1)
 	if header&1 == 0 {
-		r.level, r.packed, r.rest = int(run[0])&(1<<r.width-1), nil, run[1:]
+		r.level, r.packed, r.rest = run[0], nil, run[1:]
 	} else if size = count * r.width; size <= len(run) {
 		count, r.packed, r.bit, r.rest = 8*count, run, 0, run[size:]
 	} else {
@@ -181,9 +159,17 @@ func (r *levelReader) more() bool {
 	return r.left > 0
 }
 
-// peek returns the next levels of a bit-packed run, and their number.
-func (r *levelReader) peek() (levels uint64, n int) {
-	return load64(r.packed[r.bit>>3:]) >> (r.bit & 7), min(r.left, maxPackedBits>>(r.width-1))
+// match looks at the next n levels of a bit-packed run, up to most. It sets the
+// lowest bit of each that equals level.
+func (r *levelReader) match(level byte, most int) (equal uint64, n int) {
+	packing := &packings[r.width]
+	word := load64(r.packed[r.bit>>3:])>>(r.bit&7) ^ uint64(level)*packing.lowest
+	differs := word
+	for i := 1; i < r.width; i++ {
+		differs |= word >> i
+	}
+	n = min(r.left, most, packing.levels)
+	return ^differs & packing.lowest & (1<<(n*r.width) - 1), n
 }
 
 func (r *levelReader) skip(n int) { r.left, r.bit = r.left-n, r.bit+n*r.width }
@@ -196,14 +182,13 @@ func (r *levelReader) skipRows(rows int) (levels int, err error) {
 	for r.more() {
 		n, starts := r.left, 0
 		if r.packed != nil {
-			var word uint64
-			word, n = r.peek()
-			word = ^word & (1<<n - 1)
-			if starts = bits.OnesCount64(word); starts > rows {
+			var zeros uint64
+			zeros, n = r.match(0, n)
+			if starts = bits.OnesCount64(zeros); starts > rows {
 				for range rows {
-					word &= word - 1
+					zeros &= zeros - 1
 				}
-				n = bits.TrailingZeros64(word)
+				n = bits.TrailingZeros64(zeros) / r.width
 			}
 		} else if r.level == 0 {
 			n, starts = min(n, rows), n
@@ -219,18 +204,44 @@ func (r *levelReader) skipRows(rows int) (levels int, err error) {
 	return levels, nil
 }
 
-// run passes over at least one and up to most equal definition levels.
-func (r *levelReader) run(most int) (level, n int, err error) {
-	if !r.more() {
-		return 0, 0, errShortLevels
+// count passes over some levels, and returns how many of them equal level.
+func (r *levelReader) count(levels int, level byte) (count int, err error) {
+	for levels > 0 {
+		if !r.more() {
+			return 0, errShortLevels
+		}
+		n := min(r.left, levels)
+		if r.packed != nil {
+			var equal uint64
+			equal, n = r.match(level, n)
+			count += bits.OnesCount64(equal)
+		} else if r.level == level {
+			count += n
+		}
+		r.skip(n)
+		levels -= n
 	}
-	if level, n = r.level, r.left; r.packed != nil {
-		var word uint64
-		word, n = r.peek()
-		level = int(word & 3)
-		n = min(n, bits.TrailingZeros64(word^uint64(level)*0x5555555555555555)/2)
+	return count, nil
+}
+
+// expand appends the next levels to dst, a byte each.
+func (r *levelReader) expand(dst []byte, levels int) ([]byte, error) {
+	for levels > 0 {
+		if !r.more() {
+			return dst, errShortLevels
+		}
+		n := min(r.left, levels)
+		if r.packed == nil {
+			dst = dremel.AppendRun(dst, r.level, n)
+		} else {
+			n = min(n, packings[r.width].levels)
+			word, mask := load64(r.packed[r.bit>>3:])>>(r.bit&7), uint64(1)<<r.width-1
+			for range n {
+				dst, word = append(dst, byte(word&mask)), word>>r.width
+			}
+		}
+		r.skip(n)
+		levels -= n
 	}
-	n = min(n, most)
-	r.skip(n)
-	return level, n, nil
+	return dst, nil
 }

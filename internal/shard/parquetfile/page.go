@@ -5,6 +5,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 	"github.com/sheaf/sheaf/internal/shard/zstd"
 )
 
@@ -13,12 +14,13 @@ import (
 // that it appends to for [shard.PadNulls] to complete.
 type pageDecoder struct {
 	encoding meta.Encoding
-	list     bool
-	row      int // the next row
-	value    int // the number of its first value, among the values at hand
+	nested   *dremel.Levels // nil for a flat column
+	row      int            // the next row
+	value    int            // the number of its first value, among the values at hand
 
-	valid                  validity    // the levels of a column that is no list
-	repetition, definition levelReader // and those of one that is
+	valid                  validity    // the levels of a flat column
+	repetition, definition levelReader // and those of a nested one
+	entries                dremel.Entries
 
 	plain      plainValues
 	deltas     deltaValues
@@ -46,7 +48,7 @@ func (d *pageDecoder) unpack(page []byte, compressed bool) (pageHeader, []byte, 
 
 // start forgets the last page, before one of chunk c.
 func (d *pageDecoder) start(c *chunk, dictionary *dictionaryPage) {
-	d.encoding, d.list, d.plain.stored, d.dictionary = meta.Encoding(c.encoding), c.list, int(c.stored), dictionary
+	d.encoding, d.nested, d.plain.stored, d.dictionary = meta.Encoding(c.encoding), c.nested, int(c.stored), dictionary
 	d.row, d.value, d.valid = 0, 0, nil
 }
 
@@ -58,7 +60,7 @@ func (d *pageDecoder) open(page []byte, rows int, c *chunk, dictionary *dictiona
 	case err != nil:
 	case h.dictionary || h.encoding != d.encoding:
 		err = errPageKind
-	case !c.list && h.values != rows:
+	case !c.repeats() && h.values != rows:
 		err = shard.Corruptf("a page has %d rows but the offset index says %d", h.values, rows)
 	case h.values > int(c.levels):
 		err = shard.Corruptf("a page has more values than its column chunk")
@@ -75,20 +77,24 @@ var errPageKind = shard.Corruptf("a page has another type or encoding than its c
 
 // cutLevels takes the levels with which a page's body starts. There are at most limit of each kind.
 func (d *pageDecoder) cutLevels(body []byte, rows int, limit int32) (values []byte, err error) {
-	if !d.list {
+	if d.nested == nil {
 		d.valid, values, err = cutValidity(body, rows)
 		return values, err
 	}
-	if body, err = d.repetition.start(body, 1, int(limit)); err != nil {
-		return nil, err
+	if d.nested.MaxRepetition > 0 {
+		if body, err = d.repetition.start(body, d.nested.MaxRepetition, int(limit)); err != nil {
+			return nil, err
+		}
 	}
-	return d.definition.start(body, 2, int(limit))
+	return d.definition.start(body, d.nested.MaxDefinition, int(limit))
 }
 
 // startValues moves on to a row, and takes the encoded values from that row's on.
 func (d *pageDecoder) startValues(row int, values []byte) (err error) {
-	if d.list {
-		err = d.skipLists(row)
+	if d.nested != nil {
+		if err = d.skipNested(row); err != nil {
+			return err
+		}
 	}
 	d.row, d.value = row, 0
 	switch d.encoding {
@@ -104,8 +110,8 @@ func (d *pageDecoder) startValues(row int, values []byte) (err error) {
 
 // decode appends rows [from, to) of the page to dst.
 func (d *pageDecoder) decode(dst *format.Column, from, to int) error {
-	if d.list {
-		return d.decodeLists(dst, from, to)
+	if d.nested != nil {
+		return d.decodeNested(dst, from, to)
 	}
 	for d.row, d.value = from, d.value+d.valid.count(d.row, from); d.row < to; {
 		n := d.valid.nextNull(d.row, to) - d.row
@@ -134,52 +140,49 @@ func (d *pageDecoder) decodeValues(dst *format.Column, n int) (err error) {
 	return d.plain.decode(dst, d.value, n)
 }
 
-// skipLists moves on to a row of a list column.
-func (d *pageDecoder) skipLists(row int) error {
+// levelsOf passes over the repetition levels of some rows, and returns the rows' number of entries.
+func (d *pageDecoder) levelsOf(rows int) (int, error) {
+	if d.nested.MaxRepetition == 0 {
+		return rows, nil
+	}
+	return d.repetition.skipRows(rows)
+}
+
+// skipNested moves on to a row of a nested column.
+func (d *pageDecoder) skipNested(row int) error {
 	if row == d.row {
 		return nil
 	}
-	levels, err := d.repetition.skipRows(row - d.row)
-	for levels > 0 && err == nil {
-		var level, n int
-		if level, n, err = d.definition.run(levels); level == presentElement {
-			d.value += n
-		}
-		levels -= n
+	levels, err := d.levelsOf(row - d.row)
+	if err != nil {
+		return err
 	}
-	d.row = row
+	values, err := d.definition.count(levels, d.nested.MaxDefinition)
+	d.row, d.value = row, d.value+values
 	return err
 }
 
-func (d *pageDecoder) decodeLists(dst *format.Column, from, to int) error {
-	err := d.skipLists(from)
-	for ; d.row < to && err == nil; d.row++ {
-		err = d.decodeList(dst)
+func (d *pageDecoder) decodeNested(dst *format.Column, from, to int) error {
+	if err := d.skipNested(from); err != nil {
+		return err
 	}
-	return err
-}
-
-// decodeList appends the next row of a list column.
-func (d *pageDecoder) decodeList(dst *format.Column) error {
-	levels, err := d.repetition.skipRows(1)
-	for first := true; levels > 0 && err == nil; first = false {
-		var level, n int
-		switch level, n, err = d.definition.run(levels); {
-		case err != nil:
-		case level == presentElement:
-			err, d.value = d.plain.decode(dst.Elems, d.value, n), d.value+n
-		case level == nullElement:
-			for range n {
-				dst.Elems.AppendNull()
-			}
-		case !first || levels > 1:
-			err = shard.Corruptf("a list that is null or empty has elements")
-		case level == nullList:
-			dst.AppendNull()
-			return nil
+	e, repetition := &d.entries, d.repetition
+	levels, err := d.levelsOf(to - from)
+	if err == nil && d.nested.MaxRepetition > 0 {
+		if e.Repetition, err = repetition.expand(e.Repetition[:0], levels); err == nil && e.Rows() != to-from {
+			err = errShortLevels
 		}
-		levels -= n
 	}
-	dst.Offsets = append(dst.Offsets, dst.Elems.Len())
-	return err
+	if err == nil {
+		e.Definition, err = d.definition.expand(e.Definition[:0], levels)
+	}
+	if err != nil {
+		return err
+	}
+	d.row = to
+	return d.nested.Assemble(dst, *e, func(leaf *format.Column, n int) error {
+		err := d.decodeValues(leaf, n)
+		d.value += n
+		return err
+	})
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
 // This file holds the PLAIN encoding, in both directions.
 
 var le = binary.LittleEndian
 
-// appendPlain encodes the values of rows [from, to) of a column that is no
-// list, leaving out the nulls.
+// appendPlain encodes the values of rows [from, to) of a flat column, leaving out the nulls.
 func appendPlain(dst []byte, c *format.Column, from, to int) []byte {
 	if c.Type == format.Bool {
 		bit := 0
@@ -56,19 +56,10 @@ func countNulls(c *format.Column, from, to int) int {
 	return bytes.Count(cast.Slice[byte](c.Nulls[from:to]), []byte{1})
 }
 
-// valuesOf returns the column and the rows that hold the values of rows [from, to): the
-// elements of a list column, and otherwise the same.
-func valuesOf(c *format.Column, from, to int) (_ *format.Column, first, end int) {
-	if c.Type.IsList() {
-		return c.Elems, c.Offsets[from], c.Offsets[to]
-	}
-	return c, from, to
-}
-
 // plainSize returns the encoded size of the values of rows [from, to), which are not bits.
 // It is given the storedWidth of their type.
 func plainSize(c *format.Column, stored, from, to int) int {
-	c, from, to = valuesOf(c, from, to)
+	c, from, to = dremel.Values(c, from, to)
 	n := to - from - countNulls(c, from, to)
 	if stored > 0 || n == 0 {
 		return n * stored

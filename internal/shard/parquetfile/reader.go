@@ -14,24 +14,26 @@ import (
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/checksum"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
 type reader struct {
 	file   *checksum.File
 	budget *cache.Budget
 	groups []int64
-	chunks [][]chunk // by column, then by row group
+	leaves dremel.Index
+	chunks [][]chunk // by leaf, then by row group
 }
 
 // chunk is what a reader keeps of a column chunk.
 type chunk struct {
-	index cache.Slot[pageIndex]
+	index  cache.Slot[pageIndex]
+	nested *dremel.Levels // nil for a flat column
 
 	start      int64
 	end        pageStart
 	encoding   uint8 // the [meta.Encoding] of its data pages
 	stored     uint8 // see physical
-	list       bool
 	compressed bool
 	hasNulls   bool
 	direct     bool // Its values, or their dictionary indexes, can be addressed in the file.
@@ -51,23 +53,25 @@ func Open(ctx context.Context, f *checksum.File, schema format.Schema, budget *c
 	if err != nil {
 		return nil, err
 	}
-	sameLeaf := func(a, b meta.SchemaElement) bool {
-		return a.Name == b.Name && a.Type == b.Type && a.ConvertedType == b.ConvertedType && a.Scale == b.Scale
+	sameElement := func(a, b meta.SchemaElement) bool {
+		return a.Name == b.Name && a.Type == b.Type && a.ConvertedType == b.ConvertedType && a.Scale == b.Scale &&
+			a.NumChildren.V == b.NumChildren.V
 	}
-	if !slices.EqualFunc(footer.Schema, schemaElements(schema), sameLeaf) {
+	want := newFileSchema(schema)
+	if !slices.EqualFunc(footer.Schema, want.elements, sameElement) {
 		return nil, shard.Corruptf("its columns are not those of the manifest")
 	}
-	r := &reader{file: f, budget: budget, groups: make([]int64, 1, len(footer.RowGroups)+1)}
+	r := &reader{file: f, budget: budget, leaves: dremel.NewIndex(schema), groups: make([]int64, 1, len(footer.RowGroups)+1)}
 	for i, rg := range footer.RowGroups {
-		if len(rg.Columns) != len(schema) || rg.NumRows <= 0 || rg.NumRows > math.MaxInt32 {
+		if len(rg.Columns) != len(want.leaves) || rg.NumRows <= 0 || rg.NumRows > math.MaxInt32 {
 			return nil, shard.Corruptf("row group %d has %d rows and %d columns", i, rg.NumRows, len(rg.Columns))
 		}
 		r.groups = append(r.groups, r.groups[i]+rg.NumRows)
 	}
-	for column, field := range schema {
+	for column := range want.leaves {
 		chunks := make([]chunk, len(footer.RowGroups))
 		for i, rg := range footer.RowGroups {
-			if err := chunks[i].init(&rg.Columns[column], field.Type, rg.NumRows); err != nil {
+			if err := chunks[i].init(&rg.Columns[column], &want.leaves[column], rg.NumRows); err != nil {
 				return nil, err
 			}
 		}
@@ -99,7 +103,7 @@ func readFooter(ctx context.Context, f *checksum.File) (*meta.FileMetaData, erro
 	return footer, nil
 }
 
-func (c *chunk) init(from *meta.ColumnChunk, t format.Type, rows int64) error {
+func (c *chunk) init(from *meta.ColumnChunk, l *leaf, rows int64) error {
 	m := &from.MetaData
 	if m.TotalCompressedSize < 0 || m.TotalCompressedSize > math.MaxUint32 {
 		return shard.Corruptf("a column chunk has %d bytes", m.TotalCompressedSize)
@@ -118,7 +122,9 @@ func (c *chunk) init(from *meta.ColumnChunk, t format.Type, rows int64) error {
 	}
 	c.start = cmp.Or(m.DictionaryPageOffset, m.DataPageOffset)
 	c.firstPage, c.end = uint32(m.DataPageOffset-c.start), pageStart{uint32(m.TotalCompressedSize), uint32(rows)}
-	c.stored, c.list = uint8(storedWidth(t)), t.IsList()
+	if c.stored = uint8(storedWidth(l.Type)); l.Type.IsNested() {
+		c.nested = l.levels
+	}
 	c.compressed, c.hasNulls = m.Codec == meta.Zstd, m.Statistics.NullCount != 0
 	c.levels = int32(min(max(m.NumValues, 0), math.MaxInt32))
 	c.indexStart, c.indexLength = from.OffsetIndexOffset, from.OffsetIndexLength
@@ -130,19 +136,22 @@ func (c *chunk) init(from *meta.ColumnChunk, t format.Type, rows int64) error {
 			return errBlockIndex
 		}
 	}
-	return c.checkEncoding(t)
+	return c.checkEncoding(l.Type)
 }
+
+// repeats reports whether the chunk's leaf lies in a list.
+func (c *chunk) repeats() bool { return c.nested != nil && c.nested.MaxRepetition > 0 }
 
 // checkEncoding checks that Sheaf writes the chunk's encoding for the type, and sets c.direct.
 func (c *chunk) checkEncoding(t format.Type) error {
-	encoding, known := meta.Encoding(c.encoding), !c.list && c.blockIndexLength == 0
+	encoding, known, flat := meta.Encoding(c.encoding), c.blockIndexLength == 0, c.nested == nil
 	switch encoding {
 	case meta.Plain:
-		c.direct, known = !c.compressed && known && c.stored > 0, true
+		c.direct, known = !c.compressed && known && flat && c.stored > 0, true
 	case meta.RLEDictionary:
-		c.direct, known = !c.compressed, known && t != format.Bool
+		c.direct, known = !c.compressed && flat, known && mayHaveDictionary(t)
 	default:
-		known = known && !t.IsFloat() && isVerbatim(t, int(c.stored)) && c.stored > 0
+		known = known && flat && !t.IsFloat() && isVerbatim(t, int(c.stored)) && c.stored > 0
 	}
 	if !known {
 		return shard.Unknownf("the encoding %v for a column of type %s", encoding, t)

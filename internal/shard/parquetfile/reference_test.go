@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -17,10 +18,12 @@ import (
 var shards = shardtest.Format{NewEncoder: newLatestEncoder, Open: Open, Reference: readWithParquetGo}
 
 func newLatestEncoder(schema format.Schema, profile format.Profile) shard.Encoder {
-	return NewEncoder(schema, profile, format.Version)
+	return NewEncoder(schema, profile, format.Version, nil)
 }
 
 func TestRoundTrip(t *testing.T) { shards.RoundTrip(t) }
+
+func TestNestedRoundTrip(t *testing.T) { shards.NestedRoundTrip(t) }
 
 func FuzzRead(f *testing.F) { shards.Fuzz(f) }
 
@@ -44,10 +47,12 @@ func readWithParquetGo(t *testing.T, file []byte, schema format.Schema) *format.
 				t.Fatal(err)
 			}
 			for _, row := range buf[:n] {
-				row.Range(func(column int, values []parquet.Value) bool {
-					appendCell(&b.Columns[column], values)
+				var leaves [][]parquet.Value
+				row.Range(func(_ int, values []parquet.Value) bool {
+					leaves = append(leaves, values)
 					return true
 				})
+				appendFields(b.Columns, leaves, 0, 0, false)
 			}
 		}
 		if err := rows.Close(); err != nil {
@@ -57,20 +62,48 @@ func readWithParquetGo(t *testing.T, file []byte, schema format.Schema) *format.
 	return b
 }
 
-func appendCell(c *format.Column, values []parquet.Value) {
-	switch level := values[0].DefinitionLevel(); {
-	case level == 0:
-		c.AppendNull()
-	case !c.Type.IsList():
-		appendScalar(c, values[0])
-	case level == 1:
-		c.EndRow()
-	default:
-		for _, v := range values {
-			appendScalar(c.Elems, v)
-		}
-		c.EndRow()
+// appendFields and appendCell are a plain twin of package dremel. They are given the
+// entries of one value in each of its leaves, and the levels of the value's parent.
+func appendFields(fields []format.Column, leaves [][]parquet.Value, defined, lists int, firstRequired bool) {
+	for i := range fields {
+		n := fields[i].Type.Leaves()
+		appendCell(&fields[i], leaves[:n], defined, lists, firstRequired && i == 0)
+		leaves = leaves[n:]
 	}
+}
+
+func appendCell(c *format.Column, leaves [][]parquet.Value, defined, lists int, required bool) {
+	if !required {
+		defined++
+	}
+	level := leaves[0][0].DefinitionLevel()
+	switch {
+	case level < defined:
+		c.AppendNull()
+		return
+	case !c.Type.IsNested():
+		appendScalar(c, leaves[0][0])
+		return
+	case c.Type.IsStruct():
+		appendFields(c.Children, leaves, defined, lists, false)
+	}
+	for rest := slices.Clone(leaves); c.Type.IsList() && level > defined && len(rest[0]) > 0; {
+		elem := make([][]parquet.Value, len(rest))
+		for i, values := range rest {
+			n := 1
+			for n < len(values) && values[n].RepetitionLevel() > lists+1 {
+				n++
+			}
+			elem[i], rest[i] = values[:n], values[n:]
+		}
+		if c.Type.IsMap() {
+			appendFields(c.Elems.Children, elem, defined+1, lists+1, true)
+			c.Elems.EndRow()
+		} else {
+			appendCell(c.Elems, elem, defined+1, lists+1, false)
+		}
+	}
+	c.EndRow()
 }
 
 func appendScalar(c *format.Column, v parquet.Value) {

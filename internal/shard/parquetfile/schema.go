@@ -8,19 +8,32 @@
 package parquetfile
 
 import (
+	"slices"
+
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
 const magic = "PAR1"
 
-// physical returns the Parquet type that stores the values of t, or of its
-// elements, and the bytes that one takes; 0 for bits and byte arrays.
+// valueType returns the type at the end of a branch; see package dremel.
+func valueType(t format.Type) format.Type {
+	for t.IsNested() {
+		if t = t.Elem(); t.IsStruct() {
+			t = t.Field(0).Type
+		}
+	}
+	return t
+}
+
+// physical returns the Parquet type that stores the values of a branch, and the
+// bytes that one takes; 0 for bits and byte arrays.
 func physical(t format.Type) (meta.Type, int) {
-	switch t = t.Elem(); {
+	switch t = valueType(t); {
 	case t == format.Bool:
 		return meta.Boolean, 0
 	case t == format.String || t == format.Binary:
@@ -43,38 +56,74 @@ func storedWidth(t format.Type) int {
 	return stored
 }
 
-// schemaElements returns the schema as the footer holds it. Every node is
-// optional, and lists have the standard three levels.
-func schemaElements(schema format.Schema) []meta.SchemaElement {
-	elements := []meta.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(schema)))}}
+// fileSchema is a schema as a Parquet file has it. Lists, tensors and maps have the
+// standard three levels, and every node is optional but for the keys of maps.
+type fileSchema struct {
+	elements []meta.SchemaElement
+	leaves   []leaf
+}
+
+// leaf is a column in Parquet's sense: each row group has one chunk of it.
+type leaf struct {
+	format.Field          // the name of the table's column, and the type of the branch
+	path         []string // in the file's schema
+	levels       *dremel.Levels
+}
+
+func newFileSchema(schema format.Schema) *fileSchema {
+	s := &fileSchema{elements: []meta.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(schema)))}}}
 	for _, f := range schema {
-		if !f.Type.IsList() {
-			elements = append(elements, leaf(f.Name, f.Type))
-			continue
+		branches := dremel.Leaves(f.Type)
+		s.add(f, meta.Optional, nil, nil, func(path []string, optional []bool) {
+			t := branches[0].Type
+			s.leaves = append(s.leaves, leaf{format.Field{Name: f.Name, Type: t}, slices.Clone(path), dremel.NewLevels(t, optional)})
+			branches = branches[1:]
+		})
+	}
+	return s
+}
+
+// add appends the elements of a field, and calls found for each of its leaves. The path
+// leads to the field's parent, and optional is as [dremel.NewLevels] takes it.
+func (s *fileSchema) add(
+	f format.Field, repetition meta.FieldRepetitionType, path []string, optional []bool, found func([]string, []bool),
+) {
+	path, optional = append(path, f.Name), append(optional, repetition == meta.Optional)
+	group := func(name string, repetition meta.FieldRepetitionType, children int) *meta.SchemaElement {
+		s.elements = append(s.elements, meta.SchemaElement{
+			Name: name, RepetitionType: thrift.New(repetition), NumChildren: thrift.New(int32(children)),
+		})
+		return &s.elements[len(s.elements)-1]
+	}
+	switch t := f.Type; {
+	case t.IsStruct():
+		group(f.Name, repetition, t.NumFields())
+		for _, field := range t.Fields() {
+			s.add(field, meta.Optional, path, optional, found)
 		}
-		elements = append(elements,
-			meta.SchemaElement{
-				Name: f.Name, RepetitionType: thrift.New(meta.Optional), NumChildren: thrift.New[int32](1),
-				ConvertedType: thrift.New(deprecated.List), LogicalType: meta.LogicalType{Value: &meta.ListType{}},
-			},
-			meta.SchemaElement{
-				Name: "list", RepetitionType: thrift.New(meta.Repeated), NumChildren: thrift.New[int32](1),
-			},
-			leaf("element", f.Type.Elem()))
+	case t.IsMap():
+		e := group(f.Name, repetition, 1)
+		e.ConvertedType, e.LogicalType.Value = thrift.New(deprecated.Map), &meta.MapType{}
+		group("key_value", meta.Repeated, 2)
+		path, optional = append(path, "key_value"), append(optional, false) // An entry is never null.
+		s.add(t.Elem().Field(0), meta.Required, path, optional, found)
+		s.add(t.Elem().Field(1), meta.Optional, path, optional, found)
+	case t.IsList():
+		e := group(f.Name, repetition, 1)
+		e.ConvertedType, e.LogicalType.Value = thrift.New(deprecated.List), &meta.ListType{}
+		group("list", meta.Repeated, 1)
+		s.add(format.Field{Name: "element", Type: t.Elem()}, meta.Optional, append(path, "list"), optional, found)
+	default:
+		e := valueElement(f.Name, t)
+		e.RepetitionType = thrift.New(repetition)
+		s.elements = append(s.elements, e)
+		found(path, optional)
 	}
-	return elements
 }
 
-func path(f format.Field) []string {
-	if f.Type.IsList() {
-		return []string{f.Name, "list", "element"}
-	}
-	return []string{f.Name}
-}
-
-func leaf(name string, t format.Type) meta.SchemaElement {
+func valueElement(name string, t format.Type) meta.SchemaElement {
 	stored, width := physical(t)
-	e := meta.SchemaElement{Name: name, Type: thrift.New(stored), RepetitionType: thrift.New(meta.Optional)}
+	e := meta.SchemaElement{Name: name, Type: thrift.New(stored)}
 	annotate := func(logical meta.LogicalTypeValue, converted deprecated.ConvertedType) {
 		e.LogicalType.Value, e.ConvertedType = logical, thrift.New(converted)
 	}

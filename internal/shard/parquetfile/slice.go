@@ -9,18 +9,22 @@ import (
 )
 
 func (r *reader) Slice(ctx context.Context, dst *format.Column, column int, from, to int64) error {
+	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error { return r.slice(ctx, dst, leaf, from, to) })
+}
+
+func (r *reader) slice(ctx context.Context, dst *format.Column, leaf int, from, to int64) error {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	s.gathering = false
 	if width := dst.Type.Width(); width > 0 {
 		dst.Data = slices.Grow(dst.Data, int(to-from)*width)
-	} else {
+	} else if !dst.Type.IsStruct() {
 		dst.Offsets = slices.Grow(dst.Offsets, int(to-from))
 	}
 	for group := 0; from < to; from = r.groups[group+1] {
 		group = shard.GroupOf(r.groups, from, group)
 		first, end := r.groups[group], min(to, r.groups[group+1])
-		if err := r.sliceChunk(ctx, s, dst, &r.chunks[column][group], int(from-first), int(end-first)); err != nil {
+		if err := r.sliceChunk(ctx, s, dst, &r.chunks[leaf][group], int(from-first), int(end-first)); err != nil {
 			return err
 		}
 	}

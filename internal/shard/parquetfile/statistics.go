@@ -19,7 +19,7 @@ const maxBoundBytes = 256
 func setBounds(s *meta.Statistics, c *format.Column) {
 	var least, greatest int
 	switch t := c.Type; {
-	case t.IsList() || t == format.Binary:
+	case t.IsNested() || t == format.Binary:
 		return
 	case t == format.String:
 		least, greatest = textExtremes(c)

@@ -111,6 +111,7 @@ func (f Format) Fuzz(fuzz *testing.F) {
 	schema := format.Schema{
 		{Name: "i", Type: format.Int16}, {Name: "s", Type: format.String}, {Name: "b", Type: format.Bool},
 		{Name: "l", Type: format.ListOf(format.String)}, {Name: "d", Type: format.ListOf(format.Float64)},
+		{Name: "m", Type: format.MapOf(format.String, format.TensorOf(format.Int8, 2))},
 	}
 	for i := range 6 {
 		fuzz.Add(f.Write(fuzz, formattest.Batch(rand.New(rand.NewPCG(uint64(i), 0)), schema, 24), Profiles[i%3], 16))
