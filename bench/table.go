@@ -33,7 +33,7 @@ func (s *session) tableCSV(rows int) (string, error) {
 	})
 }
 
-// convertTable runs the command, with a folder for the dataset that is new.
+// convertTable converts a .csv or .jsonl file, with a folder for the dataset that is new.
 func (s *session) convertTable(csv, dir string, flags ...string) (r result, err error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return r, err
@@ -41,7 +41,7 @@ func (s *session) convertTable(csv, dir string, flags ...string) (r result, err 
 	if err := warm(csv); err != nil {
 		return r, err
 	}
-	cmd := s.command(s.sheaf, append([]string{"convert", "csv", csv, "-o", dir}, flags...)...)
+	cmd := s.command(s.sheaf, append([]string{"convert", filepath.Ext(csv)[1:], csv, "-o", dir}, flags...)...)
 	start := time.Now()
 	if _, r.PeakBytes, err = capturePeak(cmd); err != nil {
 		return r, err

@@ -54,7 +54,7 @@ func (r *run) convert(ctx context.Context) error {
 	if err := p.recallSideIDs(ctx); err != nil {
 		return err
 	}
-	if key := slices.Index(r.job.Schema.Names(), r.draft.SortKey); key >= 0 {
+	if key, err := r.job.Schema.Lookup(r.draft.SortKey); err == nil {
 		p.sorter = extsort.New(extsort.Options{
 			Store: r.folder.Store, Dir: r.folder.Dir + "/sort",
 			Schema: r.job.Schema, Key: key, Memory: r.opts.Memory, Workers: r.sizes.Workers,

@@ -87,7 +87,7 @@ func (r *run) open(ctx context.Context, restarted bool) error {
 	}
 	r.draft, err = r.folder.Draft(format.Manifest{
 		Kind: job.Kind, Format: r.opts.Format, Profile: r.opts.Profile, SortKey: r.opts.SortBy, Options: options,
-		Table: format.Table{Schema: job.Schema},
+		Table: format.Table{Schema: job.Schema}, Features: job.Features,
 	}, job.Side, r.mode)
 	return err
 }

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 
 	"github.com/sheaf/sheaf/format"
@@ -52,6 +53,8 @@ type Job struct {
 
 	// Options goes into the manifest, for the views. An append must repeat it.
 	Options map[string]string
+	// Features goes into the manifest too; see [format.Manifest.Features].
+	Features map[string]json.RawMessage
 	// Settings holds every other setting that changes the rows, as a value that
 	// encoding/json can marshal. Only its digest is stored, to tell whether a run
 	// repeats an earlier one, so it should hold no paths.

@@ -19,7 +19,7 @@ type Tokenizer interface {
 
 // TokenizeOptions configures [Tokenize].
 type TokenizeOptions struct {
-	// Column names the string column to tokenize. A null counts as empty text.
+	// Column names the string column, or the path to one, to tokenize. A null counts as empty text.
 	Column    string
 	Tokenizer Tokenizer
 	// TokenizerName tells this tokenizer from others. It is stored in the manifest,
@@ -79,16 +79,16 @@ func (s *tokenizingSource) withoutTokens(base format.Manifest) (*format.Manifest
 // extend adds the token columns to the job's schema and to the rows of its tasks.
 func (s *tokenizingSource) extend(job *Job) error {
 	inner, tasks := job.Schema, job.Tasks
-	text, err := inner.Find(s.Column)
+	text, err := inner.Lookup(s.Column)
 	switch {
 	case err != nil:
 		return option.Errorf("{Column|tokenize}: %w", err)
-	case inner[text].Type != format.String:
-		return option.Errorf("{Column|tokenize} needs text, but column %q is %s", inner[text].Name, inner[text].Type)
-	case s.DropText && text != len(inner)-1:
-		return option.Errorf("column %q can be dropped only if it is the last; see {Columns}", inner[text].Name)
+	case text.Type != format.String:
+		return option.Errorf("{Column|tokenize} needs text, but column %q is %s", text.Name, text.Type)
+	case s.DropText && text.Field != inner[len(inner)-1]:
+		return option.Errorf("column %q can be dropped only if it is the last; see {Columns}", text.Name)
 	case s.DropText:
-		job.Schema, job.Settings = inner[:text], []any{job.Settings, "without the text"}
+		job.Schema, job.Settings = inner[:text.Column], []any{job.Settings, "without the text"}
 	}
 	for _, f := range tokenColumns {
 		if _, err := job.Schema.Find(f.Name); err == nil {
@@ -99,7 +99,7 @@ func (s *tokenizingSource) extend(job *Job) error {
 	job.Schema, job.unidentified = slices.Concat(job.Schema, tokenColumns), s.TokenizerName == ""
 	options := map[string]string{}
 	maps.Copy(options, job.Options)
-	options[kinds.TokenizeOption], options[kinds.TokenizerOption] = strings.ToLower(inner[text].Name), s.TokenizerName
+	options[kinds.TokenizeOption], options[kinds.TokenizerOption] = strings.ToLower(text.Name), s.TokenizerName
 	job.Options = options
 	job.Tasks = func(yield func(Task, error) bool) {
 		for task, err := range tasks {
@@ -117,12 +117,12 @@ func (s *tokenizingSource) extend(job *Job) error {
 	return nil
 }
 
-// addTokens adds the token columns to rows, whose text is in the given column.
-func (s *tokenizingSource) addTokens(rows *format.Batch, column int) {
+// addTokens adds the token columns to rows, whose text is at the given path.
+func (s *tokenizingSource) addTokens(rows *format.Batch, path format.Path) {
 	for _, f := range tokenColumns {
 		rows.AddColumn(f)
 	}
-	text, added := &rows.Columns[column], rows.Columns[len(rows.Columns)-len(tokenColumns):]
+	text, added := path.In(rows), rows.Columns[len(rows.Columns)-len(tokenColumns):]
 	// The tokenizer may keep the strings that it is given, so they are cut from a copy.
 	all := string(text.Data)
 	var ids []int32
@@ -132,6 +132,6 @@ func (s *tokenizingSource) addTokens(rows *format.Batch, column int) {
 		format.Append(&added[1], int32(len(ids)))
 	}
 	if s.DropText {
-		rows.Columns = slices.Delete(rows.Columns, column, column+1)
+		rows.Columns = slices.Delete(rows.Columns, path.Column, path.Column+1)
 	}
 }

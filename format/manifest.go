@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"math"
@@ -45,6 +46,9 @@ type Manifest struct {
 	SortKey string `json:"sort_key,omitempty"`
 	// Options holds the converter's settings that decide what the rows mean.
 	Options map[string]string `json:"options,omitempty"`
+	// Features holds, by column, what Hugging Face's datasets says of it beyond its
+	// type: that it is an Image, or a ClassLabel with these names. Shards repeat it.
+	Features map[string]json.RawMessage `json:"huggingface_features,omitempty"`
 	// Runs has an entry for the conversion and one for each append.
 	Runs []Run `json:"runs,omitempty"`
 

@@ -15,6 +15,7 @@ func unittest(t *testing.T, file string) {
 	t.Setenv("PATH", filepath.Dir(testenv.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("PYTHONPATH", testenv.Path(t, "cmd/python"))
 	t.Setenv("HF_HUB_OFFLINE", "1")
+	t.Setenv("SPARK_LOCAL_IP", "127.0.0.1")
 	t.Setenv("HF_HOME", t.TempDir())
 	t.Setenv("TESTDATA", testenv.Path(t, "testdata"))
 	testenv.Python(t, "-B", "-W", "error::ResourceWarning", testenv.Path(t, "interop/testdata/"+file))
@@ -23,5 +24,7 @@ func unittest(t *testing.T, file string) {
 func TestPythonLoader(t *testing.T) { unittest(t, "loader_tests.py") }
 
 func TestPythonPackage(t *testing.T) { unittest(t, "package_tests.py") }
+
+func TestNestedData(t *testing.T) { unittest(t, "nested_tests.py") }
 
 func TestOrderIsAsDocumented(t *testing.T) { unittest(t, "order_tests.py") }

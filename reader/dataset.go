@@ -42,6 +42,10 @@ type Options struct {
 	// several configurations, "CONFIG/SPLIT". A folder that has several splits does
 	// not open without it. "all" reads them as one table.
 	Subset string
+	// With names other datasets that have as many rows, such as scores that were computed
+	// elsewhere. Their columns come after this one's. A column that two have is a key:
+	// reading a row in which they differ is an error.
+	With []string
 	// Notice, if set, is told in one line of anything that Open finds odd in other
 	// tools' files, such as files that it leaves out or a type that it does not know.
 	Notice func(text string)
@@ -70,6 +74,7 @@ type Dataset struct {
 	table   *table
 	schema  format.Schema
 	columns []format.Path // where each column of schema is in the table
+	pair    *pairView     // set if the table is a pair
 
 	rowNanos atomic.Int64 // about how long reading a random row takes
 }
@@ -86,6 +91,7 @@ type sharedState struct {
 	main      *table
 	sides     map[string]*table
 	shards    *shard.Pool
+	beside    []*Dataset   // those of Options.With
 	busy      atomic.Int32 // goroutines that are reading
 
 	mu     sync.RWMutex // held for reading by each call, so that Close waits
@@ -124,13 +130,32 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 	if err := s.main.layout().Refusal(); err != nil && len(opts.Columns) == 0 && !opts.SkipUnsupported {
 		return nil, at(shown, err)
 	}
-	d, err := s.view(s.main, opts.Columns)
-	if err == nil && opts.Notice != nil {
+	d, err := s.viewWith(ctx, opts)
+	if err != nil {
+		return nil, errors.Join(err, (&Dataset{sharedState: s}).Close())
+	}
+	if opts.Notice != nil {
 		for _, text := range append(found.Notices, layout.Notices(d.schema)...) {
 			opts.Notice(shown + ": " + text)
 		}
 	}
-	return d, err
+	return d, nil
+}
+
+// viewWith opens the datasets of opts.With, and returns the view of opts.Columns.
+func (s *sharedState) viewWith(ctx context.Context, opts Options) (*Dataset, error) {
+	t := s.main
+	for _, location := range opts.With {
+		right, err := Open(ctx, location, Options{Notice: opts.Notice, Workers: opts.Workers, CacheSize: opts.CacheSize})
+		if err != nil {
+			return nil, option.Errorf("{With}: %w", err)
+		}
+		s.beside = append(s.beside, right)
+		if t, err = s.layBeside(t, right); err != nil {
+			return nil, err
+		}
+	}
+	return s.view(t, opts.Columns)
 }
 
 // at puts a location before an error that does not already begin with it.
@@ -157,7 +182,10 @@ func (s *sharedState) view(t *table, names []string) (*Dataset, error) {
 	for i, column := range columns {
 		d.schema[i] = column.Field
 	}
-	return d, nil
+	if t.pair != nil {
+		d.pair, err = s.viewOfPair(t, columns)
+	}
+	return d, err
 }
 
 // Select returns a view of the named columns or paths, which may be any that are
@@ -182,6 +210,7 @@ func (d *Dataset) Schema() format.Schema { return slices.Clone(d.schema) }
 
 // Manifest borrows the dataset's manifest, which must not be changed. For the view
 // of a side table, it describes that table alone, as a dataset of the kind "table".
+// Its schema includes the columns of [Options.With].
 func (d *Dataset) Manifest() *format.Manifest { return d.table.Manifest }
 
 // Location returns where the dataset was opened, for messages: a URL comes
@@ -198,7 +227,11 @@ func (d *Dataset) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
-	return d.shards.Close()
+	err := d.shards.Close()
+	for _, other := range d.beside {
+		err = errors.Join(err, other.Close())
+	}
+	return err
 }
 
 // begin starts a read, unless the dataset is closed. The caller must then call end.

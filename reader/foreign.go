@@ -31,6 +31,14 @@ func (d *Dataset) SlowShuffle(ctx context.Context) (why string, err error) {
 
 // slowPages returns what SlowReads does, and about the decoded size of the large pages.
 func (d *Dataset) slowPages(ctx context.Context) (why string, bytes float64, err error) {
+	if d.pair != nil {
+		for _, side := range d.pair.sides {
+			if side != nil && why == "" && err == nil {
+				why, bytes, err = side.slowPages(ctx)
+			}
+		}
+		return why, bytes, err
+	}
 	if d.table.Profile == format.Compact {
 		const usualRatio = 3
 		return "the compact profile has large pages", usualRatio * float64(d.table.Bytes()), nil

@@ -101,6 +101,7 @@ func TestFoldersFromOtherTools(t *testing.T) {
 		}
 		keyed struct{ V, K int32 }
 	)
+	union := files{"a.arrow": string(sourceFile(t, "../internal/shard/foreign/testdata/union.arrow"))}
 	one, two := valuesFile[int32](1), valuesFile[int32](2)
 	arrowFile, err := os.ReadFile("../internal/shard/foreign/testdata/kinds.arrow")
 	check(t, err)
@@ -130,10 +131,12 @@ func TestFoldersFromOtherTools(t *testing.T) {
 		"types that clash": {files: files{"a.parquet": one, "b.parquet": valuesFile("x")}, want: `column "V" is int32 in a.parquet but string in b.parquet`},
 		"nested columns": {
 			files: files{"a.parquet": parquetOf(nested{ID: 4})},
-			want:  `column "Inner" is a struct, column "Tags" is a map; choose among the others, as in Columns=ID`,
+			want:  "ID int32, Inner struct<A: int32>, Tags map<string, int32>: [4 map[A:0] []]",
 		},
-		"a nested column chosen":   {files: files{"a.parquet": parquetOf(nested{ID: 4})}, columns: []string{"tags"}, want: `not supported: column "Tags" is a map`},
-		"beside nested columns":    {files: files{"a.parquet": parquetOf(nested{ID: 4})}, columns: []string{"id"}, want: "ID int32: [4]"},
+		"a nested column chosen":   {files: files{"a.parquet": parquetOf(nested{ID: 4})}, columns: []string{"inner.a"}, want: "Inner.A int32: [0]"},
+		"a union":                  {files: union, want: `column "either" is a union; choose among the others, as in Columns=id`},
+		"a union chosen":           {files: union, columns: []string{"Either"}, want: `not supported: column "either" is a union`},
+		"beside a union":           {files: union, columns: []string{"id"}, want: "id int32: [4] [5]"},
 		"a file of no rows":        {files: files{"a.parquet": valuesFile[int32](), "b.parquet": two}, want: "V int32: [2]"},
 		"text that is not UTF-8":   {files: files{"a.parquet": valuesFile("caf\xe9")}, want: `the string "caf\xe9" is not UTF-8`},
 		"a file that is cut":       {files: files{"a.parquet": one, "b.parquet": two[:40]}, want: "b.parquet: damaged data: the Parquet file has no footer"},

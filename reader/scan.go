@@ -20,6 +20,10 @@ func (d *Dataset) Slice(ctx context.Context, from, to int64, dst *format.Batch) 
 	if from < 0 || to < from || to > d.Len() {
 		return d.outOfRange(fmt.Sprintf("rows %d up to %d are", from, to))
 	}
+	if d.pair != nil {
+		slice := func(side *Dataset, dst *format.Batch) error { return side.Slice(ctx, from, to, dst) }
+		return d.pair.read(dst, slice, func(i int) int64 { return from + int64(i) })
+	}
 	if err := d.begin(ctx); err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ type table struct {
 	starts []int64 // the first row of each shard, then the number of rows
 	slots  []shard.Slot
 	id     func() string
+	pair   *pair // If it is set, the shards are those of pair.left, and hold only its columns.
 }
 
 func newTable(m *format.Manifest) *table {
@@ -51,6 +52,9 @@ func (t *table) layout() *foreign.Layout {
 
 // withShard calls read with shard i of a table. Its error names the shard.
 func (s *sharedState) withShard(ctx context.Context, t *table, i int, read func(shard.Reader) error) error {
+	for t.pair != nil {
+		t = t.pair.left
+	}
 	entry := &t.Shards[i]
 	open := func(h *shard.Handle) error {
 		file, err := s.openFile(ctx, entry, false)

@@ -30,6 +30,10 @@ func (d *Dataset) Take(ctx context.Context, rows []int64, dst *format.Batch) err
 			return d.outOfRange(fmt.Sprint("row ", row, " is"))
 		}
 	}
+	if d.pair != nil {
+		take := func(side *Dataset, dst *format.Batch) error { return side.Take(ctx, rows, dst) }
+		return d.pair.read(dst, take, func(i int) int64 { return rows[i] })
+	}
 	if err := d.begin(ctx); err != nil {
 		return err
 	}

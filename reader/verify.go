@@ -42,6 +42,9 @@ func (d *Dataset) Verify(ctx context.Context) error {
 		}
 		faults = append(faults, found...)
 	}
+	for _, other := range d.beside {
+		faults = append(faults, other.Verify(ctx))
+	}
 	return errors.Join(append(faults, d.findStrays(ctx, tables)...)...)
 }
 

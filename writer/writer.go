@@ -8,6 +8,7 @@ package writer
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -37,6 +38,8 @@ type Options struct {
 	// append takes the dataset's.
 	Kind    string
 	Options map[string]string
+	// Features describes columns to Hugging Face's datasets; see [format.Manifest.Features].
+	Features map[string]json.RawMessage
 
 	// Append adds the rows to the dataset that is there, if any. It drops the
 	// dataset's sort key if the new rows break it.
@@ -104,7 +107,7 @@ func begin(ctx context.Context, folder *stage.Folder, mode stage.Mode, schema fo
 	}
 	draft, err := folder.Draft(format.Manifest{
 		Kind: opts.Kind, Format: opts.Format, Profile: opts.Profile, SortKey: opts.SortKey, Options: opts.Options,
-		Table: format.Table{Schema: schema},
+		Table: format.Table{Schema: schema}, Features: opts.Features,
 	}, opts.Side, mode)
 	if err != nil {
 		return nil, err

@@ -156,10 +156,10 @@ func TestBadOptionsLeaveNothing(t *testing.T) {
 		"workers is -2":            {Workers: -2},
 		"exclude each other":       {Append: true, Overwrite: true},
 		`no column "m"`:            {SortKey: "m"},
-		"is a list":                {SortKey: "N"},
+		"single values":                {SortKey: "N"},
 		`"../x" cannot name`:       {Side: map[string]format.Schema{"../x": numberSchema}},
 		`"staging" cannot name`:    {Side: map[string]format.Schema{"staging": numberSchema}},
-		"cannot be a list":         {Side: map[string]format.Schema{"maps": listSchema}},
+		"cannot be nested":         {Side: map[string]format.Schema{"maps": listSchema}},
 		"the schema has no column": {Side: map[string]format.Schema{"maps": nil}},
 	} {
 		dir := filepath.Join(t.TempDir(), "out")

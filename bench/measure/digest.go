@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"strings"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/reader"
@@ -16,6 +17,12 @@ func Digest(b *format.Batch) string {
 	crc := crc32.NewIEEE()
 	for i := range b.Columns {
 		c := &b.Columns[i]
+		if strings.Contains(c.Type.String(), "struct") { // Only Go reads these.
+			for row := range c.Len() {
+				fmt.Fprint(crc, c.Value(row))
+			}
+			continue
+		}
 		var nulls, lengths, values []byte
 		width := c.Type.Width()
 		for row := range c.Len() {

@@ -13,6 +13,7 @@ import time
 import zlib
 from pathlib import Path
 
+import PIL
 from PIL import Image
 
 
@@ -35,7 +36,7 @@ def decode(photos: list[Path], rounds: int) -> None:
     for data in files * rounds:
         Image.open(io.BytesIO(data)).load()
     seconds = (time.perf_counter() - start) / (rounds * len(files))
-    print(json.dumps({"seconds": seconds, "digest": str(digest), "version": Image.__version__}))
+    print(json.dumps({"seconds": seconds, "digest": str(digest), "version": PIL.__version__}))
 
 
 if __name__ == "__main__":

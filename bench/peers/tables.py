@@ -22,6 +22,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.dataset
+import pyarrow.json
 import pyarrow.parquet as pq
 
 WARM_SECONDS = 1.0
@@ -54,18 +55,24 @@ def convert(tool: str, level: str, source: str, out: str) -> dict[str, Any]:
     import duckdb
     import polars
 
+    is_json = source.endswith(".jsonl")
     start = time.perf_counter()
     if tool == "polars":
-        rows = polars.scan_csv(source, separator="|", quote_char=None)
+        rows = (
+            polars.scan_ndjson(source) if is_json else polars.scan_csv(source, separator="|", quote_char=None)
+        )
         rows.sink_parquet(out, compression="zstd", compression_level=int(level))
     elif tool == "DuckDB":
+        read = "read_json(?)" if is_json else "read_csv(?, delim='|', quote='')"
         duckdb.execute(
-            f"COPY (FROM read_csv(?, delim='|', quote='')) TO '{out}' "
+            f"COPY (FROM {read}) TO '{out}' "
             f"(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL {int(level)})",
             [source],
         )
     else:
-        table = pyarrow.csv.read_csv(source, parse_options=PIPES)
+        table = (
+            pyarrow.json.read_json(source) if is_json else pyarrow.csv.read_csv(source, parse_options=PIPES)
+        )
         pq.write_table(table, out, compression="zstd", compression_level=int(level), use_dictionary=False)
     return {"seconds": time.perf_counter() - start}
 

@@ -14,7 +14,7 @@ import (
 // aboutValues is part of the help of the commands that print rows.
 const aboutValues = `Binary is base64, and dates and times are ISO 8601. In JSON, NaN and the
 infinities are strings, and so is a decimal with a point and over 15 digits.
-In CSV a null is an empty cell, empty text is "" and a list is JSON.`
+In CSV a null is an empty cell, empty text is "" and a list or a struct is JSON.`
 
 func init() {
 	register(command{
@@ -27,6 +27,8 @@ sheaf cat molecules --limit 3
 sheaf cat molecules --emit arrow > molecules.arrows`,
 		setup: func(flags *pflag.FlagSet) action {
 			limit := flags.Int64("limit", 0, "stop after `N` rows")
+			var where string
+			whereVar(flags, &where)
 			out := outputFlags(flags)
 			return func(ctx context.Context, args []string) error {
 				if *limit < 0 {
@@ -35,18 +37,22 @@ sheaf cat molecules --emit arrow > molecules.arrows`,
 				if !flags.Changed("limit") {
 					*limit = math.MaxInt64
 				}
-				return cat(ctx, args[0], *limit, out)
+				return cat(ctx, args[0], where, *limit, out)
 			}
 		},
 	})
 }
 
-func cat(ctx context.Context, location string, limit int64, out *rowOutput) error {
+func cat(ctx context.Context, location, where string, limit int64, out *rowOutput) error {
 	ds, err := openDataset(ctx, location, out.columns)
 	if err != nil {
 		return err
 	}
 	defer ds.Close()
+	rows, err := selectRows(ds, where)
+	if err != nil {
+		return err
+	}
 	w, err := out.open(ds.Schema())
 	if err != nil {
 		return err
@@ -54,7 +60,7 @@ func cat(ctx context.Context, location string, limit int64, out *rowOutput) erro
 	if limit == 0 {
 		return w.Close()
 	}
-	return emit.All(w, firstRows(ds.Scan(ctx), limit))
+	return emit.All(w, firstRows(rows.Scan(ctx), limit))
 }
 
 // firstRows ends a sequence of batches after limit rows.

@@ -45,7 +45,7 @@ var commands = map[string]*command{}
 func register(c command) { commands[c.name] = &c }
 
 // helpOrder lists the commands in the order in which people meet them.
-var helpOrder = strings.Fields(`convert csv raw files images midi parquet commit index
+var helpOrder = strings.Fields(`convert csv jsonl tar raw files images midi parquet commit index
 	info get cat sample merge export verify preview completion`)
 
 // members returns the commands of a group. The top level is the group "".

@@ -31,55 +31,22 @@ sheaf convert csv testdata/molecules.csv -o names --tokenize name --tokenizer te
 func setupConvertCSV(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
 	opts := csv.Options{Types: map[string]format.Type{}, Fill: map[string]string{}}
 	flags.StringSliceVar(&opts.Columns, "columns", nil, "keep only the columns `A,B`, in that order")
-	flags.Func("types", "give types as `NAME=TYPE,...`; a TYPE alone, such as string, is for all other columns",
-		func(value string) error { return parseTypes(&opts, value) })
+	typesVar(flags, opts.Types, &opts.DefaultType)
 	flags.Func("fill", "`NAME=VALUE` puts VALUE in the column's null and empty cells; repeat it for more columns",
 		func(value string) error { return parseFill(opts.Fill, value) })
-	flags.Int64Var(&opts.Limit, "limit", 0, "convert only the first `N` rows")
+	checkLimit := limitVar(flags, &opts.Limit)
 	heading(flags, "Rows and columns")
 	loadTokenizer := tokenizeFlags(flags)
 	dialectFlags(flags, &opts.Dialect)
 
 	return func(inputs []string) (convert.Source, error) {
-		if flags.Changed("limit") && opts.Limit < 1 {
-			return nil, usagef("--limit must be at least 1")
-		}
 		tokens, err := loadTokenizer()
 		if err != nil {
 			return nil, err
 		}
 		opts.Tokenize, opts.Tokenizer, opts.TokenizerName = tokens.Column, tokens.Tokenizer, tokens.TokenizerName
-		if err := opts.Validate(); err != nil {
-			return nil, usagef("%w", err)
-		}
-		return csv.New(inputs, opts), nil
+		return csv.New(inputs, opts), checkLimit(opts.Validate)
 	}
-}
-
-// parseTypes reads a list such as "string,id=int32,price=decimal(9,2)". Names and
-// types may hold commas, so an entry ends at the first comma that follows a type.
-func parseTypes(opts *csv.Options, list string) (err error) {
-	start := 0
-	for end := range len(list) + 1 {
-		if end < len(list) && list[end] != ',' {
-			continue
-		}
-		entry := list[start:end]
-		equals := strings.LastIndexByte(entry, '=')
-		var t format.Type
-		if t, err = format.ParseType(entry[equals+1:]); err != nil {
-			if equals >= 0 && !strings.ContainsAny(entry[equals:], "(<") {
-				return err
-			}
-			continue
-		}
-		if start = end + 1; equals < 0 {
-			opts.DefaultType = t
-		} else {
-			opts.Types[entry[:equals]] = t
-		}
-	}
-	return err
 }
 
 // parseFill reads "a=1", or "a=1,b=2". A comma that no name follows is part of the value.

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/convert/csv"
 	"github.com/sheaf/sheaf/convert/files"
 	"github.com/sheaf/sheaf/format"
 )
@@ -29,9 +28,8 @@ func setupConvertFiles(flags *pflag.FlagSet) func([]string) (convert.Source, err
 	lists := flags.StringArray("list", nil, "store the files that the table `LIST.csv` names; may be repeated")
 	listFlags := newFlagSet()
 	listFlags.StringVar(&opts.PathColumn, "path-column", "", "the list's column `COL` of paths (default the first)")
-	types := csv.Options{Types: map[string]format.Type{}}
-	listFlags.Func("types", "give the list's columns types, as `NAME=TYPE,...`; a TYPE alone is for all others",
-		func(value string) error { return parseTypes(&types, value) })
+	opts.Types = map[string]format.Type{}
+	typesVar(listFlags, opts.Types, &opts.DefaultType)
 	dialectFlags(listFlags, &opts.Dialect)
 	listFlags.VisitAll(flags.AddFlag)
 	return func(inputs []string) (source convert.Source, err error) {
@@ -51,7 +49,6 @@ func setupConvertFiles(flags *pflag.FlagSet) func([]string) (convert.Source, err
 		case len(inputs) == 1:
 			opts.Root = inputs[0]
 		}
-		opts.Types, opts.DefaultType = types.Types, types.DefaultType
 		return files.New(*lists, opts), nil
 	}
 }

@@ -16,19 +16,20 @@ keeps its kind and its side tables. Columns are matched by name, and the keys of
 key=value folders become columns. Timestamps that have nanoseconds become text.`,
 		examples: `sheaf convert parquet testdata/orders -o orders
 # The same rows, as small as they get.
-sheaf convert parquet orders -o archive --profile compact`,
+sheaf convert parquet orders -o archive --profile compact
+# A saved selection.
+sheaf convert parquet orders -o first --where 'id in (1, 2, 3)'`,
 		setup: func(flags *pflag.FlagSet) func([]string) (convert.Source, error) {
 			var opts parquet.Options
 			flags.StringSliceVar(&opts.Columns, "columns", nil, "keep only the columns `A,B`, in that order")
+			whereVar(flags, &opts.Where)
 			subsetVar(flags, &opts.Subset)
+			withVar(flags, &opts.With)
+			flags.StringVar(&opts.Like, "like", "", "take the kind and side tables from `DIR`, of which INPUT is an edited copy")
 			heading(flags, "Input")
-			loadTokenizer := tokenizeFlags(flags)
+			tokenized := tokenizedSource(flags, &opts.Columns)
 			return func(inputs []string) (convert.Source, error) {
-				tokens, err := loadTokenizer()
-				if tokens.Tokenizer == nil {
-					return parquet.New(inputs, opts), err
-				}
-				return convert.Tokenize(parquet.New(inputs, opts), tokens), nil
+				return tokenized(func() convert.Source { return parquet.New(inputs, opts) })
 			}
 		},
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader"
+	"github.com/sheaf/sheaf/reader/export"
 )
 
 // datasetReaders lists the commands that read datasets, and so have the flags of [withReadFlags].
@@ -22,6 +23,7 @@ func withReadFlags(flags *pflag.FlagSet, act action) action {
 	opts := reader.Options{Notice: func(text string) { notice("%s", text) }}
 	heading(flags, "Flags")
 	subsetVar(flags, &opts.Subset)
+	withVar(flags, &opts.With)
 	cacheVar(flags, &opts.CacheSize, "cache-size", 0,
 		"keep this much of each dataset's indexes, dictionaries and large pages (default 256MiB)")
 	heading(flags, "Reading")
@@ -39,6 +41,22 @@ func readOptions(ctx context.Context) reader.Options {
 // subsetVar defines --subset, which convert parquet has too.
 func subsetVar(flags *pflag.FlagSet, p *string) {
 	flags.StringVar(p, "subset", "", "read the split `NAME` of a Hugging Face folder, or CONFIG/SPLIT, or all")
+}
+
+func withVar(flags *pflag.FlagSet, p *[]string) {
+	flags.StringSliceVar(p, "with", nil, "add the columns of the dataset `DIR`, which has the same rows; shared columns must agree")
+}
+
+func whereVar(flags *pflag.FlagSet, p *string) {
+	flags.StringVar(p, "where", "", "keep the rows that pass `EXPR`, as in \"mass < 500 and set in ('train', 'val')\"")
+}
+
+// selectRows returns the rows of ds that pass an expression, or all if that is empty.
+func selectRows(ds *reader.Dataset, expr string) (export.Rows, error) {
+	if expr == "" {
+		return ds, nil
+	}
+	return ds.Where(expr)
 }
 
 // openDataset opens the named columns of a dataset, or all if none are named.
@@ -59,8 +77,16 @@ func openReadable(ctx context.Context, location string, columns []string) (*read
 // openDatasets opens all the datasets or none.
 func openDatasets(ctx context.Context, locations, columns []string) ([]*reader.Dataset, error) {
 	var datasets []*reader.Dataset
-	for _, location := range locations {
-		ds, err := openDataset(ctx, location, columns)
+	opts := readOptions(ctx)
+	with := opts.With
+	if len(locations) > 1 && len(with) > 0 && len(with) != len(locations) {
+		return nil, usagef("with %d datasets, give --with once for each, in their order", len(locations))
+	}
+	for i, location := range locations {
+		if opts.Columns = columns; len(with) == len(locations) {
+			opts.With = with[i : i+1]
+		}
+		ds, err := reader.Open(ctx, location, opts)
 		if err != nil {
 			closeDatasets(datasets)
 			return nil, err

@@ -125,15 +125,19 @@ func refuseOutputInside(location, out string) error {
 	return err
 }
 
-// intoFile writes the one file of an export, and reports its rows under the given noun.
+// intoFile writes the one file of an export, and reports the count that write returns under the given noun.
 // If out is a folder, the file is put in it under the dataset's name and the extension.
-func intoFile(ds *reader.Dataset, out, extension, noun string, write func(w io.Writer, path string) error) error {
+func intoFile(ds *reader.Dataset, out, extension, noun string, write func(w io.Writer, path string) (int64, error)) error {
 	if info, err := os.Stat(out); err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1]) {
 		out = filepath.Join(out, datasetName(ds.Location())+extension)
 	}
-	err := exportdir.Write(out, func(w io.Writer) error { return write(w, out) })
+	var count int64
+	err := exportdir.Write(out, func(w io.Writer) (err error) {
+		count, err = write(w, out)
+		return err
+	})
 	if err == nil {
-		notice("wrote %s to %s", humanize.Count(ds.Len(), noun), out)
+		notice("wrote %s to %s", humanize.Count(count, noun), out)
 	}
 	return err
 }

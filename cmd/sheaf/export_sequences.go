@@ -52,8 +52,8 @@ func setupExportMIDI(flags *pflag.FlagSet) exportFunc {
 		if out == "-" {
 			return export.MIDIText(ctx, ds, stdout)
 		}
-		return intoFile(ds, out, ".txt", "piece", func(w io.Writer, _ string) error {
-			return export.MIDIText(ctx, ds, w)
+		return intoFile(ds, out, ".txt", "piece", func(w io.Writer, _ string) (int64, error) {
+			return ds.Len(), export.MIDIText(ctx, ds, w)
 		})
 	}
 }

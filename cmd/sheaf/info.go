@@ -49,6 +49,7 @@ type description struct {
 	Version     int                         `json:"format_version"`
 	Profile     format.Profile              `json:"profile,omitempty"`
 	SortKey     string                      `json:"sort_key,omitempty"`
+	Classes     map[string][]string         `json:"class_names,omitempty"`
 	Seconds     *float64                    `json:"duration,omitempty"`
 	Options     map[string]string           `json:"options,omitempty"`
 	Side        map[string]tableDescription `json:"side_tables,omitempty"`
@@ -88,7 +89,12 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	d := description{
 		Kind: m.Kind, Format: m.Format, tableDescription: describeTable(m.Table), Version: m.Version,
 		Profile: m.Profile, SortKey: m.SortKey, Options: m.Options, Side: map[string]tableDescription{},
-		Unsupported: m.Unsupported, OpenWith: openWith,
+		Unsupported: m.Unsupported, OpenWith: openWith, Classes: map[string][]string{},
+	}
+	for column, feature := range m.Features {
+		var parsed any
+		_ = json.Unmarshal(feature, &parsed) // The manifest that holds it was parsed.
+		d.addClasses(column, parsed)
 	}
 	for name, side := range m.Side {
 		d.Side[name] = describeTable(side)
@@ -112,6 +118,26 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(d)
+}
+
+// addClasses records the names of each ClassLabel in one of Hugging Face's features.
+func (d *description) addClasses(path string, feature any) {
+	if list, ok := feature.([]any); ok && len(list) == 1 {
+		d.addClasses(path, list[0])
+	}
+	members, _ := feature.(map[string]any)
+	switch members["_type"].(type) {
+	case string:
+		names, _ := members["names"].([]any)
+		for _, name := range names {
+			d.Classes[path] = append(d.Classes[path], fmt.Sprint(name))
+		}
+		d.addClasses(path, members["feature"])
+	default: // a struct
+		for name, field := range members {
+			d.addClasses(path+"."+name, field)
+		}
+	}
 }
 
 // noticeLostShards warns if a local folder lacks a shard of its manifest, as after
@@ -163,6 +189,17 @@ func (d description) text(location, repack string) string {
 	}
 	for _, c := range d.Unsupported {
 		entry(c.Name, "cannot be read: it "+c.Reason)
+	}
+	if len(d.Classes) > 0 {
+		fmt.Fprintln(w, "\nClasses, numbered from 0")
+	}
+	for _, column := range slices.Sorted(maps.Keys(d.Classes)) {
+		const most = 20
+		names := d.Classes[column]
+		if len(names) > most {
+			names = append(names[:most:most], fmt.Sprintf("and %d more, which --json lists", len(names)-most))
+		}
+		entry(column, strings.Join(names, ", "))
 	}
 	if len(d.Options) > 0 {
 		fmt.Fprintln(w, "\nConverted with")

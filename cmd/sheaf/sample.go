@@ -85,9 +85,9 @@ func (s *sampler) run(ctx context.Context, locations []string) error {
 		return err
 	}
 	stored := datasets[0].Manifest().Schema
-	if i, err := stored.Find(s.opts.Length); err == nil && stored[i].Type.IsFloat() && s.opts.LengthUnit == 0 {
+	if length, err := stored.Lookup(s.opts.Length); err == nil && length.Type.IsFloat() && s.opts.LengthUnit == 0 {
 		notice("each %q is rounded up to a whole number, so a clip of 0.1 seconds counts as 1; "+
-			"--length-unit 0.01 counts finer, and --length-unit 1 keeps this order", stored[i].Name)
+			"--length-unit 0.01 counts finer, and --length-unit 1 keeps this order", length.Name)
 	}
 	isFirstPart := s.part == "" || strings.HasPrefix(s.part, "0/") // It speaks for a loader's other workers.
 	if isFirstPart && !s.describe && !s.opts.NoShuffle && s.opts.MergeBy == "" {

@@ -44,7 +44,7 @@ func setupSample(flags *pflag.FlagSet) action {
 	flags.BoolVar(&o.Reverse, "reverse", false, "with --merge-by, start at the largest key")
 	heading(flags, "Order")
 
-	flags.StringVar(&o.Where, "where", "", "keep the rows that pass `EXPR`, as in \"mass < 500 and set = 'train'\"")
+	whereVar(flags, &o.Where)
 	choiceVar(flags, &o.Split, "split", "", "keep one side of a seeded split", sample.Train, sample.Val)
 	flags.Float64Var(&o.ValFraction, "val-fraction", 0, "the share `F` of rows on the val side")
 	flags.Var((*seedValue)(&s.splitSeed), "split-seed", "split by the seed `S`, whatever --seed is")

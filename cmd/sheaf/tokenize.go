@@ -3,12 +3,33 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/format/sentencepiece"
 )
+
+// tokenizedSource defines the same flags as [tokenizeFlags]. It returns what makes a source
+// and tokenizes it if they ask for that. The text is read even if it is not among the columns.
+func tokenizedSource(flags *pflag.FlagSet, columns *[]string) func(func() convert.Source) (convert.Source, error) {
+	load := tokenizeFlags(flags)
+	return func(newSource func() convert.Source) (convert.Source, error) {
+		opts, err := load()
+		if opts.Tokenizer == nil {
+			return newSource(), err
+		}
+		holdsText := func(name string) bool {
+			return strings.HasPrefix(strings.ToLower(opts.Column)+".", strings.ToLower(name)+".")
+		}
+		if opts.DropText = len(*columns) > 0 && !slices.ContainsFunc(*columns, holdsText); opts.DropText {
+			*columns = append(*columns, opts.Column)
+		}
+		return convert.Tokenize(newSource(), opts), nil
+	}
+}
 
 // tokenizeFlags defines the flags of a converter that can tokenize. It returns what
 // loads the tokenizer; the options' Tokenizer is nil if none was asked for.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
@@ -13,8 +14,8 @@ import (
 	"github.com/sheaf/sheaf/writer"
 )
 
-// Write stores the rows of a run at location. It sets the SortKey, Kind, Options
-// and Side of opts itself.
+// Write stores the rows of a run at location. It sets the SortKey, Kind, Options,
+// Features and Side of opts itself.
 //
 // The result has a sort key unless the run is reversed or leaves out the key's
 // column. If the run has all columns, the result has the rows of the datasets'
@@ -22,22 +23,24 @@ import (
 // converter's settings. Otherwise it is a plain table.
 func Write(ctx context.Context, run *merge.Run, location string, opts writer.Options) error {
 	datasets := run.Datasets()
-	opts.SortKey, opts.Kind, opts.Options, opts.Side = "", "", nil, nil
-	if !run.Reversed() && slices.Contains(run.Schema(), run.Key()) {
+	opts.SortKey, opts.Kind, opts.Options, opts.Features, opts.Side = "", "", nil, nil, nil
+	if _, err := run.Schema().Lookup(run.Key().Name); err == nil && !run.Reversed() {
 		opts.SortKey = run.Key().Name
 	}
-	if first := datasets[0].Manifest(); len(run.Schema()) == len(first.Schema) {
+	if first := datasets[0].Manifest(); len(run.Schema()) == len(first.Schema) &&
+		!slices.ContainsFunc(first.Schema, func(f format.Field) bool { return !slices.Contains(run.Schema(), f) }) {
 		opts.Side = map[string]format.Schema{}
 		agree := true
 		for _, ds := range datasets {
 			m := ds.Manifest()
-			agree = agree && m.Kind == first.Kind && maps.Equal(m.Options, first.Options)
+			agree = agree && m.Kind == first.Kind && maps.Equal(m.Options, first.Options) &&
+				reflect.DeepEqual(m.Features, first.Features)
 			for name, side := range m.Side {
 				opts.Side[name] = side.Schema
 			}
 		}
 		if agree {
-			opts.Kind, opts.Options = first.Kind, first.Options
+			opts.Kind, opts.Options, opts.Features = first.Kind, first.Options, first.Features
 		}
 	}
 

@@ -8,6 +8,7 @@ package parquet
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,13 +21,21 @@ import (
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/shard/foreign"
+	"github.com/sheaf/sheaf/reader"
 )
 
 // Options configures a conversion. The zero value takes all columns.
 type Options struct {
-	// Columns names the columns to keep, in order. It is needed if the inputs
-	// have a column that Sheaf cannot hold, such as a struct.
+	// Columns names the columns or paths to keep, in order. It is needed if the inputs
+	// have a column that Sheaf cannot hold, such as a union.
 	Columns []string
+	// Where keeps the rows that pass an expression, which is as for sample.Options.Where.
+	Where string
+	// With names datasets whose columns are added to those of the one input; see [reader.Options.With].
+	With []string `json:"-"` // A run's digest covers their files.
+	// Like names the dataset that the inputs were made from by another tool, which
+	// dropped rows or added columns. The result gets its kind, its settings and its side tables.
+	Like string
 	// Subset names one split of the inputs that are Hugging Face folders, as "train" or,
 	// where they have several configurations, "CONFIG/SPLIT". "all" takes every split.
 	Subset string `json:"-"` // It only chooses among the input files, which a run's digest covers.
@@ -55,47 +64,83 @@ func (s parquetSource) Open(ctx context.Context, req convert.Request) (*convert.
 		}
 		inputs, main.files = append(inputs, in), append(main.files, in.Files...)
 	}
-	layout, err := main.survey(ctx, req)
-	if err != nil {
+	if err := main.survey(ctx, req); err != nil {
 		return nil, err
 	}
-	if main.schema, err = choose(layout, s.opts.Columns); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.paths[0], err)
+	job := &convert.Job{Kind: "table", Settings: s.opts}
+	err := s.openWith(ctx, req, job, main)
+	if err == nil {
+		err = s.describe(ctx, req, job, inputs, main)
 	}
-	noticeColumns(layout, main.schema, req.Notice)
-	job := &convert.Job{Kind: "table", Schema: distinctNames(main.schema, req.Notice), Settings: s.opts}
-	if req.Base != nil {
-		main.fit(job, req.Base.Schema, layout.Void)
-	}
-	if m := inputs[0].Manifest; len(inputs) == 1 && m != nil && slices.Contains(job.Schema.Names(), m.SortKey) {
-		job.SortKey = m.SortKey
-	}
-	tables := []*table{main}
-	if m := commonKind(inputs, main.schema, req.Notice); m != nil {
-		job.Kind, job.Options, job.Side = m.Kind, m.Options, map[string]format.Schema{}
-		for _, name := range slices.Sorted(maps.Keys(m.Side)) {
-			side := &table{side: name, schema: m.Side[name].Schema}
-			for _, in := range inputs {
-				side.files = append(side.files, in.entries(in.Manifest.Side[name])...)
-			}
-			if _, err := side.survey(ctx, req); err != nil {
-				return nil, err
-			}
-			job.Side[name], tables = side.schema, append(tables, side)
-		}
-	}
-	if req.Base != nil && isPlainTable(req.Base.Kind) && isPlainTable(job.Kind) {
-		job.Kind = req.Base.Kind
-	}
-	if err := s.recordUnits(job, main.schema, layout.Units, inputs); err != nil {
+	if err != nil && main.with != nil {
+		return nil, errors.Join(err, main.with.Close())
+	} else if err != nil {
 		return nil, err
 	}
-	addTasks(job, tables, req.SkipErrors)
 	return job, nil
 }
 
-// isPlainTable reports whether a kind only says where a table's rows came from.
-func isPlainTable(kind string) bool { return kind == "table" || kind == "csv" }
+// openWith lays the columns of Options.With beside those of main.
+func (s parquetSource) openWith(ctx context.Context, req convert.Request, job *convert.Job, main *table) (err error) {
+	if len(s.opts.With) == 0 {
+		return nil
+	}
+	if len(s.paths) > 1 {
+		return option.Errorf("{With} needs one input, not %d; put them in one folder", len(s.paths))
+	}
+	for _, path := range s.opts.With {
+		in, err := findInput(ctx, req, path, "")
+		if err != nil {
+			return option.Errorf("{With %s}: %w", humanize.Location(path), err)
+		}
+		for _, e := range in.Files {
+			job.Inputs = append(job.Inputs, convert.Input{Path: localPath(e)})
+		}
+	}
+	main.with, err = reader.Open(ctx, s.paths[0], reader.Options{With: s.opts.With, Subset: s.opts.Subset, SkipUnsupported: true})
+	if err == nil {
+		main.layout.Schema, main.layout.Features = main.with.Schema(), main.with.Manifest().Features
+	}
+	return err
+}
+
+// describe completes the job.
+func (s parquetSource) describe(ctx context.Context, req convert.Request, job *convert.Job, inputs []input, main *table) error {
+	if err := main.choose(s.opts.Columns); err != nil {
+		return fmt.Errorf("%s: %w", s.paths[0], err)
+	}
+	noticeColumns(main.layout, main.chosen(), req.Notice)
+	originals, err := s.originals(ctx, req, inputs, main)
+	if err != nil {
+		return err
+	}
+	if job.Schema = distinctNames(main.chosen(), req.Notice); req.Base != nil {
+		main.fit(job, req.Base.Schema)
+	}
+	if s.opts.Where != "" {
+		if err := main.setFilter(s.opts.Where); err != nil {
+			return err
+		}
+	}
+	if m := inputs[0].Manifest; len(inputs) == 1 && m != nil {
+		job.SortKey = m.SortKey
+	}
+	sides, err := keepKind(ctx, req, job, originals)
+	if err != nil {
+		return err
+	}
+	if req.Base != nil && kinds.IsPlain(req.Base.Kind) && kinds.IsPlain(job.Kind) {
+		job.Kind = req.Base.Kind
+	}
+	job.Features = map[string]json.RawMessage{}
+	for i, c := range main.columns {
+		if feature, ok := main.layout.Features[c.Name]; ok {
+			job.Features[job.Schema[i].Name] = feature
+		}
+	}
+	addTasks(job, append([]*table{main}, sides...), req.SkipErrors)
+	return s.recordUnits(job, main.chosen(), main.layout.Units, inputs)
+}
 
 // noticeColumns tells of the chosen columns that lose something in the conversion.
 func noticeColumns(layout *foreign.Layout, chosen format.Schema, notice func(string)) {
@@ -103,17 +148,10 @@ func noticeColumns(layout *foreign.Layout, chosen format.Schema, notice func(str
 		notice(text)
 	}
 	for _, name := range chosen.Names() {
-		if slices.Contains(layout.AsText, name) {
-			notice(fmt.Sprintf("column %q is kept as text, because its timestamps have digits past microseconds", name))
-		}
-		if classes := layout.Classes[name]; len(classes) > 0 {
-			const most = 10
-			list := strings.Join(classes[:min(len(classes), most)], ", ")
-			if len(classes) > most {
-				list += ", ..."
+		for _, path := range layout.AsText {
+			if strings.HasPrefix(path+".", name+".") {
+				notice(fmt.Sprintf("column %q is kept as text, because its timestamps have digits past microseconds", path))
 			}
-			notice(fmt.Sprintf("column %q is a ClassLabel: its numbers are kept and its class names are left out; "+
-				"from 0 they are %s", name, list))
 		}
 	}
 }
@@ -146,56 +184,6 @@ func (s parquetSource) recordUnits(
 	return nil
 }
 
-// table is the files of the main table or of a side table.
-type table struct {
-	side    string
-	schema  format.Schema // under the names that the files use
-	files   []*foreign.Entry
-	skipped map[*foreign.Entry]error
-}
-
-func (t *table) survey(ctx context.Context, req convert.Request) (*foreign.Layout, error) {
-	t.skipped = map[*foreign.Entry]error{}
-	skip := func(e *foreign.Entry, err error) bool {
-		t.skipped[e] = err
-		return req.SkipErrors && t.side == "" && isBadInput(err) && len(t.skipped) < len(t.files)
-	}
-	return foreign.Survey(ctx, t.files, foreign.SurveyOptions{Workers: req.Workers, Thorough: true, Skip: skip})
-}
-
-func isBadInput(err error) bool {
-	return errors.Is(err, format.ErrCorrupt) || errors.Is(err, format.ErrUnsupported)
-}
-
-// fit gives the table the order and types of the dataset that it is appended to,
-// if it has the same columns and those types hold its values. A void column, which has
-// only nulls, fits any type.
-func (t *table) fit(job *convert.Job, base format.Schema, void []string) {
-	fitted, names := slices.Clone(base), job.Schema.Names()
-	for i, f := range base {
-		j := slices.Index(names, f.Name)
-		if j < 0 || len(base) != len(names) {
-			return
-		}
-		if own := t.schema[j]; !foreign.Holds(f.Type, own.Type) && !slices.Contains(void, own.Name) {
-			return
-		}
-		fitted[i].Name = t.schema[j].Name
-	}
-	t.schema, job.Schema = fitted, base
-}
-
-func choose(layout *foreign.Layout, columns []string) (schema format.Schema, err error) {
-	if len(columns) == 0 {
-		return layout.Schema, layout.Refusal()
-	}
-	paths, err := layout.Choose(columns)
-	for _, p := range paths {
-		schema = append(schema, p.Field)
-	}
-	return schema, err
-}
-
 // distinctNames renames the columns that differ from an earlier one only in
 // letter case, which Spark ignores.
 func distinctNames(schema format.Schema, notice func(string)) format.Schema {
@@ -217,30 +205,4 @@ func distinctNames(schema format.Schema, notice func(string)) format.Schema {
 			f.Name, schema[i].Name))
 	}
 	return schema
-}
-
-// commonKind returns the first input's manifest, if all inputs are datasets of
-// its kind with its settings and all their columns are kept.
-func commonKind(inputs []input, schema format.Schema, notice func(string)) *format.Manifest {
-	first := inputs[0].Manifest
-	sameSchema := func(a, b format.Table) bool { return a.Schema.Equal(b.Schema) }
-	differs := func(in input) bool {
-		m := in.Manifest
-		return m == nil || m.Kind != first.Kind || !m.Schema.Equal(schema) ||
-			!maps.Equal(m.Options, first.Options) || !maps.EqualFunc(m.Side, first.Side, sameSchema)
-	}
-	if !slices.ContainsFunc(inputs, differs) {
-		return first
-	}
-	for _, in := range inputs {
-		m := in.Manifest
-		if m != nil && first != nil && slices.Contains(schema, kinds.InputIDs) && kinds.OtherTokenizers(first, m) {
-			notice("the inputs have the ids of different tokenizers, which the result does not tell apart")
-		}
-		if m != nil && !isPlainTable(m.Kind) {
-			notice(fmt.Sprintf("the result is a plain table and not of the kind %q, "+
-				"which needs all the columns of datasets that were made alike", m.Kind))
-		}
-	}
-	return nil
 }

@@ -146,18 +146,13 @@ func TestRepackedDurationsMustShareTheirUnit(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
-	type (
-		row    struct{ Text string }
-		nested struct {
-			N     int32
-			Inner row
-		}
-	)
+	type row struct{ Text string }
+	const union = "../../internal/shard/foreign/testdata/union.arrow"
 	mixed, csv := fileOf(t, "mixed.parquet", row{"a"}, row{"\xff"}, row{"c"}), converttest.File(t, "table.csv", "a,b\n1,2\n")
 	for input, want := range map[string]string{
 		mixed:                              `mixed.parquet: column "Text": damaged data: the string "\xff" is not UTF-8`,
 		csv:                                "table.csv: damaged data: the file does not begin as a Parquet or Arrow file does",
-		fileOf(t, "n.parquet", nested{}):   `column "Inner" is a struct; choose among the others, as in Columns=N`,
+		union:                              `column "either" is a union; choose among the others, as in Columns=id`,
 		filepath.Join(t.TempDir(), "gone"): "gone: ",
 		t.TempDir():                        "no Parquet or Arrow files",
 		"s3://bucket/folder":               "must be local",

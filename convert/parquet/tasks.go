@@ -29,12 +29,18 @@ func addTasks(job *convert.Job, tables []*table, skipErrors bool) {
 	const cacheBytes = 16 << 20 // for the pages that neighbouring tasks share
 	pages := foreign.NewCache(cache.NewBudget(cacheBytes))
 	pool := shard.NewPool(0) // Tasks start in order, so only the latest file need stay open.
-	job.Close = pool.Close
+	job.Close = func() error {
+		if with := tables[0].with; with != nil {
+			return errors.Join(with.Close(), pool.Close())
+		}
+		return pool.Close()
+	}
 	job.Tasks = func(yield func(convert.Task, error) bool) {
 		for _, t := range tables {
+			var first int64
 			for _, e := range t.files {
-				f := &file{Entry: e, table: t, pool: pool, pages: pages, skipErrors: skipErrors && t.side == ""}
-				if !f.tasks(yield) {
+				f := &file{Entry: e, table: t, first: first, pool: pool, pages: pages, skipErrors: skipErrors && t.side == ""}
+				if first += e.Rows; !f.tasks(yield) {
 					return
 				}
 			}
@@ -46,6 +52,7 @@ func addTasks(job *convert.Job, tables []*table, skipErrors bool) {
 type file struct {
 	*foreign.Entry
 	table      *table
+	first      int64 // the number of its first row in the table
 	pool       *shard.Pool
 	slot       shard.Slot
 	pages      *foreign.Cache
@@ -83,12 +90,7 @@ func (f *file) copyRows(ctx context.Context, r shard.Reader, out *convert.Output
 	}
 	read := func(from, to int64) error {
 		before := dst.Len()
-		err := f.Guard(func() (err error) {
-			for i := 0; i < len(dst.Columns) && err == nil; i++ {
-				err = r.Slice(ctx, &dst.Columns[i], i, from, to)
-			}
-			return err
-		})
+		err := f.Guard(func() error { return f.table.appendRows(ctx, dst, piece{r, f.first, from, to}) })
 		if err != nil {
 			dst.Truncate(before)
 		}
@@ -132,6 +134,6 @@ func (f *file) open(ctx context.Context, h *shard.Handle) error {
 		return err
 	}
 	h.File, h.Bytes = src, f.Bytes
-	h.Reader, err = foreign.OpenReader(ctx, src, &f.Shard, f.table.schema, f.pages)
+	h.Reader, err = foreign.OpenReader(ctx, src, &f.Shard, f.table.layout.Schema, f.pages)
 	return err
 }

@@ -31,6 +31,10 @@ type Options struct {
 	// EscapeFormulas puts an apostrophe before each text cell of CSV that a
 	// spreadsheet would run as a formula.
 	EscapeFormulas bool
+	// AsSource makes JSON look as 'sheaf convert jsonl' read it: maps are objects, NaN and the
+	// infinities are bare as Python writes them, and strings at the paths JSONText are not quoted.
+	AsSource bool
+	JSONText []string
 }
 
 // Writer writes batches of one schema. It is not safe for concurrent use.
@@ -49,7 +53,7 @@ const bufferSize = 256 << 10
 func NewWriter(w io.Writer, schema format.Schema, opts Options) (Writer, error) {
 	switch opts.Format {
 	case JSON, "":
-		return newJSONWriter(w, schema), nil
+		return newJSONWriter(w, schema, opts), nil
 	case CSV:
 		return newCSVWriter(w, schema, opts)
 	case Arrow:

@@ -1,16 +1,18 @@
 package emit
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cast"
 )
 
-func newJSONWriter(out io.Writer, schema format.Schema) Writer {
+func newJSONWriter(out io.Writer, schema format.Schema, opts Options) Writer {
 	keys := make([][]byte, len(schema))
 	for i, f := range schema {
 		if i > 0 {
@@ -21,7 +23,11 @@ func newJSONWriter(out io.Writer, schema format.Schema) Writer {
 	return &lineWriter{out: out, schema: schema, appendRow: func(dst []byte, b *format.Batch, row int) []byte {
 		dst = append(dst, '{')
 		for i, key := range keys {
-			dst = appendJSON(append(dst, key...), &b.Columns[i], row)
+			if dst = append(dst, key...); opts.AsSource {
+				dst = appendSource(dst, &b.Columns[i], row, schema[i].Name, opts.JSONText)
+			} else {
+				dst = appendJSON(dst, &b.Columns[i], row)
+			}
 		}
 		return append(dst, '}', '\n')
 	}}
@@ -48,6 +54,51 @@ func appendJSON(dst []byte, c *format.Column, i int) []byte {
 		return append(dst, '}')
 	}
 	return append(AppendText(append(dst, '"'), c, i), '"')
+}
+
+// appendSource is appendJSON for [Options.AsSource]. The column has the given path.
+func appendSource(dst []byte, c *format.Column, i int, path string, jsonText []string) []byte {
+	below := func(name string) string {
+		if len(jsonText) == 0 {
+			return ""
+		}
+		return path + "." + name
+	}
+	brackets := "[]"
+	switch t := c.Type; {
+	case c.IsNull(i), t.IsTensor():
+		return appendJSON(dst, c, i)
+	case t.IsFloat():
+		return AppendText(dst, c, i)
+	case t == format.String && slices.Contains(jsonText, path):
+		for _, b := range c.Bytes(i) {
+			if b >= ' ' { // In JSON, the others can only be white space.
+				dst = append(dst, b)
+			}
+		}
+		return dst
+	case !t.IsNested():
+		return appendJSON(dst, c, i)
+	case t.IsStruct() || t.IsMap() && t.Elem().Field(0).Type == format.String:
+		brackets = "{}"
+	}
+	dst = append(dst, brackets[0])
+	for j := range c.Children {
+		field := &c.Children[j]
+		dst = append(appendJSONString(dst, cast.Bytes(field.Name)), ':')
+		dst = append(appendSource(dst, field, i, below(field.Name), jsonText), ',')
+	}
+	if c.Type.IsList() {
+		for j := c.Offsets[i]; j < c.Offsets[i+1]; j++ {
+			if entry := c.Elems.Children; brackets == "{}" {
+				dst = appendSource(append(appendJSON(dst, &entry[0], j), ':'), &entry[1], j, below("value"), jsonText)
+			} else {
+				dst = appendSource(dst, c.Elems, j, path, jsonText)
+			}
+			dst = append(dst, ',')
+		}
+	}
+	return append(bytes.TrimSuffix(dst, []byte(",")), brackets[1])
 }
 
 // appendJSONArray appends rows [from, to) of c, as arrays of arrays if shape has

@@ -92,9 +92,19 @@ func pickleValue(dst []byte, c *format.Column, row int) []byte {
 	case t.IsList():
 		dst = append(dst, opNewList, opMark)
 		for i := c.Offsets[row]; i < c.Offsets[row+1]; i++ {
-			dst = pickleValue(dst, c.Elems, i)
+			if entry := c.Elems.Children; t.IsMap() {
+				dst = append(pickleValue(pickleValue(append(dst, opMark), &entry[0], i), &entry[1], i), opTuple)
+			} else {
+				dst = pickleValue(dst, c.Elems, i)
+			}
 		}
 		return append(dst, opAppends)
+	case t.IsStruct():
+		dst = append(dst, opNewDict, opMark)
+		for i := range c.Children {
+			dst = pickleValue(pickleBytes(dst, opText, []byte(c.Children[i].Name)), &c.Children[i], row)
+		}
+		return append(dst, opSetItems)
 	case t.IsDecimal():
 		digits := format.Values[format.Int128](c)[row].Text(t.Scale())
 		dst = pickleBytes(append(append(dst, decimalClass...), opMark), opText, []byte(digits))

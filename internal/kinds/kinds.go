@@ -3,6 +3,7 @@
 package kinds
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -16,7 +17,24 @@ const (
 	Raw   = "raw"
 	Files = "files"
 	MIDI  = "midi"
+	JSONL = "jsonl"
+	Tar   = "tar"
 )
+
+// IsPlain reports whether a kind only says where a table's rows came from.
+func IsPlain(kind string) bool {
+	return kind == "table" || kind == "csv" || kind == JSONL || kind == Tar
+}
+
+// JSONTextOption is the manifest's option that lists, as a JSON array, the paths of the
+// strings that hold JSON because no other type held their values.
+const JSONTextOption = "json_text"
+
+// JSONPaths returns the paths in that option of m.
+func JSONPaths(m *format.Manifest) (paths []string) {
+	_ = json.Unmarshal([]byte(m.Options[JSONTextOption]), &paths) // Most datasets have none.
+	return paths
+}
 
 // The columns with which a dataset of each kind starts.
 var (

@@ -69,12 +69,12 @@ func SelectEach[D Dataset[D]](datasets []D, columns ...string) ([]D, error) {
 		var names []string
 		stored := ds.Manifest().Schema
 		for _, name := range columns {
-			at, err := stored.Find(name)
+			at, err := stored.Lookup(name)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", ds.Location(), err)
 			}
-			if !slices.Contains(names, stored[at].Name) {
-				names = append(names, stored[at].Name)
+			if !slices.Contains(names, at.Name) {
+				names = append(names, at.Name)
 			}
 		}
 		var err error

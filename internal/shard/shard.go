@@ -51,6 +51,20 @@ type Assembler interface {
 	Version() int
 }
 
+// The keys under which a Parquet footer may hold an Arrow schema, in base64. It has the
+// shapes of tensors. pyarrow follows the first, but then fails on a tensor that is null, so
+// a shard that may have one uses the second.
+const (
+	ArrowSchemaKey        = "ARROW:schema"
+	PrivateArrowSchemaKey = "sheaf.arrow_schema"
+)
+
+// HasTensor reports whether a field is a tensor or has one inside.
+func HasTensor(f format.Field) bool {
+	return f.Type.IsTensor() || f.Type.IsList() && HasTensor(format.Field{Type: f.Type.Elem()}) ||
+		slices.ContainsFunc(f.Type.Fields(), HasTensor)
+}
+
 // GroupBytes returns the [format.Batch.Size] at which row groups are cut. Small
 // groups bound the memory of writers and scans; wide tables get larger ones, so
 // that their footers stay small.

@@ -70,7 +70,7 @@ type Refill func(source int) (prefixes []uint64, err error)
 //
 // It calls refill(i) to set batches[i] to the next rows of source i. The picks that it
 // yields point into batches until the loop goes on.
-func Merge(batches []*format.Batch, key int, reverse bool, refill Refill) iter.Seq2[[]Pick, error] {
+func Merge(batches []*format.Batch, key format.Path, reverse bool, refill Refill) iter.Seq2[[]Pick, error] {
 	return func(yield func([]Pick, error) bool) {
 		m := &merger{batches: batches, key: key, refill: refill, step: 1, cursors: make([]cursor, len(batches))}
 		if reverse {
@@ -85,7 +85,7 @@ func Merge(batches []*format.Batch, key int, reverse bool, refill Refill) iter.S
 type merger struct {
 	*Tournament
 	batches []*format.Batch
-	key     int
+	key     format.Path
 	refill  Refill
 	step    int    // from one row of a batch to the next
 	flip    uint64 // the bits to flip in a prefix, so that the smallest comes first
@@ -132,7 +132,7 @@ func (m *merger) nextBatch(source int) error {
 		m.End(source)
 		return err
 	}
-	c := cursor{keys: &m.batches[source].Columns[m.key], prefixes: prefixes, last: len(prefixes) - 1}
+	c := cursor{keys: m.key.In(m.batches[source]), prefixes: prefixes, last: len(prefixes) - 1}
 	if m.step < 0 {
 		c.row, c.last = c.last, c.row
 	}

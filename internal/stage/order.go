@@ -49,14 +49,15 @@ func (f *Folder) keyAfterAppend(ctx context.Context, draft *format.Manifest) (st
 // KeyIfSorted returns key if the rows of shards, which have the format and the
 // schema of m, are in the order of that column. Otherwise it returns "".
 func (f *Folder) KeyIfSorted(ctx context.Context, m *format.Manifest, key string, shards []format.Shard) (string, error) {
-	column := slices.Index(m.Schema.Names(), key)
-	if column < 0 || m.Schema[column].Type.IsNested() {
+	path, missing := m.Schema.Lookup(key)
+	if isKey := missing == nil && path.Name == key && !path.Type.IsNested(); !isKey {
 		return "", nil
 	}
+	column := path.Column
 	var order Order
 	for _, s := range shards {
 		err := f.Scan(ctx, m.Format, m.Schema, s, column, column+1, func(b *format.Batch) error {
-			if order.Check(&b.Columns[0]) >= 0 {
+			if order.Check(b.Column(key)) >= 0 {
 				return errUnsorted
 			}
 			return nil

@@ -116,7 +116,7 @@ func inherit(m, base *format.Manifest) error {
 	for name, side := range base.Side {
 		m.Side[name] = format.Table{Schema: side.Schema}
 	}
-	return nil
+	return inheritFeatures(m, base)
 }
 
 // SchemaDifference says how two schemas that are not equal differ.
@@ -138,7 +138,7 @@ func checkDraft(m *format.Manifest) error {
 	if m.Profile != format.Balanced && m.Profile != format.Fast && m.Profile != format.Compact {
 		return fmt.Errorf("unknown profile %q; the profiles are balanced, fast and compact", m.Profile)
 	}
-	if err := m.Schema.Validate(); err != nil {
+	if err := cmp.Or(m.Schema.Validate(), checkFeatures(m)); err != nil {
 		return err
 	}
 	for name, side := range m.Side {
@@ -149,18 +149,18 @@ func checkDraft(m *format.Manifest) error {
 			return fmt.Errorf("side table %q: %w", name, err)
 		}
 		if id := side.Schema[0]; id.Type.IsNested() {
-			return fmt.Errorf("side table %q: its first column, %q, is its id and cannot be a list", name, id.Name)
+			return fmt.Errorf("side table %q: its first column, %q, is its id and cannot be nested", name, id.Name)
 		}
 	}
 	if m.SortKey == "" {
 		return nil
 	}
-	key, err := m.Schema.Find(m.SortKey)
+	key, err := m.Schema.Lookup(m.SortKey)
 	if err != nil {
 		return fmt.Errorf("cannot sort: %w", err)
 	}
-	if m.SortKey = m.Schema[key].Name; m.Schema[key].Type.IsNested() {
-		return fmt.Errorf("cannot sort by %q, which is a list; choose a column of single values", m.SortKey)
+	if m.SortKey = key.Name; key.Type.IsNested() {
+		return fmt.Errorf("cannot sort by %q, which is %s; choose a column of single values", m.SortKey, key.Type)
 	}
 	return nil
 }

@@ -17,11 +17,12 @@ import (
 )
 
 // newEncoder returns the encoder of one of a draft's tables.
-func newEncoder(m *format.Manifest, schema format.Schema) shard.Encoder {
+func newEncoder(m *format.Manifest, table string) shard.Encoder {
+	schema, metadata := Tables(m)[table].Schema, shardMetadata(m, table)
 	if m.Format == format.Arrow {
-		return arrowfile.NewEncoder(schema, m.Profile)
+		return arrowfile.NewEncoder(schema, m.Profile, metadata)
 	}
-	return parquetfile.NewEncoder(schema, m.Profile, m.Version, nil)
+	return parquetfile.NewEncoder(schema, m.Profile, m.Version, metadata)
 }
 
 // shardFile is a shard being written.
@@ -72,7 +73,7 @@ func (s *shardFile) finish(ctx context.Context) (format.Shard, error) {
 // stageEmpty writes a shard of no rows.
 func (f *Folder) stageEmpty(ctx context.Context, m *format.Manifest, table string) (format.Shard, error) {
 	name := path.Join(f.Dir, shardName(table, 0, m.Format))
-	s, err := createShard(ctx, f.Store, name, newEncoder(m, Tables(m)[table].Schema))
+	s, err := createShard(ctx, f.Store, name, newEncoder(m, table))
 	if err != nil {
 		return format.Shard{}, err
 	}

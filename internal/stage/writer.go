@@ -90,7 +90,7 @@ func (f *Folder) NewWriter(ctx context.Context, draft *format.Manifest, sizes Si
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	for name, t := range Tables(draft) {
 		w.tables[name] = &table{
-			name: name, schema: t.Schema, shards: t.Shards, encoder: newEncoder(draft, t.Schema),
+			name: name, schema: t.Schema, shards: t.Shards, encoder: newEncoder(draft, name),
 			groupLimit: int64(shard.GroupBytes(t.Schema)), group: format.NewBatch(t.Schema),
 			spare: make(chan *format.Batch, sizes.Workers+2),
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/emit"
 	"github.com/sheaf/sheaf/internal/exportdir"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -48,6 +49,13 @@ func CSV(ctx context.Context, rows Rows, w io.Writer, opts CSVOptions) error {
 // decimal with a point and more than 15 digits, which most readers would round.
 func JSON(ctx context.Context, rows Rows, w io.Writer) error {
 	return write(ctx, rows, w, emit.Options{Format: emit.JSON})
+}
+
+// JSONLines is like [JSON], but gives back what package convert/jsonl read into the dataset
+// that has the manifest m: maps are objects, values that were kept as text are JSON again, and
+// NaN and the infinities are bare, as Python writes them. A key that was missing is null.
+func JSONLines(ctx context.Context, rows Rows, w io.Writer, m *format.Manifest) error {
+	return write(ctx, rows, w, emit.Options{Format: emit.JSON, AsSource: true, JSONText: kinds.JSONPaths(m)})
 }
 
 // Arrow writes an Arrow IPC stream.

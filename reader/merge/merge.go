@@ -62,8 +62,8 @@ func New(datasets []*reader.Dataset, opts Options) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f := views[0].Schema()[key]; f.Type.IsList() {
-		return nil, fmt.Errorf("cannot merge by column %q, which is %s: lists have no order", f.Name, f.Type)
+	if f := views[0].Schema()[key]; f.Type.IsNested() {
+		return nil, fmt.Errorf("cannot merge by column %q, which is %s: lists and structs have no order", f.Name, f.Type)
 	}
 	return &Run{datasets: views, schema: first.Schema(), key: key, reverse: opts.Reverse}, nil
 }
@@ -123,7 +123,7 @@ func (r *Run) scan(ctx context.Context, yield func(*Batch) bool) error {
 		return c.prefixes, nil
 	}
 	b, g := new(Batch), new(sorting.Gatherer)
-	for picks, err := range sorting.Merge(chunks, r.key, r.reverse, refill) {
+	for picks, err := range sorting.Merge(chunks, format.Path{Column: r.key}, r.reverse, refill) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}

@@ -217,7 +217,7 @@ func TestNewRefuses(t *testing.T) {
 		`no column "size"; the columns are "a"`: {"size", []*reader.Dataset{ints}},
 		`column "a" is int64 in`:                {"a", []*reader.Dataset{ints, floats}},
 		"name the columns that they share":      {"a", []*reader.Dataset{ints, lists}},
-		"lists have no order":                   {"b", []*reader.Dataset{lists}},
+		"have no order":                         {"b", []*reader.Dataset{lists}},
 	} {
 		if _, err := merge.New(c.datasets, merge.Options{By: c.by}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

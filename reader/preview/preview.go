@@ -119,11 +119,11 @@ func newPage(ctx context.Context, ds *reader.Dataset, opts Options) (_ *page, er
 	if m.SortKey != "" {
 		p.Tags = append(p.Tags, "sorted by "+m.SortKey)
 	}
-	if len(schema) > maxColumns {
+	if schema = withoutStructs(schema, ""); len(schema) > maxColumns {
 		schema, p.Unshown = schema[:maxColumns], schema[maxColumns:]
-		if ds, err = ds.Select(schema.Names()...); err != nil {
-			return nil, err
-		}
+	}
+	if ds, err = ds.Select(schema.Names()...); err != nil {
+		return nil, err
 	}
 
 	s := drawSample(ds.Len(), cmp.Or(opts.Sample, DefaultSample), len(schema), uint64(opts.Seed))
@@ -138,6 +138,23 @@ func newPage(ctx context.Context, ds *reader.Dataset, opts Options) (_ *page, er
 	p.Buckets = findBuckets(p.Columns)
 	p.Rows, err = drawRows(ctx, ds, cmp.Or(opts.Rows, DefaultRows))
 	return p, err
+}
+
+// withoutStructs replaces each struct by the paths to its fields. It leaves out a path
+// that a column of the same name hides.
+func withoutStructs(schema format.Schema, prefix string) (flat format.Schema) {
+	for _, f := range schema {
+		if !f.Type.IsStruct() {
+			flat = append(flat, format.Field{Name: prefix + f.Name, Type: f.Type})
+			continue
+		}
+		for _, path := range withoutStructs(f.Type.Fields(), prefix+f.Name+".") {
+			if !slices.Contains(schema.Names(), path.Name[len(prefix):]) && !slices.Contains(flat.Names(), path.Name) {
+				flat = append(flat, path)
+			}
+		}
+	}
+	return flat
 }
 
 func settings(m *format.Manifest) []fact {

@@ -149,6 +149,12 @@ func cellText(c *format.Column, i int) string {
 	case c.Type == format.Binary:
 		data := c.Bytes(i)
 		return excerpt(hex.AppendEncode([]byte("0x"), data[:min(len(data), cellRunes)]), cellRunes)
+	case c.Type.IsStruct():
+		var fields []string
+		for j := range c.Children[:min(len(c.Children), listElements)] {
+			fields = append(fields, excerpt([]byte(c.Children[j].Name), cellRunes)+": "+cellText(&c.Children[j], i))
+		}
+		return excerpt([]byte("{"+strings.Join(fields, ", ")+"}"), 2*cellRunes)
 	case !c.Type.IsList():
 		return string(emit.AppendText(nil, c, i))
 	}

@@ -37,8 +37,8 @@ type Options struct {
 	MergeBy string
 	Reverse bool
 
-	// Where keeps the rows that pass comparisons joined by "and", as in
-	// `mass < 500 and "Log P" != null and set = 'train'`.
+	// Where keeps the rows that pass comparisons, joined by "and", "or", "not" and
+	// brackets, as in `mass < 500 and "Log P" != null and set in ('train', 'val')`.
 	Where string
 	// Split keeps one side of a random split of each dataset, in which ValFraction
 	// of the rows are for validation. It depends on SplitSeed, or if that is nil on

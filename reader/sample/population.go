@@ -9,10 +9,10 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/option"
+	"github.com/sheaf/sheaf/internal/where"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/merge"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
-	"github.com/sheaf/sheaf/reader/sample/internal/where"
 )
 
 // population is the items that a plan draws from. All its epochs share it.
@@ -46,15 +46,15 @@ func (s *population) describe(view, viewSettings string) (err error) {
 	}
 	// respell gives a name the letter case in which it is stored.
 	respell := func(mention string, name *string, scalar bool) {
-		i, missing := stored.Find(*name)
+		path, missing := stored.Lookup(*name)
 		switch {
 		case missing != nil:
 			err = option.Errorf("%s: "+mention+": %w", first.Location(), missing)
-		case scalar && stored[i].Type.IsList():
+		case scalar && path.Type.IsNested(), path.Type.IsStruct():
 			err = option.Errorf("%s: "+mention+": column %q is %s; name one that has a single value a row",
-				first.Location(), *name, stored[i].Type)
+				first.Location(), *name, path.Type)
 		default:
-			*name = stored[i].Name
+			*name = path.Name
 		}
 	}
 	for i := range o.BucketBy {

@@ -107,18 +107,18 @@ func (p *Plan[B]) chooseColumns(names []string) (all format.Schema, made []Colum
 		if slices.ContainsFunc(required, func(r string) bool { return strings.EqualFold(r, name) }) {
 			continue
 		}
-		i, err := offered.Find(name)
+		path, err := offered.Lookup(name)
 		switch {
 		case err != nil:
 			return nil, nil, nil, err
-		case slices.Contains(all, offered[i]):
+		case slices.Contains(all, path.Field):
 			return nil, nil, nil, option.Errorf("{Columns} names %q twice", name)
-		case i < len(p.columns):
-			made = append(made, p.columns[i])
+		case path.Column < len(p.columns) && path.Field == offered[path.Column]:
+			made = append(made, p.columns[path.Column])
 		default:
-			stored = append(stored, offered[i])
+			stored = append(stored, path.Field)
 		}
-		all = append(all, offered[i])
+		all = append(all, path.Field)
 	}
 	return all, made, stored, nil
 }

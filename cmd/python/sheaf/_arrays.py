@@ -60,7 +60,15 @@ class Arrays:
         return batch
 
     def _array(self, column: pa.Array) -> NDArray[Any]:
-        """Return an array with one element a row."""
+        """Return an array with one element a row, or for tensors one block."""
+        if isinstance(column.type, pa.FixedShapeTensorType):
+            return self._array(column.storage).reshape(len(column), *column.type.shape)
+        if pa.types.is_fixed_size_list(column.type):
+            width = column.type.list_size  # A null tensor has as many null elements.
+            values = self._array(column.values[column.offset * width : (column.offset + len(column)) * width])
+            return values.reshape(len(column), width, *values.shape[1:])
+        if pa.types.is_struct(column.type) or pa.types.is_map(column.type):
+            return np.fromiter(column.to_pylist(), dtype=object, count=len(column))
         if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
             offsets = column.offsets.to_pylist()
             whole = None if column.values.null_count and not self.stored_types else self._array(column.values)

@@ -23,7 +23,7 @@ func BenchmarkSort(b *testing.B) {
 	for key, field := range schema[:2] {
 		b.Run(field.Name, func(b *testing.B) {
 			store := storage.Dir(b.TempDir())
-			s := New(Options{Store: store, Dir: "sort", Schema: schema, Key: key, Memory: 1 << 30, Workers: 1})
+			s := New(Options{Store: store, Dir: "sort", Schema: schema, Key: format.Path{Field: schema[key], Column: key}, Memory: 1 << 30, Workers: 1})
 			for b.Loop() {
 				runs := make([]Run, 16)
 				for i := range runs {

@@ -28,8 +28,8 @@ type Options struct {
 	Store   storage.Store
 	Dir     string // where the runs go
 	Schema  format.Schema
-	Key     int   // the column to sort by
-	Memory  int64 // the bytes to stay within
+	Key     format.Path // what to sort by
+	Memory  int64       // the bytes to stay within
 	Workers int
 }
 
@@ -92,7 +92,7 @@ func (s *Sorter) Spill(ctx context.Context, number int) (Run, error) {
 	s.refs = slices.Grow(s.refs[:0], s.rows)
 	var prefixes []uint64
 	for i, b := range s.held {
-		prefixes = sorting.AppendPrefixes(prefixes[:0], &b.Columns[s.Key])
+		prefixes = sorting.AppendPrefixes(prefixes[:0], s.Key.In(b))
 		for row, prefix := range prefixes {
 			s.refs = append(s.refs, ref{prefix, sorting.Pick{Batch: int32(i), Row: int32(row)}, rowBytes(b, row)})
 		}
@@ -136,8 +136,8 @@ func (s *Sorter) compare(a, b ref) int {
 	if a.prefix != b.prefix {
 		return cmp.Compare(a.prefix, b.prefix)
 	}
-	if !sorting.IsWholeKey(s.Schema[s.Key].Type, a.prefix) {
-		x, y := &s.held[a.Batch].Columns[s.Key], &s.held[b.Batch].Columns[s.Key]
+	if !sorting.IsWholeKey(s.Key.Type, a.prefix) {
+		x, y := s.Key.In(s.held[a.Batch]), s.Key.In(s.held[b.Batch])
 		if c := format.Compare(x, int(a.Row), y, int(b.Row)); c != 0 {
 			return c
 		}

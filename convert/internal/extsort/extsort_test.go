@@ -16,7 +16,7 @@ import (
 func check(t *testing.T, rows *format.Batch, step int, memory int64) int {
 	t.Helper()
 	schema, store := rows.Schema(), storage.Dir(t.TempDir())
-	s := New(Options{Store: store, Dir: "sort", Schema: schema, Memory: memory, Workers: 3})
+	s := New(Options{Store: store, Dir: "sort", Schema: schema, Key: format.Path{Field: schema[0]}, Memory: memory, Workers: 3})
 	var runs []Run
 	for from := 0; from < rows.Len(); from += step {
 		b := format.NewBatch(schema)

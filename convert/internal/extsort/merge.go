@@ -76,7 +76,7 @@ func (s *Sorter) merge(ctx context.Context, runs []Run, emit func(*format.Batch)
 		if err := readers[run].next(ctx, blocks[run], &buf); err != nil {
 			return nil, err
 		}
-		prefixes[run] = sorting.AppendPrefixes(prefixes[run][:0], &blocks[run].Columns[s.Key])
+		prefixes[run] = sorting.AppendPrefixes(prefixes[run][:0], s.Key.In(blocks[run]))
 		return prefixes[run], nil
 	}
 	var g sorting.Gatherer

@@ -31,7 +31,7 @@ func (k *Kind) Mismatch(wanted string) error {
 }
 
 // Packed reports whether files of this kind are compressed or hold other files.
-func (k *Kind) Packed() bool { return k == Zip || k.Advice == unpack }
+func (k *Kind) Packed() bool { return k == Zip || k == Tar || k.Advice == unpack }
 
 // Of returns the kind of the file that starts with head, or nil if it is unknown.
 func Of(head []byte) *Kind {
@@ -47,6 +47,7 @@ func Of(head []byte) *Kind {
 const (
 	useParquet = "use 'sheaf convert parquet'"
 	useImages  = "use 'sheaf convert images'"
+	useJSON    = "use 'sheaf convert jsonl'"
 	saveAsCSV  = "save it as CSV first"
 	unpack     = "unpack it first"
 )
@@ -69,6 +70,8 @@ var (
 	XZ    = binaryKind("an xz file", unpack, at(0, "\xfd7zXZ\x00"))
 	Zip   = binaryKind("a zip archive", "unpack it first, or if it is a spreadsheet, save it as CSV",
 		at(0, "PK\x03\x04", "PK\x05\x06"))
+	Tar = binaryKind("a tar archive", unpack+", or if it is in WebDataset's layout, use 'sheaf convert tar'",
+		at(257, "ustar\x00", "ustar  \x00"))
 )
 
 // known is searched in order, so formats that are built on zip come before it.
@@ -83,7 +86,7 @@ var known = []*Kind{
 	binaryKind("an LZ4 file", unpack, at(0, "\x04\x22\x4d\x18")),
 	binaryKind("a 7z archive", unpack, at(0, "7z\xbc\xaf")),
 	binaryKind("a RAR archive", unpack, at(0, "Rar!\x1a\x07")),
-	binaryKind("a tar archive", unpack, at(257, "ustar\x00", "ustar  \x00")),
+	Tar,
 
 	binaryKind("a NumPy array (.npy)", "load it with numpy.load and save it as CSV or Parquet", at(0, "\x93NUMPY")),
 	arrayKind("an HDF5 file", "open it with h5py", at(0, "\x89HDF\r\n\x1a\n")),
@@ -115,8 +118,8 @@ var known = []*Kind{
 
 	textKind("a web page", saveAsCSV, at(0, "<!DOCTYPE ", "<!doctype ", "<html")),
 	textKind("XML", saveAsCSV, at(0, "<?xml ")),
-	textKind("JSON Lines", viaPandas("read_json(lines=True)"), regexp.MustCompile(`^\{".*\}\r?\n\{`).MatchString),
-	textKind("JSON", viaPandas("read_json"), at(0, `{"`, `[{"`, "{\n ", "[\n ")),
+	textKind("JSON Lines", useJSON, regexp.MustCompile(`^\{".*\}\r?\n\{`).MatchString),
+	textKind("JSON", useJSON, at(0, `{"`, `[{"`, "{\n ", "[\n ")),
 }
 
 func binaryKind(name, advice string, match func(string) bool) *Kind {

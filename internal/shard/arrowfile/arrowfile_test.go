@@ -11,10 +11,15 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/arrowconv"
+	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/testutil/shardtest"
 )
 
-var shards = shardtest.Format{NewEncoder: NewEncoder, Open: Open, Reference: readWithArrow}
+var shards = shardtest.Format{NewEncoder: newPlainEncoder, Open: Open, Reference: readWithArrow}
+
+func newPlainEncoder(schema format.Schema, profile format.Profile) shard.Encoder {
+	return NewEncoder(schema, profile, nil)
+}
 
 func TestRoundTrip(t *testing.T) { shards.RoundTrip(t) }
 

@@ -17,9 +17,10 @@ import (
 )
 
 // NewEncoder returns an encoder of Arrow shards, with a record batch for each
-// row group. Only the compact profile compresses.
-func NewEncoder(schema format.Schema, profile format.Profile) shard.Encoder {
-	e := &encoder{schema: schema, options: []ipc.Option{ipc.WithSchema(arrowconv.ToSchema(schema))}}
+// row group. Only the compact profile compresses. Their schemas hold the given metadata.
+func NewEncoder(schema format.Schema, profile format.Profile, metadata map[string]string) shard.Encoder {
+	described := arrow.NewSchema(arrowconv.ToSchema(schema).Fields(), new(arrow.MetadataFrom(metadata)))
+	e := &encoder{schema: schema, options: []ipc.Option{ipc.WithSchema(described)}}
 	if profile == format.Compact {
 		e.options = append(e.options, ipc.WithZstd())
 	}

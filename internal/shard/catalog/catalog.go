@@ -210,8 +210,7 @@ func (c *Catalog) Adopt(ctx context.Context, opts foreign.SurveyOptions) (*forma
 	if err != nil {
 		return nil, nil, err
 	}
-	const version = 1 // Other tools' files need nothing that later versions add.
-	m := &format.Manifest{Version: version, Kind: "table", Format: c.Files[0].Format}
+	m := &format.Manifest{Version: layout.Schema.Version(), Kind: "table", Format: c.Files[0].Format, Features: layout.Features}
 	m.Schema, m.Unsupported = layout.Schema, layout.Unsupported
 	for column, unit := range layout.Units {
 		if m.Options == nil {

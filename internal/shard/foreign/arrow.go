@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -46,9 +47,8 @@ func (f *File) openArrowStream(ctx context.Context, cache *Cache) error {
 
 // A dictionary is the values of one dictionary-encoded field so far.
 type dictionary struct {
-	field  *arrowmeta.Field
-	column int
-	parts  []*array
+	field *arrowmeta.Field
+	parts []*array
 }
 
 // addBatches sets the columns and groups. A batch uses the dictionaries before it.
@@ -58,12 +58,11 @@ func (f *File) addBatches(schema arrowmeta.Schema, batches []*arrowmeta.Batch, c
 	b := &arrayBuilder{src: f.src, cache: cache, dictionaries: map[int64]*dictionary{}}
 	for i := range fields {
 		c := arrowColumn(&fields[i])
-		c.applyExtension(&fields[i])
 		f.columns = append(f.columns, c)
 		if c.refusal != "" {
 			continue
 		}
-		if err := b.declare(&fields[i], i); err != nil {
+		if err := b.declare(&fields[i]); err != nil {
 			return err
 		}
 	}
@@ -78,17 +77,18 @@ func (f *File) addBatches(schema arrowmeta.Schema, batches []*arrowmeta.Batch, c
 			}
 			continue
 		}
-		chunks := make([]chunk, len(fields))
+		chunks := make([][]chunk, len(fields))
 		for i := range fields {
-			a, err := b.next(&fields[i], i, true)
+			branches, err := b.next(&fields[i], true)
 			if err != nil {
 				return err
 			}
-			if a.length != batch.Rows {
-				return corrupt("column %q has %d rows in a batch of %d", fields[i].Name, a.length, batch.Rows)
+			if rows := branches[0].length; rows != batch.Rows {
+				return corrupt("column %q has %d rows in a batch of %d", fields[i].Name, rows, batch.Rows)
 			}
-			if f.columns[i].refusal == "" {
-				chunks[i] = a
+			for leaf := 0; leaf < len(branches) && f.columns[i].refusal == ""; leaf++ {
+				branches[leaf].setLane(lane{column: i, leaf: leaf})
+				chunks[i] = append(chunks[i], branches[leaf])
 			}
 		}
 		if len(b.batch.Nodes) > 0 {
@@ -112,15 +112,15 @@ type arrayBuilder struct {
 }
 
 // declare notes the dictionaries that a column uses.
-func (b *arrayBuilder) declare(field *arrowmeta.Field, column int) error {
+func (b *arrayBuilder) declare(field *arrowmeta.Field) error {
 	if field.Index != nil {
 		if b.dictionaries[field.DictionaryID] != nil {
 			return unsupported("two columns share a dictionary; write the file again with pyarrow")
 		}
-		b.dictionaries[field.DictionaryID] = &dictionary{field: field, column: column}
+		b.dictionaries[field.DictionaryID] = &dictionary{field: field}
 	}
 	for i := range field.Children {
-		if err := b.declare(&field.Children[i], column); err != nil {
+		if err := b.declare(&field.Children[i]); err != nil {
 			return err
 		}
 	}
@@ -132,11 +132,12 @@ func (b *arrayBuilder) addDictionary() error {
 	if d == nil { // It belongs to a refused column.
 		return nil
 	}
-	part, err := b.next(d.field, d.column, false)
+	branches, err := b.next(d.field, false)
 	if err != nil {
 		return err
 	}
-	if part.role += dictionaryRoles; !b.batch.IsDelta {
+	part := branches[0]
+	if part.setLane(lane{column: -1, leaf: int(b.batch.DictionaryID)}); !b.batch.IsDelta {
 		d.parts = nil
 	} else if n := len(d.parts); n > 0 {
 		part.first = d.parts[n-1].first + d.parts[n-1].length
@@ -145,10 +146,10 @@ func (b *arrayBuilder) addDictionary() error {
 	return nil
 }
 
-// next returns the array of a field. If the field has a dictionary, indexes says
-// whether the batch holds its indexes or its values.
-func (b *arrayBuilder) next(field *arrowmeta.Field, column int, indexes bool) (*array, error) {
-	a := &array{field: field, src: b.src, cache: b.cache, lane: lane{column: column}}
+// next returns the arrays of a field, one for the branch to each of its leaves. If the
+// field has a dictionary, indexes says whether the batch holds its indexes or its values.
+func (b *arrayBuilder) next(field *arrowmeta.Field, indexes bool) (branches []*array, err error) {
+	a := &array{field: field, src: b.src, cache: b.cache}
 	if indexes && field.Index != nil {
 		a.field, a.indexed = field.Index, true
 		if d := b.dictionaries[field.DictionaryID]; d != nil && d.field == field {
@@ -174,58 +175,72 @@ func (b *arrayBuilder) next(field *arrowmeta.Field, column int, indexes bool) (*
 	for _, buffer := range a.buffers {
 		b.bytes += buffer.Len
 	}
+	if len(a.field.Children) == 0 {
+		return []*array{a}, nil
+	}
 	for i := range a.field.Children {
-		var err error
-		if a.elems, err = b.next(&a.field.Children[i], column, true); err != nil {
+		inner, err := b.next(&a.field.Children[i], true)
+		if err != nil {
 			return nil, err
 		}
-		a.elems.role += elementRoles
+		if entries := inner[0]; a.field.Kind == arrowmeta.Map && (entries.hasNulls || entries.inner != nil && entries.inner.hasNulls) {
+			return nil, corrupt("the map %q has a null key", field.Name)
+		}
+		for _, child := range inner {
+			branch := *a
+			branch.inner = child
+			branches = append(branches, &branch)
+		}
 	}
-	return a, nil
+	return branches, nil
 }
 
 func isArrowList(f *arrowmeta.Field) bool {
 	switch f.Kind {
-	case arrowmeta.List, arrowmeta.LargeList, arrowmeta.FixedSizeList, arrowmeta.ListView, arrowmeta.LargeListView:
+	case arrowmeta.List, arrowmeta.LargeList, arrowmeta.FixedSizeList, arrowmeta.ListView, arrowmeta.LargeListView,
+		arrowmeta.Map:
 		return true
 	}
 	return false
 }
 
 func arrowColumn(field *arrowmeta.Field) column {
-	c := column{name: field.Name, list: isArrowList(field), unit: durationUnit(field)}
-	elem := field
-	if c.list && len(field.Children) == 1 && field.Size >= 0 {
-		elem = &field.Children[0]
+	var c column
+	if c.node = c.arrowNode(field, 0); c.refusal == "" {
+		c.annotate(c.node, field)
 	}
-	var ok bool
-	if c.stored, ok = arrowStored(elem); ok && validIndex(field) && validIndex(elem) {
-		return c
-	}
-	names := map[arrowmeta.Kind]string{
-		arrowmeta.Struct: "is a struct", arrowmeta.Map: "is a map", arrowmeta.Union: "is a union",
-		arrowmeta.Interval: "is an interval", arrowmeta.RunEndEncoded: "is run-end encoded",
-	}
-	switch {
-	case c.list && len(elem.Children) > 0:
-		c.refusal = nestedList
-	case names[field.Kind] != "":
-		c.refusal = names[field.Kind]
-	default:
-		c.refusal = "has an Arrow type that Sheaf does not hold"
-	}
+	c.finish()
 	return c
 }
 
-// durationUnit returns the unit of a field of durations or of lists of them, or "".
-func durationUnit(f *arrowmeta.Field) string {
-	if isArrowList(f) && len(f.Children) == 1 {
-		f = &f.Children[0]
+var refusedKinds = map[arrowmeta.Kind]string{
+	arrowmeta.Struct: emptyStruct, arrowmeta.Union: "a union", arrowmeta.Interval: "an interval",
+	arrowmeta.RunEndEncoded: "a run-end encoded array",
+}
+
+// arrowNode returns the node of a field at some depth in c, and sets c's refusal if it has none.
+func (c *column) arrowNode(field *arrowmeta.Field, depth int) *node {
+	n, ok := &node{name: field.Name}, true
+	for i := range field.Children {
+		n.children = append(n.children, c.arrowNode(&field.Children[i], depth+1))
 	}
-	if f.Kind != arrowmeta.Duration {
-		return ""
+	switch {
+	case field.Kind == arrowmeta.Struct && len(n.children) > 0:
+		n.kind = structNode
+	case field.Kind == arrowmeta.Map && len(n.children) == 1:
+		n = newMap(field.Name, n.children[0])
+	case isArrowList(field) && len(n.children) == 1 && field.Size >= 0:
+		n.kind = listNode
+	default:
+		n.stored, ok = arrowStored(field)
+		ok = ok && len(n.children) == 0
 	}
-	return map[int]string{0: "seconds", 3: "milliseconds", 6: "microseconds", 9: "nanoseconds"}[f.Scale]
+	if field.Index != nil && len(slices.Collect(n.leaves())) > 1 {
+		c.refusal = refusedType(depth, "a dictionary of structs")
+	} else if !ok || !validIndex(field) {
+		c.refusal = refusedType(depth, cmp.Or(refusedKinds[field.Kind], "an Arrow type that Sheaf does not read"))
+	}
+	return n
 }
 
 func validIndex(f *arrowmeta.Field) bool { return f.Index == nil || intOfBits(f.Index.Bits) != 0 }

@@ -25,19 +25,22 @@ type array struct {
 	codec    codec
 	buffers  []storage.Range      // the validity bitmap, then as the type says
 	plain    []cache.Slot[[]byte] // the buffers, if they are compressed
-	elems    *array               // of a list
+	inner    *array               // the elements of a list, or one field of a struct
 
 	indexed    bool // the values are indexes into dictionary
 	dictionary []*array
 	first      int64 // in a part of a dictionary, the index of its first value
 }
 
-// An array's buffers have up to three roles in the cache, and those of its
-// elements and its dictionary follow.
-const (
-	elementRoles    = 3
-	dictionaryRoles = 2 * elementRoles
-)
+// bufferRoles is the number of roles that an array's buffers have in the cache.
+const bufferRoles = 3
+
+// setLane gives the arrays of a branch their lanes, from l on.
+func (a *array) setLane(l lane) {
+	for ; a != nil; a, l.role = a.inner, l.role+bufferRoles {
+		a.lane = l
+	}
+}
 
 // A cursor is the state of one read.
 type cursor struct {
@@ -72,6 +75,10 @@ func (a *array) announce(c *cursor, spans []span) {
 		}
 		a.src.Prefetch(c.ctx, ranges...)
 	}
+	if a.field.Kind == arrowmeta.Struct {
+		a.inner.announce(c, spans)
+		return
+	}
 	width := a.offsetWidth()
 	if width == 0 {
 		if width = int64(a.field.Bits / 8); width > 0 {
@@ -89,7 +96,7 @@ func (a *array) announce(c *cursor, spans []span) {
 		inner = append(inner, span{offsetAt(offsets, 0, width), offsetAt(offsets, s.len(), width)})
 	}
 	if isArrowList(a.field) {
-		a.elems.announce(c, inner)
+		a.inner.announce(c, inner)
 	} else {
 		touch(2, inner, 1, 0)
 	}
@@ -98,7 +105,7 @@ func (a *array) announce(c *cursor, spans []span) {
 // offsetWidth returns the bytes of an offset, if each row ends where the next starts, or 0.
 func (a *array) offsetWidth() int64 {
 	switch a.field.Kind {
-	case arrowmeta.Utf8, arrowmeta.Binary, arrowmeta.List:
+	case arrowmeta.Utf8, arrowmeta.Binary, arrowmeta.List, arrowmeta.Map:
 		return 4
 	case arrowmeta.LargeUtf8, arrowmeta.LargeBinary, arrowmeta.LargeList:
 		return 8
@@ -108,7 +115,7 @@ func (a *array) offsetWidth() int64 {
 
 func (a *array) cost(context.Context) (readCost, error) {
 	var bytes int64
-	for part := a; part != nil && a.codec != nil; part = part.elems {
+	for part := a; part != nil && a.codec != nil; part = part.inner {
 		for _, buffer := range part.buffers {
 			bytes += buffer.Len
 		}
@@ -122,7 +129,7 @@ func (a *array) items(c *cursor, buffer int, s span, width int64) ([]byte, error
 	place := a.buffers[buffer]
 	var plain []byte
 	if a.codec != nil && place.Len > 0 {
-		l := lane{a.column, a.role + min(buffer, elementRoles-1)}
+		l := lane{a.column, a.leaf, a.role + min(buffer, bufferRoles-1)}
 		load := func() (*[]byte, int, error) { return a.decompress(c.ctx, place) }
 		whole, err := cached(a.cache, l, &a.plain[buffer], load)
 		if err != nil {
@@ -214,6 +221,12 @@ func (a *array) appendValues(c *cursor, dst *format.Column, s span) error {
 		return a.appendBytes(c, dst, s, a.offsetWidth())
 	case arrowmeta.Utf8View, arrowmeta.BinaryView:
 		return a.appendViews(c, dst, s)
+	case arrowmeta.Struct:
+		err := a.inner.appendRows(c, &dst.Children[0], s)
+		for i := s.from; i < s.to && err == nil; i++ {
+			dst.EndRow()
+		}
+		return err
 	}
 	if isArrowList(a.field) {
 		return a.appendLists(c, dst, s)
@@ -285,7 +298,7 @@ func (a *array) appendLists(c *cursor, dst *format.Column, s span) (err error) {
 	}
 	var offsets, sizes []byte
 	switch kind {
-	case arrowmeta.List, arrowmeta.LargeList:
+	case arrowmeta.List, arrowmeta.LargeList, arrowmeta.Map:
 		offsets, err = a.items(c, 1, span{s.from, s.to + 1}, width)
 	case arrowmeta.ListView, arrowmeta.LargeListView:
 		if offsets, err = a.items(c, 1, s, width); err == nil {
@@ -303,7 +316,7 @@ func (a *array) appendLists(c *cursor, dst *format.Column, s span) (err error) {
 			elems.from = offsetAt(offsets, i, width)
 			elems.to = elems.from + offsetAt(sizes, i, width)
 		}
-		err = a.elems.appendRows(c, dst.Elems, elems)
+		err = a.inner.appendRows(c, dst.Elems, elems)
 		dst.EndRow()
 	}
 	return err

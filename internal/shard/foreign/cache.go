@@ -20,8 +20,8 @@ type Cache struct {
 func NewCache(budget *cache.Budget) *Cache { return &Cache{budget: budget} }
 
 // A lane names a series of cached values that a scan uses in turn, such as the data
-// pages of one column. The latest value of each lane is always kept.
-type lane struct{ column, role int }
+// pages of one leaf. The latest value of each lane is always kept.
+type lane struct{ column, leaf, role int }
 
 type latestValue struct{ slot, value any }
 

@@ -16,37 +16,65 @@ import (
 // An Arrow extension type is a plain type, its storage, with a name in the field's
 // metadata that gives the values another meaning.
 
-// applyExtension gives a column the meaning of its field's extension type, or of
-// that of its lists' elements. If Sheaf does not know the type, the column keeps
-// its storage and gets a notice.
-func (c *column) applyExtension(field *arrowmeta.Field) {
-	name, settings := field.Metadata["ARROW:extension:name"], []byte(field.Metadata["ARROW:extension:metadata"])
-	isScalar := !isArrowList(field)
-	if !isScalar && len(field.Children) == 1 {
-		c.applyExtension(&field.Children[0])
+// annotate gives a node of c, and those below it, what an Arrow field says beyond
+// the stored types: units, shapes and extension types. If Sheaf does not know an
+// extension type, the node keeps its storage and the column gets a notice.
+func (c *column) annotate(n *node, field *arrowmeta.Field) {
+	if len(field.Children) != len(n.children) {
+		return
 	}
-	storage := c.stored
+	for i, child := range n.children {
+		c.annotate(child, &field.Children[i])
+	}
 	switch {
-	case name == "" || c.refusal != "":
-	case name == "arrow.json" && c.natural == format.String, name == "arrow.uuid" && c.meaning == uuid:
-	case name == "arrow.bool8" && isScalar && c.natural == format.Int8:
-		c.stored, c.storage = encoded(c.raw, format.Bool, nonZero, 0), &storage
-	case name == "pandas.period" && isScalar && c.natural == format.Int64 && periodFormat(settings) != nil:
-		c.stored, c.storage = encoded(c.raw, format.String, period, 0), &storage
-		c.text = periodFormat(settings)
-	case name == "arrow.fixed_shape_tensor" && field.Kind == arrowmeta.FixedSizeList && c.list:
-		var t tensor
-		if json.Unmarshal(settings, &t) != nil || !t.isValid(field.Size) {
-			c.refusal = "is a tensor whose shape or permutation makes no sense"
-			break
-		}
-		if c.axes = t.axes(); c.axes != nil && !t.isOwnInverse() {
-			c.notice = fmt.Sprintf("is a tensor (%s) whose axes are read in the order %v, as Arrow specifies; "+
-				"check its shape, because pyarrow's from_numpy_ndarray records the inverse order", name, t.Permutation)
+	case field.Kind == arrowmeta.Duration && n.natural == format.Int64:
+		n.unit = map[int]string{0: "seconds", 3: "milliseconds", 6: "microseconds", 9: "nanoseconds"}[field.Scale]
+	case field.Kind == arrowmeta.FixedSizeList && n.kind == listNode:
+		n.shape = []int{field.Size}
+	}
+	name, settings := field.Metadata["ARROW:extension:name"], []byte(field.Metadata["ARROW:extension:metadata"])
+	storage := n.stored
+	switch {
+	case name == "":
+	case name == "arrow.json" && n.natural == format.String, name == "arrow.uuid" && n.meaning == uuid:
+	case name == "arrow.bool8" && n.natural == format.Int8:
+		n.stored, n.storage = encoded(n.raw, format.Bool, nonZero, 0), &storage
+	case name == "pandas.period" && n.natural == format.Int64 && periodFormat(settings) != nil:
+		n.stored, n.storage = encoded(n.raw, format.String, period, 0), &storage
+		n.text = periodFormat(settings)
+	case name == "arrow.fixed_shape_tensor" && n.shape != nil:
+		c.applyTensor(n, settings)
+	case huggingFaceArray.MatchString(name) && n.kind == listNode:
+		// It is lists of lists, and its settings are their lengths and the type of the values.
+		var shape []int
+		_ = json.Unmarshal(settings, &[]any{&shape}) // Lists of no known length stay lists.
+		for ; len(shape) > 0 && n.kind == listNode; n, shape = n.children[0], shape[1:] {
+			n.shape = shape[:1]
 		}
 	default:
 		c.notice = fmt.Sprintf("has the Arrow extension type %q, which Sheaf does not interpret; "+
-			"it is read as it is stored, as %s", name, c.shape(c.natural))
+			"it is read as it is stored, as %s", name, n.typ())
+	}
+}
+
+var huggingFaceArray = regexp.MustCompile(`^datasets\..*\.Array\dDExtensionType$`)
+
+// applyTensor gives a fixed-size list the shape in the settings of Arrow's tensor type.
+func (c *column) applyTensor(n *node, settings []byte) {
+	var t tensor
+	if json.Unmarshal(settings, &t) != nil || !t.isValid(n.shape[0]) {
+		c.refusal = "is a tensor whose shape or permutation makes no sense"
+		return
+	}
+	if n.shape, n.axes = t.Shape, t.axes(); n.axes == nil {
+		return
+	}
+	for i, a := range n.axes {
+		n.shape[i] = a.length
+	}
+	if !t.isOwnInverse() {
+		c.notice = fmt.Sprintf("is a tensor (arrow.fixed_shape_tensor) whose axes are read in the order %v, as Arrow "+
+			"specifies; check its shape, because pyarrow's from_numpy_ndarray records the inverse order", t.Permutation)
 	}
 }
 
@@ -135,17 +163,18 @@ type axis struct{ length, stride int }
 // Shape, and its logical axis i is the stored axis Permutation[i].
 type tensor struct{ Shape, Permutation []int }
 
-// isValid reports whether the tensor needs no transposing, or has size elements and a true permutation.
+// isValid reports whether the tensor has size elements, and a true permutation or none.
 func (t tensor) isValid(size int) bool {
-	if slices.IsSorted(t.Permutation) {
-		return true
-	}
 	const mostAxes = 64
-	if len(t.Shape) != len(t.Permutation) || len(t.Shape) > mostAxes {
+	permuted := len(t.Permutation) > 0
+	if permuted && len(t.Shape) != len(t.Permutation) || len(t.Shape) > mostAxes {
 		return false
 	}
 	for i, length := range t.Shape {
-		if length < 1 || size%length != 0 || !slices.Contains(t.Permutation, i) {
+		if length == 0 && size == 0 && !permuted {
+			return true
+		}
+		if length < 1 || size%length != 0 || permuted && !slices.Contains(t.Permutation, i) {
 			return false
 		}
 		size /= length
@@ -177,31 +206,35 @@ func (t tensor) axes() (axes []axis) {
 	return axes
 }
 
-// transpose appends the tensors of src to dst, each with its elements in the order of the axes.
-func transpose(dst, src *format.Column, axes []axis) error {
+// transpose puts the elements of each of c's tensors in the order of the axes.
+func transpose(c *format.Column, axes []axis) error {
 	size := 1
 	for _, a := range axes {
 		size *= a.length
 	}
-	var picks []int
-	for row := range src.Len() {
-		if src.IsNull(row) {
-			dst.AppendNull()
+	picks := make([]int, c.Elems.Len())
+	for row := range c.Len() {
+		if c.IsNull(row) {
 			continue
 		}
-		if n := src.Offsets[row+1] - src.Offsets[row]; n != size {
-			return corrupt("a tensor has %d elements and not %d", n, size)
+		first := c.Offsets[row]
+		if n := c.Offsets[row+1] - first; n != size {
+			return errTensorSize(n, size)
 		}
-		picks = resize(picks, size)
-		for i := range picks {
-			at, rest := src.Offsets[row], i
+		for i := range size {
+			at, rest := first, i
 			for _, a := range slices.Backward(axes) {
 				at, rest = at+rest%a.length*a.stride, rest/a.length
 			}
-			picks[i] = at
+			picks[first+i] = at
 		}
-		dst.Elems.AppendRows(src.Elems, picks)
-		dst.EndRow()
 	}
+	moved := format.NewColumn(c.Elems.Field)
+	moved.AppendRows(c.Elems, picks)
+	c.Elems = moved
 	return nil
+}
+
+func errTensorSize(has, want int) error {
+	return corrupt("a tensor has %d elements and not %d", has, want)
 }

@@ -43,30 +43,16 @@ type File struct {
 	notice   string            // what a user should know of the file; or empty
 }
 
-// column describes a top-level column of a file.
-type column struct {
-	name    string
-	refusal string // why it cannot be read, as in "is a struct"; or empty
-	list    bool
-	unit    string // of a duration, as in "nanoseconds"; or empty
-	stored
-
-	storage *stored  // the plain type under an extension type that Sheaf interprets
-	axes    []axis   // of a tensor whose elements are stored in another order
-	classes []string // the names that Hugging Face gives to its numbers
-	notice  string   // what a user should know, continuing the name as refusal does; or empty
-}
-
 // A group is a row group or a record batch.
 type group struct {
 	span
-	bytes  int64   // about how many it holds
-	chunks []chunk // by column; nil where the column is refused
+	bytes  int64     // about how many it holds
+	chunks [][]chunk // by column and leaf; nil where the column is refused
 }
 
-// A chunk is one column of one group.
+// A chunk is one leaf of one group.
 type chunk interface {
-	// read appends the stored values of the rows to dst. The spans count from the
+	// read appends the stored values of the rows to a branch. The spans count from the
 	// start of the group and are not empty, and their starts ascend.
 	read(ctx context.Context, dst *format.Column, spans []span) error
 	cost(ctx context.Context) (readCost, error)
@@ -112,9 +98,13 @@ func Open(ctx context.Context, src Source, cache *Cache) (*File, error) {
 		return nil, err
 	}
 	f.addRangeIndex()
-	f.findClassNames()
+	f.findFeatures()
 	f.metadata = nil
-	nameColumns(f.columns)
+	tops := make([]*node, len(f.columns))
+	for i, c := range f.columns {
+		tops[i] = c.node
+	}
+	nameFields(tops)
 	return f, f.cut()
 }
 
@@ -149,7 +139,7 @@ func (f *File) Rows() int64 {
 	return f.groups[len(f.groups)-1].to
 }
 
-func (f *File) addGroup(rows, bytes int64, chunks []chunk) error {
+func (f *File) addGroup(rows, bytes int64, chunks [][]chunk) error {
 	start := f.Rows()
 	// A few bytes can hold many repeats, but a count past this is damage.
 	if most := (f.src.Size() + 1<<16) << 16; rows < 0 || rows > most-start {
@@ -179,7 +169,7 @@ func (f *File) cut() error {
 
 // read appends the stored values of the rows to dst. It overwrites spans. Their
 // starts must ascend, and only the last may reach into a later group.
-func (f *File) read(ctx context.Context, dst *format.Column, column int, spans []span) error {
+func (f *File) read(ctx context.Context, dst *format.Column, column, leaf int, spans []span) error {
 	for len(spans) > 0 {
 		g := &f.groups[sort.Search(len(f.groups), func(i int) bool { return f.groups[i].to > spans[0].from })]
 		n := sort.Search(len(spans), func(i int) bool { return spans[i].from >= g.to })
@@ -187,7 +177,7 @@ func (f *File) read(ctx context.Context, dst *format.Column, column int, spans [
 		for i, s := range spans[:n] {
 			spans[i] = span{s.from - g.from, min(s.to, g.to) - g.from}
 		}
-		if err := g.chunks[column].read(ctx, dst, spans[:n]); err != nil {
+		if err := g.chunks[column][leaf].read(ctx, dst, spans[:n]); err != nil {
 			return err
 		}
 		if rest.len() > 0 {
@@ -197,29 +187,6 @@ func (f *File) read(ctx context.Context, dst *format.Column, column int, spans [
 		spans = spans[n:]
 	}
 	return nil
-}
-
-// nameColumns gives a name to each column that has none or repeats another's.
-func nameColumns(columns []column) {
-	taken, seen := map[string]bool{}, map[string]bool{}
-	for i := range columns {
-		columns[i].name = strings.ToValidUTF8(strings.Clone(columns[i].name), "\uFFFD")
-		taken[columns[i].name] = true
-	}
-	for i := range columns {
-		c := &columns[i]
-		if c.name != "" && !seen[c.name] {
-			seen[c.name] = true
-			continue
-		}
-		if c.name == "" {
-			c.name = "column"
-		}
-		for c.name = fmt.Sprintf("%s_%d", c.name, i+1); taken[c.name]; {
-			c.name += "_"
-		}
-		taken[c.name] = true
-	}
 }
 
 // bytesAt is src.Bytes for a range that the file itself has stated.

@@ -59,7 +59,7 @@ func openAll(ctx context.Context, src Source, budget int64) (*Reader, format.Sch
 	}
 	m := &merger{byName: map[string]*merged{}}
 	for _, c := range f.columns {
-		m.add("", c, false)
+		m.add("", c)
 	}
 	schema := m.layout().Schema
 	r, err := f.Reader("", schema)
@@ -264,7 +264,7 @@ func TestOneTableInFourFormsFromPyarrow(t *testing.T) {
 	check(t, err)
 	const types = "id int64, bool bool, list_bool list<bool>, uint64 decimal(20,0), float64 float64, string string, " +
 		"decimal22 decimal(22,3), nanos timestamp, time string, half float32, view string, decimal70 string, " +
-		"category string, list_category list<string>, null string, long list<int16>, last int32"
+		"category string, list_category list<string>, null string, struct struct<a: int32, b: string>, long list<int16>, last int32"
 	if want.Schema().String() != types || want.Len() != 6 {
 		t.Fatalf("got %d rows of %s", want.Len(), want.Schema())
 	}
@@ -353,10 +353,12 @@ func fuzz(f *testing.F, seeds ...[]byte) {
 func FuzzParquet(f *testing.F) {
 	files := samples(f)
 	encoded, _ := encodedFile(f, 9, parquet.DataPageVersion(1))
-	fuzz(f, files["kinds.parquet"], files["kinds-delta.parquet"], encoded, splitLists(f))
+	nested, _ := nestedFile(f, 2, 9)
+	fuzz(f, files["kinds.parquet"], files["kinds-delta.parquet"], encoded, splitLists(f), nested)
 }
 
 func FuzzArrow(f *testing.F) {
 	files := samples(f)
-	fuzz(f, files["kinds.arrow"], files["kinds.arrows"])
+	nested, _ := nestedFile(f, 3, 9)
+	fuzz(f, files["kinds.arrow"], files["kinds.arrows"], nested)
 }

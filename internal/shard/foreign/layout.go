@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,14 +15,17 @@ import (
 type Layout struct {
 	Schema      format.Schema
 	Unsupported []format.UnsupportedColumn
-	Units       map[string]string   // of the durations, which are integers in Schema, by column
-	AsText      []string            // the timestamps that are strings in Schema, to keep their nanoseconds
-	Void        []string            // the columns that have no type and only nulls, which are strings in Schema
-	Classes     map[string][]string // the names of the numbers in Hugging Face's ClassLabel columns, by column
+	Units       map[string]string          // of the durations, which are integers in Schema, by path
+	AsText      []string                   // the timestamps that are strings in Schema, to keep their nanoseconds
+	Features    map[string]json.RawMessage // as [format.Manifest.Features]
 
+	nodes         []*node // of Schema
 	fileNotices   []string
 	columnNotices map[string]string
 }
+
+// Fits reports whether type t holds all the values of one of the columns.
+func (l *Layout) Fits(column int, t format.Type) bool { return l.nodes[column].becomes(t, true) }
 
 // Notices returns what a user who reads the given columns should know.
 func (l *Layout) Notices(chosen format.Schema) []string {
@@ -88,7 +92,7 @@ func (l *Layout) Refusal() error {
 	names, why := l.Schema.Names(), strings.Join(reasons, ", ")
 	if len(names) == 0 {
 		return option.Errorf("%w: %s; there is no other column to choose with {Columns}, "+
-			"so flatten them with the tool that wrote them", format.ErrUnsupported, why)
+			"so change their types with the tool that wrote them", format.ErrUnsupported, why)
 	}
 	const most = 20
 	list := humanize.ShellWord(strings.Join(names[:min(len(names), most)], ","))

@@ -1,43 +1,56 @@
 package foreign
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/sheaf/sheaf/format"
 )
 
-// shape returns the column's type if its values, or its lists' elements, have type t.
-func (c *column) shape(t format.Type) format.Type {
-	if c.list {
-		return format.ListOf(t)
-	}
-	return t
-}
-
 // describe returns the column's type for a message.
 func (c *column) describe() string {
-	if c.unit != "" {
-		return fmt.Sprintf("%s (a duration in %s)", c.shape(c.natural), c.unit)
+	for leaf := range c.leaves() {
+		if leaf.unit != "" {
+			return fmt.Sprintf("%s (a duration in %s)", c.typ(), leaf.unit)
+		}
 	}
-	return c.shape(c.natural).String()
+	return c.typ().String()
 }
 
-// isVoid reports whether the column is all nulls, and so is as good as absent.
-func (c *column) isVoid() bool { return c.meaning == nothing && !c.list }
-
-// becomes reports whether the column can be read as type t.
-func (c *column) becomes(t format.Type) bool {
-	if c.refusal != "" || c.list != t.IsList() {
-		return false
+// merge returns a node that holds the values of two, or nil if there is none. It
+// changes neither. A struct gets the fields of both.
+func merge(a, b *node) *node {
+	switch {
+	case b.isVoid():
+		return a
+	case a.isVoid():
+		return b
+	case a.kind != b.kind || a.unit != b.unit:
+		return nil
 	}
-	t = t.Elem()
-	return c.meaning == nothing || c.isTimestamp() && t == format.String || widen(c.natural, t) == t
-}
-
-// Holds reports whether a column of type narrow can be read as type wide.
-func Holds(wide, narrow format.Type) bool {
-	return wide.IsList() == narrow.IsList() && widen(wide.Elem(), narrow.Elem()) == wide.Elem()
+	both := *a
+	if a.kind == leafNode {
+		if both.natural, both.asText = widen(a.natural, b.natural), a.asText || b.asText; both.natural == 0 {
+			return nil
+		}
+		return &both
+	}
+	if !slices.Equal(a.shape, b.shape) {
+		both.shape = nil
+	}
+	both.children = slices.Clone(a.children)
+	for _, child := range b.children {
+		i := slices.IndexFunc(a.children, func(n *node) bool { return n.name == child.name || a.kind != structNode })
+		if i < 0 {
+			both.children = append(both.children, child)
+		} else if both.children[i] = merge(a.children[i], child); both.children[i] == nil {
+			return nil
+		}
+	}
+	return &both
 }
 
 // widen returns the narrowest type for the values of two scalar types, or 0 if
@@ -45,6 +58,7 @@ func Holds(wide, narrow format.Type) bool {
 func widen(a, b format.Type) format.Type {
 	isNumber := func(t format.Type) bool { return t.IsInt() || t.IsFloat() }
 	switch {
+	case a.IsNested() || b.IsNested():
 	case a == b:
 		return a
 	case a.IsInt() && b.IsInt():
@@ -81,53 +95,60 @@ type merger struct {
 
 type merged struct {
 	column
-	file        string // that gave the type
-	nanoseconds bool   // a timestamp has digits past microseconds
+	file          string // that gave the type
+	otherFeatures bool   // whether files describe it differently for Hugging Face
 }
 
-func (m *merger) add(file string, c column, nanoseconds bool) {
+func (m *merger) add(file string, c column) {
 	have := m.byName[c.name]
 	if have == nil {
 		have = &merged{column: c, file: file}
 		m.columns, m.byName[c.name] = append(m.columns, have), have
+		return
 	}
-	have.nanoseconds = have.nanoseconds || nanoseconds
-	if have.notice = cmp.Or(have.notice, c.notice); have.classes == nil {
-		have.classes = c.classes
+	if have.notice = cmp.Or(have.notice, c.notice); have.feature == nil {
+		have.feature = c.feature
 	}
-	switch sameShape := c.list == have.list; {
-	case have.refusal != "":
-	case c.refusal != "":
-		have.refusal = c.refusal
-	case c.isVoid(), sameShape && c.meaning == nothing:
-	case have.isVoid(), sameShape && have.meaning == nothing:
-		have.column, have.file = c, file
-	case sameShape && c.unit == have.unit && widen(have.natural, c.natural) != 0:
-		have.natural = widen(have.natural, c.natural)
-	default:
+	have.otherFeatures = have.otherFeatures || c.feature != nil && !bytes.Equal(have.feature, c.feature)
+	if have.refusal = cmp.Or(have.refusal, c.refusal); have.refusal != "" {
+		return
+	}
+	both := merge(have.node, c.node)
+	switch {
+	case both == nil:
 		have.refusal = fmt.Sprintf("is %s in %s but %s in %s", have.describe(), have.file, c.describe(), file)
+		return
+	case have.isVoid():
+		have.file = file
 	}
+	have.node = both
 }
 
 func (m *merger) layout() *Layout {
-	l := &Layout{Schema: format.Schema{}, Units: map[string]string{}, Classes: map[string][]string{}}
+	l := &Layout{Schema: format.Schema{}, Units: map[string]string{}, Features: map[string]json.RawMessage{}}
 	l.fileNotices, l.columnNotices = m.notices, map[string]string{}
 	for _, c := range m.columns {
-		l.columnNotices[c.name], l.Classes[c.name] = c.notice, c.classes
-		if c.isVoid() {
-			l.Void = append(l.Void, c.name)
+		if c.refusal == "" && !c.typ().Valid() {
+			c.refusal = tooDeep
 		}
-		if c.unit != "" {
-			l.Units[c.name] = c.unit
-		}
-		switch {
-		case c.refusal != "":
+		if c.refusal != "" {
 			l.Unsupported = append(l.Unsupported, format.UnsupportedColumn{Name: c.name, Reason: c.refusal})
-		case c.nanoseconds:
-			l.Schema = append(l.Schema, format.Field{Name: c.name, Type: c.shape(format.String)})
-			l.AsText = append(l.AsText, c.name)
-		default:
-			l.Schema = append(l.Schema, format.Field{Name: c.name, Type: c.shape(c.natural)})
+			continue
+		}
+		l.Schema, l.nodes = append(l.Schema, format.Field{Name: c.name, Type: c.typ()}), append(l.nodes, c.node)
+		if l.columnNotices[c.name] = c.notice; c.otherFeatures {
+			l.columnNotices[c.name] = "has other class names or settings in some files than in others, " +
+				"so its numbers may not mean the same throughout; its Hugging Face metadata is left out"
+		} else if c.feature != nil {
+			l.Features[c.name] = c.feature
+		}
+		for leaf := range c.leaves() {
+			if leaf.unit != "" {
+				l.Units[leaf.path()] = leaf.unit
+			}
+			if leaf.asText {
+				l.AsText = append(l.AsText, leaf.path())
+			}
 		}
 	}
 	return l

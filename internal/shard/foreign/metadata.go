@@ -1,10 +1,12 @@
 package foreign
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,7 +35,7 @@ func (f *File) addRangeIndex() {
 	if index.Kind != "range" || index.Name == nil || name == "" || index.Step == 0 || isStored {
 		return
 	}
-	c := column{name: name, stored: plain(format.Int64, format.Int64)}
+	c := leafColumn(name, plain(format.Int64, format.Int64))
 	// Files that were cut from one frame each carry the range of the whole.
 	if rangeLength(index.Start, index.Stop, index.Step).Cmp(big.NewInt(f.Rows())) != 0 {
 		f.notice = fmt.Sprintf("the pandas index %q is left out: the file holds only a range for it, "+
@@ -43,7 +45,7 @@ func (f *File) addRangeIndex() {
 	f.columns = append(f.columns, c)
 	for i := range f.groups {
 		g := &f.groups[i]
-		g.chunks = append(g.chunks, counter{index.Start + g.from*index.Step, index.Step})
+		g.chunks = append(g.chunks, []chunk{counter{index.Start + g.from*index.Step, index.Step}})
 	}
 }
 
@@ -71,30 +73,21 @@ func (c counter) read(_ context.Context, dst *format.Column, spans []span) error
 
 func (counter) cost(context.Context) (readCost, error) { return readCost{}, nil }
 
-// findClassNames sets the names of the classes in the columns of ClassLabel, or of lists of it.
-func (f *File) findClassNames() {
+// meaningfulFeature matches a feature that says more than a column's type does.
+var meaningfulFeature = regexp.MustCompile(`"_type":"(ClassLabel|Image|Audio|Video|Pdf|Nifti|Translation)`)
+
+// findFeatures sets the columns' descriptions for Hugging Face's datasets.
+func (f *File) findFeatures() {
 	var described struct {
-		Info struct{ Features map[string]any }
+		Info struct{ Features map[string]json.RawMessage }
 	}
 	if json.Unmarshal([]byte(f.metadata["huggingface"]), &described) != nil {
 		return
 	}
 	for i := range f.columns {
-		f.columns[i].classes = classNames(described.Info.Features[f.columns[i].name])
+		var feature bytes.Buffer
+		if json.Compact(&feature, described.Info.Features[f.columns[i].name]) == nil && meaningfulFeature.Match(feature.Bytes()) {
+			f.columns[i].feature = feature.Bytes()
+		}
 	}
-}
-
-func classNames(feature any) (names []string) {
-	if list, ok := feature.([]any); ok && len(list) == 1 {
-		return classNames(list[0])
-	}
-	members, ok := feature.(map[string]any)
-	if ok && members["_type"] != "ClassLabel" {
-		return classNames(members["feature"])
-	}
-	list, _ := members["names"].([]any)
-	for _, name := range list {
-		names = append(names, fmt.Sprint(name))
-	}
-	return names
 }

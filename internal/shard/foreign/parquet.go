@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/binary"
@@ -10,6 +11,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/arrowmeta"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -60,10 +62,15 @@ func (f *File) openParquet(ctx context.Context, cache *Cache) error {
 	if err != nil {
 		return err
 	}
-	for i := range f.columns {
-		f.columns[i].legacy = sparkCalendar(f.metadata, f.columns[i].stored)
-	}
 	f.applyArrowSchema(ctx)
+	for i := range f.columns {
+		if f.columns[i].finish(); f.columns[i].refusal != "" {
+			leaves[i] = nil
+		}
+		for _, l := range leaves[i] {
+			l.finish(f.metadata)
+		}
+	}
 	for _, g := range meta.Groups {
 		if len(g.Columns) != leafCount {
 			return corrupt("a row group has %d columns and the schema has %d", len(g.Columns), leafCount)
@@ -71,17 +78,16 @@ func (f *File) openParquet(ctx context.Context, cache *Cache) error {
 		if g.Rows == 0 {
 			continue
 		}
-		chunks, bytes := make([]chunk, len(leaves)), int64(0)
-		for i, leaf := range leaves {
-			if leaf == nil {
-				continue
+		chunks, bytes := make([][]chunk, len(leaves)), int64(0)
+		for i := range leaves {
+			for _, leaf := range leaves[i] {
+				c, err := newParquetChunk(&g.Columns[leaf.position], leaf, g.Rows)
+				if err != nil {
+					return err
+				}
+				c.src, c.cache, c.column = f.src, cache, i
+				chunks[i], bytes = append(chunks[i], c), bytes+min(c.uncompressed, math.MaxInt64>>20)
 			}
-			c, err := newParquetChunk(&g.Columns[leaf.position], leaf, g.Rows)
-			if err != nil {
-				return err
-			}
-			c.src, c.cache, c.column = f.src, cache, i
-			chunks[i], bytes = c, bytes+min(c.uncompressed, math.MaxInt64>>20)
 		}
 		if err := f.addGroup(g.Rows, bytes, chunks); err != nil {
 			return err
@@ -90,21 +96,16 @@ func (f *File) openParquet(ctx context.Context, cache *Cache) error {
 	return nil
 }
 
-// applyArrowSchema sets the units of durations, and applies extension types. Parquet
-// has neither, so pandas and polars store an Arrow schema in the file's metadata.
+// applyArrowSchema sets the units of durations, the shapes of tensors and extension types.
+// Parquet has none of them, so pandas and polars store an Arrow schema in the file's metadata.
 func (f *File) applyArrowSchema(ctx context.Context) {
 	// The schema is only a hint, and the file reads without it.
-	message, _ := base64.StdEncoding.DecodeString(f.metadata["ARROW:schema"])
+	message, _ := base64.StdEncoding.DecodeString(cmp.Or(f.metadata[shard.ArrowSchemaKey], f.metadata[shard.PrivateArrowSchemaKey]))
 	schema, _, _ := arrowmeta.ReadStream(ctx, inMemory(message))
 	for i := range min(len(schema.Fields), len(f.columns)) {
-		c, field := &f.columns[i], &schema.Fields[i]
-		if c.name != field.Name {
-			continue
+		if c, field := &f.columns[i], &schema.Fields[i]; c.name == field.Name && c.refusal == "" {
+			c.annotate(c.node, field)
 		}
-		if c.natural == format.Int64 {
-			c.unit = durationUnit(field)
-		}
-		c.applyExtension(field)
 	}
 }
 
@@ -151,7 +152,7 @@ func newParquetChunk(meta *chunkMeta, leaf *leaf, rows int64) (*parquetChunk, er
 		return nil, unsupported("the compression %s; write the file with zstd, snappy, gzip, lz4 or brotli", data.Codec)
 	case data.Type != leaf.physical || data.UncompressedSize < 0:
 		return nil, corrupt("a column chunk does not match the schema")
-	case data.Values < rows || !leaf.list && data.Values != rows:
+	case data.Values < rows || !leaf.repeats() && data.Values != rows:
 		return nil, corrupt("a column chunk has %d values for %d rows", data.Values, rows)
 	}
 	// Writers disagree on which offset is that of a dictionary, and use 0 for none.

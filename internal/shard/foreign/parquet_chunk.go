@@ -52,6 +52,8 @@ const (
 	pageRole
 )
 
+func (c *parquetChunk) lane(role int) lane { return lane{c.column, c.node.number, role} }
+
 // find returns the first page that holds part of a row.
 func (d *directory) find(row int64) int {
 	return sort.Search(len(d.pages), func(i int) bool { return d.pages[i].to > row })
@@ -117,14 +119,14 @@ func (c *parquetChunk) read(ctx context.Context, dst *format.Column, spans []spa
 			before := dst.Len()
 			switch {
 			case p.placed != nil:
-				err = p.placed.appendRows(ctx, c.src, dst, int(from), int(to), &d.fetched)
+				err = p.placed.appendRows(ctx, c.src, dst, &p.rows, int(from), int(to), &d.fetched)
 			case p.indexed:
 				err = mapRows(dst, &p.rows, int(from), int(to), lookUp)
 			default:
 				dst.AppendRange(&p.rows, int(from), int(to))
 			}
 			if err == nil && from == 0 && dir.continues(i) {
-				err = joinRows(dst, before)
+				err = joinRows(dst, before, p.continues)
 			}
 			if err != nil {
 				return err
@@ -150,16 +152,27 @@ func (c *parquetChunk) prefetch(ctx context.Context, dir *directory, spans []spa
 	}
 }
 
-// joinRows makes a row of lists part of the row before it.
-func joinRows(c *format.Column, row int) error {
-	if c.IsNull(row-1) || c.IsNull(row) {
-		return corrupt("a null list runs on into the next page")
+// joinRows makes a row of a branch part of the row before it. The two share that many
+// lists, one inside the other.
+func joinRows(c *format.Column, row int, lists byte) error {
+	if !c.Type.IsNested() || c.IsNull(row-1) || c.IsNull(row) ||
+		c.Type.IsList() && (c.Offsets[row-1] == c.Offsets[row] || c.Offsets[row] == c.Offsets[row+1]) {
+		return corrupt("a null or empty list runs on into the next page")
 	}
-	c.Offsets = slices.Delete(c.Offsets, row, row+1)
 	if len(c.Nulls) > 0 {
 		c.Nulls = slices.Delete(c.Nulls, row, row+1)
 	}
-	return nil
+	if c.Type.IsStruct() {
+		return joinRows(&c.Children[0], row, lists)
+	}
+	elem := c.Offsets[row]
+	if c.Offsets = slices.Delete(c.Offsets, row, row+1); lists == 1 {
+		return nil
+	}
+	for i := row; i < len(c.Offsets); i++ {
+		c.Offsets[i]-- // Two elements become one.
+	}
+	return joinRows(c.Elems, elem, lists-1)
 }
 
 // page returns data page i. If the caller reads the whole of it, it is not cached,
@@ -171,7 +184,7 @@ func (c *parquetChunk) page(ctx context.Context, d *decoder, dir *directory, i i
 			return nil, err
 		}
 		p, err := d.dataPage(ctx, c, entry.Range, whole)
-		if err == nil && (int64(p.len()) != entry.len() || p.continues != dir.continues(i)) {
+		if err == nil && (int64(p.len()) != entry.len() || p.continues > 0 != dir.continues(i)) {
 			err = corrupt("the page at byte %d does not hold the rows that it should", entry.Off)
 		}
 		return p, err
@@ -179,7 +192,7 @@ func (c *parquetChunk) page(ctx context.Context, d *decoder, dir *directory, i i
 	if whole && entry.decoded.Get() == nil {
 		return decode()
 	}
-	return cached(c.cache, lane{c.column, pageRole}, &entry.decoded, func() (*page, int, error) {
+	return cached(c.cache, c.lane(pageRole), &entry.decoded, func() (*page, int, error) {
 		p, err := decode()
 		if err != nil {
 			return nil, 0, err
@@ -190,7 +203,7 @@ func (c *parquetChunk) page(ctx context.Context, d *decoder, dir *directory, i i
 }
 
 func (c *parquetChunk) dictionary(ctx context.Context, dir *directory) (*page, error) {
-	return cached(c.cache, lane{c.column, dictionaryRole}, &c.dict, func() (*page, int, error) {
+	return cached(c.cache, c.lane(dictionaryRole), &c.dict, func() (*page, int, error) {
 		d := decoders.Get().(*decoder)
 		defer decoders.Put(d)
 		p, err := d.dictionaryPage(ctx, c, dir.dictionary)
@@ -209,6 +222,9 @@ func cloneColumn(c *format.Column) format.Column {
 	if c.Elems != nil {
 		clone.Elems = new(cloneColumn(c.Elems))
 	}
+	for i := range c.Children {
+		clone.Children = append(clone.Children, cloneColumn(&c.Children[i]))
+	}
 	return clone
 }
 
@@ -216,7 +232,7 @@ func (c *parquetChunk) directory(ctx context.Context) (*directory, error) {
 	if dir := c.walked.Load(); dir != nil {
 		return dir, nil
 	}
-	return cached(c.cache, lane{c.column, directoryRole}, &c.dir, func() (*directory, int, error) {
+	return cached(c.cache, c.lane(directoryRole), &c.dir, func() (*directory, int, error) {
 		dir, err := c.readOffsetIndex(ctx)
 		if dir == nil && err == nil {
 			dir, err = c.walkPages(ctx)
@@ -287,7 +303,7 @@ func (c *parquetChunk) walkPages(ctx context.Context) (*directory, error) {
 			continue
 		}
 		held := span{rows, rows + int64(h.values)}
-		if c.list { // Only the repetition levels say for sure where rows begin.
+		if c.repeats() { // Only the repetition levels say for sure where rows begin.
 			starts, continues, err := d.countRows(ctx, c, place)
 			if err != nil {
 				return nil, err

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 	"github.com/sheaf/sheaf/storage"
 )
 
@@ -19,9 +20,8 @@ type inPlace struct {
 
 	rows int
 	// first has the number of each row's first value, then the number of values. It is
-	// nil if each row is one value. A row with no value is null, unless it is in empty.
+	// nil if each row is one value.
 	first []uint32
-	empty []bool // by row, for lists
 }
 
 // suitsInPlace reports whether n PLAIN values at place are better read where they lie.
@@ -51,69 +51,56 @@ func locate(data []byte, off int64, width, n int) (*inPlace, error) {
 	return p, nil
 }
 
-// group shares out the values among the rows that a page's levels describe. It
-// reports false, and leaves the page to be decoded, if a list has a null or bad element.
-func (p *inPlace) group(l *leaf, repeats, defined []int32) bool {
+// group shares out the values among the rows that a page's levels describe. It makes
+// outline a branch that has the lists and nulls of those rows, and no values.
+func (p *inPlace) group(l *leaf, outline *format.Column, e dremel.Entries) error {
 	var values uint32
-	for i, level := range defined {
-		startsRow := !l.list || i == 0 || repeats[i] == 0
-		if startsRow {
+	for i, level := range e.Definition {
+		if !l.repeats() || e.Repetition[i] == 0 {
 			p.first = append(p.first, values)
 		}
-		if startsRow && l.list {
-			p.empty = append(p.empty, level == l.listLevel)
-		}
-		switch {
-		case level == l.valueLevel && (startsRow || defined[i-1] == level):
+		if level == l.levels.MaxDefinition {
 			values++
-		case l.list && (!startsRow || level > l.listLevel):
-			return false
 		}
 	}
 	p.rows, p.first = len(p.first), append(p.first, values)
-	return true
+	outline.Reset(format.Field{Type: l.node.branch(format.Bool)})
+	err := l.levels.Assemble(outline, e, func(leaf *format.Column, n int) error {
+		leaf.Data = dremel.AppendRun(leaf.Data, 0, n)
+		return nil
+	})
+	l.node.in(outline).Data = nil
+	return err
 }
 
-func (p *inPlace) footprint() int { return 128 + 4*cap(p.starts) + 4*cap(p.first) + cap(p.empty) }
+func (p *inPlace) footprint() int { return 128 + 4*cap(p.starts) + 4*cap(p.first) }
 
-// appendRows appends rows [from, to) to dst.
-func (p *inPlace) appendRows(ctx context.Context, src Source, dst *format.Column, from, to int, buf *[]byte) error {
-	value := func(row int) int {
-		if p.first == nil {
-			return row
-		}
-		return int(p.first[row])
+// appendRows appends rows [from, to) to dst. It needs the outline only if group was called.
+func (p *inPlace) appendRows(ctx context.Context, src Source, dst, outline *format.Column, from, to int, buf *[]byte) error {
+	next, end := from, to
+	if p.first != nil {
+		next, end = int(p.first[from]), int(p.first[to])
 	}
-	start := p.offset(value(from))
-	data, err := bytesAt(ctx, src, p.place.Off+start, p.offset(value(to))-start, buf)
+	start := p.offset(next)
+	data, err := bytesAt(ctx, src, p.place.Off+start, p.offset(end)-start, buf)
 	if err != nil {
 		return err
 	}
-	appendValues := func(dst *format.Column, from, to int) {
-		if p.width > 0 {
-			appendPacked(dst, data[p.offset(from)-start:p.offset(to)-start], p.width)
-			return
+	appendValues := func(dst, _ *format.Column, from, to int) error {
+		first := next
+		if next += to - from; p.width > 0 {
+			appendPacked(dst, data[p.offset(first)-start:p.offset(next)-start], p.width)
+			return nil
 		}
-		for i := from; i < to; i++ {
+		for i := first; i < next; i++ {
 			dst.AppendBytes(data[p.offset(i)+4-start : p.offset(i+1)-start])
 		}
-	}
-	if p.first == nil {
-		appendValues(dst, from, to)
 		return nil
 	}
-	for row := from; row < to; row++ {
-		switch first, end := value(row), value(row+1); {
-		case first == end && (p.empty == nil || !p.empty[row]):
-			dst.AppendNull()
-		case p.empty == nil:
-			appendValues(dst, first, end)
-		default:
-			appendValues(dst.Elems, first, end)
-			dst.EndRow()
-		}
+	if p.first == nil {
+		return appendValues(dst, nil, from, to)
 	}
-	return nil
+	return mapRows(dst, outline, from, to, appendValues)
 }
 
 // offset returns where value i starts in p.place.

@@ -1,24 +1,27 @@
 package foreign
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"hash/crc32"
+	"math/bits"
 	"sync"
 
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 	"github.com/sheaf/sheaf/storage"
 )
 
 // page is a data page or a dictionary, ready for reading.
 type page struct {
-	rows      format.Column // the decoded rows, unless placed is set
+	rows      format.Column // the decoded rows; if placed is set, at most their lists and nulls
 	placed    *inPlace
 	indexed   bool // the values are int32 indexes into the chunk's dictionary
-	continues bool // the first row is the rest of a list from the page before
+	continues byte // how many lists the first row shares with the last of the page before
 }
 
 func (p *page) len() int {
@@ -30,18 +33,19 @@ func (p *page) len() int {
 
 // keep returns a copy of p that shares no memory with its decoder, and the copy's size.
 func (p *page) keep() (*page, int) {
-	if p.placed != nil {
-		return &page{placed: p.placed, continues: p.continues}, p.placed.footprint()
-	}
 	kept := *p
 	kept.rows = cloneColumn(&p.rows)
-	return &kept, shard.Footprint(&kept.rows)
+	size := shard.Footprint(&kept.rows)
+	if p.placed != nil {
+		size += p.placed.footprint()
+	}
+	return &kept, size
 }
 
 // A decoder holds the memory for decoding one page at a time.
 type decoder struct {
 	fetched, plain, joined []byte
-	repeats, defined       []int32 // the levels
+	levels                 dremel.Entries
 	small                  []int32
 	numbers, lengths       []int64
 	picks                  []int
@@ -186,11 +190,12 @@ func (d *decoder) split(ctx context.Context, c *parquetChunk, place storage.Rang
 	if p.codec == nil {
 		p.end = h.end
 	}
-	if c.list {
-		d.repeats, err = decodeHybrid(d.repeats, body[:repeats], 1, p.count)
+	e, most := &d.levels, c.levels
+	if c.repeats() {
+		e.Repetition, err = decodeHybrid(e.Repetition, body[:repeats], bits.Len8(most.MaxRepetition), p.count)
 	}
-	if c.valueLevel > 0 && err == nil {
-		d.defined, err = decodeHybrid(d.defined, body[repeats:levels], c.levelBits(), p.count)
+	if most.MaxDefinition > 0 && err == nil {
+		e.Definition, err = decodeHybrid(e.Definition, body[repeats:levels], bits.Len8(most.MaxDefinition), p.count)
 	}
 	return p, err
 }
@@ -198,11 +203,12 @@ func (d *decoder) split(ctx context.Context, c *parquetChunk, place storage.Rang
 func (d *decoder) splitV1(c *parquetChunk, h *pageHeader, body []byte) (pageParts, error) {
 	meta := h.DataPageHeader.V
 	body, err := d.decompress(c.codec, body, h.UncompressedPageSize)
-	if c.list && err == nil {
-		d.repeats, body, err = decodePrefixed(d.repeats, body, meta.RepetitionLevelEncoding, 1, h.values)
+	e, most := &d.levels, c.levels
+	if c.repeats() && err == nil {
+		e.Repetition, body, err = decodePrefixed(e.Repetition, body, meta.RepetitionLevelEncoding, most.MaxRepetition, h.values)
 	}
-	if c.valueLevel > 0 && err == nil {
-		d.defined, body, err = decodePrefixed(d.defined, body, meta.DefinitionLevelEncoding, c.levelBits(), h.values)
+	if most.MaxDefinition > 0 && err == nil {
+		e.Definition, body, err = decodePrefixed(e.Definition, body, meta.DefinitionLevelEncoding, most.MaxDefinition, h.values)
 	}
 	p := pageParts{count: h.values, encoding: meta.Encoding, values: body}
 	if c.codec == nil {
@@ -211,8 +217,9 @@ func (d *decoder) splitV1(c *parquetChunk, h *pageHeader, body []byte) (pagePart
 	return p, err
 }
 
-// decodePrefixed decodes n levels that begin src, and returns what follows them.
-func decodePrefixed(dst []int32, src []byte, encoding pq.Encoding, width, n int) ([]int32, []byte, error) {
+// decodePrefixed decodes n levels of up to most that begin src, and returns what follows them.
+func decodePrefixed(dst, src []byte, encoding pq.Encoding, most byte, n int) ([]byte, []byte, error) {
+	width := bits.Len8(most)
 	if encoding == pq.BitPacked {
 		return decodeHighBitFirst(dst, src, width, n)
 	}
@@ -230,16 +237,7 @@ func (d *decoder) countRows(ctx context.Context, c *parquetChunk, place storage.
 	if _, err := d.split(ctx, c, place); err != nil {
 		return 0, false, err
 	}
-	return int64(count(d.repeats, 0)), d.repeats[0] != 0, nil
-}
-
-func count(levels []int32, level int32) (n int) {
-	for _, l := range levels {
-		if l == level {
-			n++
-		}
-	}
-	return n
+	return int64(d.levels.Rows()), d.levels.Repetition[0] != 0, nil
 }
 
 // dataPage prepares a page for reading all its rows or some. The result is valid
@@ -250,19 +248,24 @@ func (d *decoder) dataPage(ctx context.Context, c *parquetChunk, place storage.R
 		return nil, err
 	}
 	present := parts.count
-	if c.valueLevel > 0 {
-		present = count(d.defined, c.valueLevel)
+	if most := c.levels.MaxDefinition; most > 0 {
+		present = bytes.Count(d.levels.Definition, []byte{most})
 	}
-	p := &d.page
-	p.placed, p.indexed = nil, present > 0 && isIndexed(parts.encoding)
-	p.continues = c.list && d.repeats[0] != 0
+	p, isDense := &d.page, present == parts.count && !c.node.rawBranch.IsNested()
+	p.placed, p.indexed, p.continues = nil, present > 0 && isIndexed(parts.encoding), 0
+	if c.repeats() { // What continues a row is decoded as one, and joined to the rest when it is read.
+		p.continues, d.levels.Repetition[0] = d.levels.Repetition[0], 0
+	}
+	if c.levels.MaxDefinition == 0 && !isDense {
+		d.levels.Definition = dremel.AppendRun(d.levels.Definition[:0], 0, parts.count)
+	}
 	// An unmapped page that is wanted whole has just been fetched, and need not be again.
 	if parts.end > 0 && parts.encoding == pq.Plain && c.suitsInPlace(place, present) && (!whole || c.src.Mapped()) {
-		placed, err := locate(parts.values, parts.end-int64(len(parts.values)), c.width, present)
-		if err != nil || !c.list && present == parts.count || placed.group(c.leaf, d.repeats, d.defined) {
-			p.placed = placed
+		p.rows = format.Column{}
+		if p.placed, err = locate(parts.values, parts.end-int64(len(parts.values)), c.width, present); err != nil || isDense {
 			return p, err
 		}
+		return p, p.placed.group(c.leaf, &p.rows, d.levels)
 	}
 	values, err := d.decompress(parts.codec, parts.values, parts.size)
 	if err != nil {
@@ -271,56 +274,17 @@ func (d *decoder) dataPage(ctx context.Context, c *parquetChunk, place storage.R
 	if err := d.decodeValues(c.leaf, parts.encoding, values, present); err != nil {
 		return nil, err
 	}
-	switch {
-	case c.list:
-		p.rows.Reset(format.Field{Type: format.ListOf(d.dense.Type)})
-		return p, d.assembleLists(c.leaf)
-	case present < parts.count:
-		p.rows.Reset(d.dense.Field)
-		d.spread(&p.rows, d.defined, c.valueLevel, 0)
-	default:
+	if isDense {
 		p.rows, d.dense = d.dense, p.rows
+		return p, nil
 	}
-	return p, nil
-}
-
-// spread appends a value or a null to dst for each level. The values are those
-// of d.dense from next on, and it returns the first that it has left.
-func (d *decoder) spread(dst *format.Column, levels []int32, valueLevel int32, next int) int {
-	run := 0
-	for _, level := range levels {
-		if level == valueLevel {
-			run++
-			continue
-		}
-		dst.AppendRange(&d.dense, next, next+run)
-		dst.AppendNull()
-		next, run = next+run, 0
-	}
-	dst.AppendRange(&d.dense, next, next+run)
-	return next + run
-}
-
-func (d *decoder) assembleLists(l *leaf) error {
-	dst, next := &d.page.rows, 0
-	var end int
-	for start := 0; start < len(d.repeats); start = end {
-		for end = start + 1; end < len(d.repeats) && d.repeats[end] != 0; end++ {
-			if d.defined[end] <= l.listLevel || d.defined[start] <= l.listLevel {
-				return corrupt("a null or empty list has elements")
-			}
-		}
-		switch level := d.defined[start]; {
-		case level < l.listLevel:
-			dst.AppendNull()
-		case level == l.listLevel:
-			dst.EndRow()
-		default:
-			next = d.spread(dst.Elems, d.defined[start:end], l.valueLevel, next)
-			dst.EndRow()
-		}
-	}
-	return nil
+	p.rows.Reset(format.Field{Type: c.node.branch(d.dense.Type)})
+	next := 0
+	return p, c.levels.Assemble(&p.rows, d.levels, func(leaf *format.Column, n int) error {
+		leaf.AppendRange(&d.dense, next, next+n)
+		next += n
+		return nil
+	})
 }
 
 // lookUp appends the dictionary's values at the indexes to dst.
@@ -338,7 +302,7 @@ func (d *decoder) lookUp(ctx context.Context, src Source, dst *format.Column, di
 		return nil
 	}
 	for _, i := range d.picks {
-		if err := dictionary.placed.appendRows(ctx, src, dst, i, i+1, &d.fetched); err != nil {
+		if err := dictionary.placed.appendRows(ctx, src, dst, nil, i, i+1, &d.fetched); err != nil {
 			return err
 		}
 	}

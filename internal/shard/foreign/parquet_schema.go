@@ -1,33 +1,41 @@
 package foreign
 
 import (
-	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
-// A leaf is the Parquet column that holds the values of a column that we read.
+// A leaf is a column in Parquet's sense: it holds the values of one leaf node.
 type leaf struct {
+	node     *node
 	position int // among the file's leaves
 	physical pq.Type
 	raw      format.Type
 	width    int // the bytes of a plain value; 0 for booleans and byte arrays
-
-	list bool
-	// Definition levels. Under listLevel a list is null, and at it the list is
-	// empty. At valueLevel there is a value, and at any other a null.
-	listLevel, valueLevel int32
+	levels   *dremel.Levels
 }
 
-// levelBits returns the width of a definition level.
-func (l *leaf) levelBits() int { return bits.Len32(uint32(l.valueLevel)) }
+// repeats reports whether the leaf lies in a list.
+func (l *leaf) repeats() bool { return l.levels.MaxRepetition > 0 }
 
-// parseParquetSchema sets f.columns. It returns the leaf of each column, or nil
-// for one that is refused, and the number of all leaves.
-func (f *File) parseParquetSchema(elems []pq.SchemaElement, bySpark bool) (leaves []*leaf, count int, err error) {
+// finish sets what depends on the whole column, and on the properties in the file's footer.
+func (l *leaf) finish(properties map[string]string) {
+	var optional []bool
+	for n := l.node; n != nil; n = n.parent {
+		optional = append(optional, n.optional)
+	}
+	slices.Reverse(optional)
+	l.levels = dremel.NewLevels(l.node.rawBranch, optional)
+	l.node.legacy = sparkCalendar(properties, l.node.stored)
+}
+
+// parseParquetSchema sets f.columns. It returns the leaves of each column, and the number of all leaves.
+func (f *File) parseParquetSchema(elems []pq.SchemaElement, bySpark bool) (leaves [][]*leaf, count int, err error) {
 	if len(elems) == 0 {
 		return nil, 0, corrupt("the footer has no schema")
 	}
@@ -42,11 +50,10 @@ func (f *File) parseParquetSchema(elems []pq.SchemaElement, bySpark bool) (leave
 				count++
 			}
 		}
-		c, l := parquetColumn(elems[:size], bySpark)
-		if l != nil {
-			l.position = position
-		}
-		f.columns, leaves, elems = append(f.columns, c), append(leaves, l), elems[size:]
+		p := columnParser{rest: elems[:size], position: position, bySpark: bySpark}
+		n := p.field(0)
+		f.columns, leaves = append(f.columns, column{node: n, refusal: p.refusal}), append(leaves, p.leaves)
+		elems = elems[size:]
 	}
 	if int(root.NumChildren.V) != len(f.columns) {
 		return nil, 0, corrupt("the schema lists %d columns and has %d", root.NumChildren.V, len(f.columns))
@@ -56,21 +63,84 @@ func (f *File) parseParquetSchema(elems []pq.SchemaElement, bySpark bool) (leave
 
 func isPrimitive(e *pq.SchemaElement) bool { return e.Type.Valid && e.NumChildren.V == 0 }
 
-func parquetColumn(tree []pq.SchemaElement, bySpark bool) (column, *leaf) {
-	top, last := &tree[0], &tree[len(tree)-1]
-	c := column{name: top.Name, refusal: refuseNested(tree)}
-	if c.refusal != "" {
-		return c, nil
+func isRepeated(e *pq.SchemaElement) bool { return e.RepetitionType.V == pq.Repeated }
+
+// columnParser makes nodes of the elements of one column. It follows the rules in
+// Parquet's LogicalTypes.md, which include those for the forms of older writers.
+type columnParser struct {
+	rest     []pq.SchemaElement // a whole tree, less what has been parsed
+	position int                // of the column's first leaf
+	bySpark  bool
+
+	leaves  []*leaf
+	refusal string // Once it is set, the parser only unwinds.
+}
+
+// field parses the next element. One that is repeated, but not as part of a list or a
+// map, is a list of itself.
+func (p *columnParser) field(depth int) *node {
+	e := &p.rest[0]
+	if isRepeated(e) {
+		return &node{name: e.Name, kind: listNode, children: []*node{p.value(depth + 1)}}
 	}
-	l := &leaf{physical: last.Type.V}
-	for i := range tree {
-		if tree[i].RepetitionType.V == pq.Repeated {
-			l.list, l.listLevel = true, l.valueLevel
-		}
-		if tree[i].RepetitionType.V != pq.Required {
-			l.valueLevel++
-		}
+	n := p.value(depth)
+	n.optional = e.RepetitionType.V != pq.Required
+	return n
+}
+
+// value parses the next element, whatever its repetition.
+func (p *columnParser) value(depth int) *node {
+	e := &p.rest[0]
+	_, isList := logicalType(e).(*pq.ListType)
+	_, isMap := logicalType(e).(*pq.MapType)
+	_, isVariant := logicalType(e).(*pq.VariantType)
+	switch {
+	case isPrimitive(e):
+		return p.primitive()
+	case depth >= format.MaxDepth:
+		p.refusal = tooDeep
+	case isVariant:
+		p.refusal = refusedType(depth, "a variant")
+	case !isList && !isMap || e.NumChildren.V != 1 || !isRepeated(&p.rest[1]):
+		return p.fields(depth)
 	}
+	if p.refusal != "" {
+		return &node{name: e.Name}
+	}
+	p.rest = p.rest[1:]
+	repeated, list := &p.rest[0], &node{name: e.Name, kind: listNode}
+	// Old writers left out the middle of a list's three levels. They gave these two
+	// names to a struct of one field.
+	isStruct := repeated.Name == "array" || repeated.Name == e.Name+"_tuple"
+	switch {
+	case isMap && repeated.NumChildren.V == 2:
+		return newMap(e.Name, p.fields(depth+1))
+	case repeated.NumChildren.V != 1 || isStruct || isRepeated(&p.rest[1]):
+		list.children = []*node{p.value(depth + 1)}
+	default:
+		p.rest = p.rest[1:]
+		list.children = []*node{p.field(depth + 1)}
+	}
+	return list
+}
+
+// fields parses the next element as a struct.
+func (p *columnParser) fields(depth int) *node {
+	e := &p.rest[0]
+	n := &node{name: e.Name, kind: structNode}
+	if p.rest = p.rest[1:]; e.NumChildren.V == 0 {
+		p.refusal = refusedType(depth, emptyStruct)
+	}
+	for len(n.children) < int(e.NumChildren.V) && p.refusal == "" {
+		n.children = append(n.children, p.field(depth+1))
+	}
+	return n
+}
+
+func (p *columnParser) primitive() *node {
+	e := &p.rest[0]
+	l := &leaf{node: &node{name: e.Name}, position: p.position + len(p.leaves), physical: e.Type.V}
+	p.rest, p.leaves = p.rest[1:], append(p.leaves, l)
 	switch l.physical {
 	case pq.Boolean:
 		l.raw = format.Bool
@@ -87,47 +157,16 @@ func parquetColumn(tree []pq.SchemaElement, bySpark bool) (column, *leaf) {
 	case pq.ByteArray:
 		l.raw = format.Binary
 	case pq.FixedLenByteArray:
-		if last.TypeLength.V > 0 {
-			l.raw, l.width = format.Binary, int(last.TypeLength.V)
+		if e.TypeLength.V > 0 {
+			l.raw, l.width = format.Binary, int(e.TypeLength.V)
 		}
 	}
 	var ok bool
-	if c.stored, ok = l.stored(logicalType(last), bySpark); !ok || l.raw == 0 {
-		c.refusal = "has a type that does not suit its " + l.physical.String() + " values"
-		return c, nil
+	if l.node.stored, ok = l.stored(logicalType(e), p.bySpark); !ok || l.raw == 0 {
+		p.refusal = "has a type that does not suit its " + l.physical.String() + " values"
 	}
-	c.list = l.list
-	return c, l
+	return l.node
 }
-
-// refuseNested says why a column cannot be read, unless it is a primitive or one
-// of the three forms of a list of primitives.
-func refuseNested(tree []pq.SchemaElement) string {
-	top, last := &tree[0], &tree[len(tree)-1]
-	repeated := func(e *pq.SchemaElement) bool { return e.RepetitionType.V == pq.Repeated }
-	if isPrimitive(top) {
-		return ""
-	}
-	switch logicalType(top).(type) {
-	case *pq.MapType:
-		return "is a map"
-	case *pq.VariantType:
-		return "is a variant"
-	case *pq.ListType:
-	default:
-		return "is a struct"
-	}
-	if !repeated(top) && top.NumChildren.V == 1 && repeated(&tree[1]) && isPrimitive(last) {
-		// Old writers gave these two names to a struct of one field.
-		isStruct := tree[1].Name == "array" || tree[1].Name == top.Name+"_tuple"
-		if len(tree) == 2 || len(tree) == 3 && !isStruct && !repeated(last) {
-			return ""
-		}
-	}
-	return nestedList
-}
-
-const nestedList = "is a list of lists, structs or maps"
 
 // logicalType returns an element's annotation, from its older form if need be.
 func logicalType(e *pq.SchemaElement) pq.LogicalTypeValue {

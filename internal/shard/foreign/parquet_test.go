@@ -112,7 +112,7 @@ func TestEveryBitWidthAgainstParquetGo(t *testing.T) {
 		}
 		data, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(nil, narrow)
 		check(t, err)
-		if got, err := decodeHybrid(nil, data, width, len(narrow)); err != nil || !slices.Equal(got, narrow) {
+		if got, err := decodeHybrid([]int32(nil), data, width, len(narrow)); err != nil || !slices.Equal(got, narrow) {
 			t.Errorf("runs of %d bits: %v", width, err)
 		}
 	}

@@ -37,10 +37,7 @@ func (d *decoder) decodeValues(l *leaf, encoding pq.Encoding, src []byte, n int)
 	case encoding == pq.Plain:
 		return decodePlain(dst, src, l.width, n)
 	case encoding == pq.RLE && l.raw == format.Bool:
-		d.small, _, err = decodePrefixed(d.small, src, encoding, 1, n)
-		for _, v := range d.small {
-			format.Append(dst, v != 0)
-		}
+		dst.Data, _, err = decodePrefixed(dst.Data, src, encoding, 1, n)
 	case encoding == pq.DeltaBinaryPacked && l.raw.IsInt():
 		if d.numbers, _, err = decodeDeltas(d.numbers, src, n); l.raw == format.Int64 {
 			format.Append(dst, d.numbers...)
@@ -131,7 +128,7 @@ func (d *decoder) decodeDeltaBytes(src []byte, prefixed bool, width, n int) (err
 }
 
 // decodeHybrid decodes n numbers from runs of repeats and of packed bits.
-func decodeHybrid(dst []int32, src []byte, width, n int) ([]int32, error) {
+func decodeHybrid[T byte | int32](dst []T, src []byte, width, n int) ([]T, error) {
 	if width > 32 {
 		return nil, corrupt("a page has numbers of %d bits", width)
 	}
@@ -163,7 +160,7 @@ func decodeHybrid(dst []int32, src []byte, width, n int) ([]int32, error) {
 				return nil, corrupt("a page has a number that is wider than its %d bits", width)
 			}
 			for i := range run {
-				run[i] = int32(value)
+				run[i] = T(value)
 			}
 		}
 		src = src[size:]
@@ -172,7 +169,7 @@ func decodeHybrid(dst []int32, src []byte, width, n int) ([]int32, error) {
 }
 
 // decodeHighBitFirst decodes n levels in the deprecated encoding BIT_PACKED.
-func decodeHighBitFirst(dst []int32, src []byte, width, n int) (levels []int32, rest []byte, err error) {
+func decodeHighBitFirst(dst, src []byte, width, n int) (levels, rest []byte, err error) {
 	size := (int64(n)*int64(width) + 7) / 8
 	if size > int64(len(src)) {
 		return nil, nil, errShortPage
@@ -180,7 +177,7 @@ func decodeHighBitFirst(dst []int32, src []byte, width, n int) (levels []int32, 
 	dst = resize(dst, n)
 	clear(dst)
 	for i := range n * width {
-		dst[i/width] = dst[i/width]<<1 | int32(src[i/8]>>(7-i%8)&1)
+		dst[i/width] = dst[i/width]<<1 | src[i/8]>>(7-i%8)&1
 	}
 	return dst, src[size:], nil
 }
@@ -226,7 +223,7 @@ func decodeDeltas(dst []int64, src []byte, n int) (numbers []int64, rest []byte,
 }
 
 // unpack fills dst with numbers of width bits, lowest bit first. src must hold them all.
-func unpack[T int32 | int64](dst []T, src []byte, width int) {
+func unpack[T byte | int32 | int64](dst []T, src []byte, width int) {
 	mask := uint64(1)<<width - 1
 	for i := range dst {
 		at, shift := i*width>>3, i*width&7

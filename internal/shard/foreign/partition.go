@@ -47,6 +47,9 @@ func (p partition) constant(f format.Field) (*format.Column, bool) {
 		c.AppendNull()
 		return c, true
 	}
+	if f.Type.IsNested() {
+		return c, false
+	}
 	switch value := p[i].value; f.Type {
 	case format.String, format.Binary:
 		c.AppendText(value)

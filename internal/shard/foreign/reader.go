@@ -7,6 +7,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
 // Reader reads a [File] as a shard of a table.
@@ -49,10 +50,7 @@ func (f *File) Reader(name string, schema format.Schema) (*Reader, error) {
 		var ok bool
 		if position, found := positions[want.Name]; found && !f.columns[position].isVoid() {
 			c := &f.columns[position]
-			if c.storage != nil && !c.becomes(want.Type) { // The first release indexed extension types as their storage.
-				c = &column{name: c.name, list: c.list, stored: *c.storage, axes: c.axes}
-			}
-			r.fields[i], ok = field{position: position, column: c}, c.becomes(want.Type)
+			r.fields[i], ok = field{position: position, column: c}, c.refusal == "" && c.becomes(want.Type, false)
 		} else {
 			r.fields[i].constant, ok = keys.constant(want)
 		}
@@ -84,16 +82,18 @@ func (r *Reader) SlowPages(ctx context.Context, columns []int) (slow SlowPages, 
 		if f.constant != nil || len(r.groups) == 0 {
 			continue
 		}
-		cost, err := r.groups[0].chunks[f.position].cost(ctx)
-		if err != nil {
-			return slow, fmt.Errorf("column %q: %w", f.column.name, err)
-		}
-		if cost.bytes <= smallPage || cost.rows <= fewRows {
-			continue
-		}
-		slow.RowBytes += float64(cost.whole) / float64(r.groups[0].len())
-		if cost.bytes > slow.PageBytes {
-			slow.Column, slow.PageBytes = f.column.name, cost.bytes
+		for _, chunk := range r.groups[0].chunks[f.position] {
+			cost, err := chunk.cost(ctx)
+			if err != nil {
+				return slow, fmt.Errorf("column %q: %w", f.column.name, err)
+			}
+			if cost.bytes <= smallPage || cost.rows <= fewRows {
+				continue
+			}
+			slow.RowBytes += float64(cost.whole) / float64(r.groups[0].len())
+			if cost.bytes > slow.PageBytes {
+				slow.Column, slow.PageBytes = f.column.name, cost.bytes
+			}
 		}
 	}
 	return slow, nil
@@ -102,8 +102,8 @@ func (r *Reader) SlowPages(ctx context.Context, columns []int) (slow SlowPages, 
 // scratch is the working memory of one read.
 type scratch struct {
 	spans []span
+	spent []span // a copy, which reading one leaf overwrites
 	raw   format.Column
-	moved format.Column // raw, with its tensors transposed
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -135,35 +135,49 @@ func (r *Reader) appendSpans(ctx context.Context, dst *format.Column, column int
 	if f.constant != nil {
 		for _, rows := range s.spans {
 			for range rows.len() {
-				dst.AppendRange(f.constant, 0, 1)
+				if f.constant.IsNull(0) { // Unlike the constant, dst may lack some fields.
+					dst.AppendNull()
+				} else {
+					dst.AppendRange(f.constant, 0, 1)
+				}
 			}
 		}
 		return nil
 	}
-	if err := r.appendConverted(ctx, dst, f, s); err != nil {
+	err := dremel.Read(dst, func(l *dremel.Leaf, branch *format.Column) error {
+		return r.appendConverted(ctx, branch, l.Values(), f.position, s)
+	})
+	if err != nil {
 		return fmt.Errorf("column %q: %w", f.column.name, err)
 	}
 	return nil
 }
 
-// appendConverted appends s.spans of one of the file's columns to dst, in dst's type.
-func (f *File) appendConverted(ctx context.Context, dst *format.Column, from field, s *scratch) (err error) {
-	c, before := from.column, dst.Len()
-	if c.isDirect(dst.Type.Elem()) && c.axes == nil {
-		err = f.read(ctx, dst, from.position, s.spans)
-	} else {
-		raw := &s.raw
-		raw.Reset(format.Field{Type: c.shape(c.raw)})
-		if err = f.read(ctx, raw, from.position, s.spans); err == nil && c.axes != nil {
-			s.moved.Reset(raw.Field)
-			raw, err = &s.moved, transpose(&s.moved, raw, c.axes)
+// appendConverted appends s.spans of one of the file's columns to a branch whose
+// values have type t.
+func (f *File) appendConverted(ctx context.Context, branch *format.Column, t format.Type, column int, s *scratch) error {
+	leaf, same := f.columns[column].find(branch.Type)
+	how, before := leaf.stored, branch.Len()
+	if leaf.storage != nil && !how.holds(t) { // The first release indexed extension types as their storage.
+		how = *leaf.storage
+	}
+	raw := branch
+	if !same || !how.isDirect(t) {
+		raw = &s.raw
+		raw.Reset(format.Field{Type: leaf.rawBranch})
+	}
+	s.spent = append(s.spent[:0], s.spans...)
+	err := f.read(ctx, raw, column, leaf.number, s.spent)
+	for n := leaf; n != nil && err == nil; n = n.parent {
+		if n.axes != nil {
+			err = transpose(n.in(raw), n.axes)
 		}
-		if err == nil {
-			err = mapRows(dst, raw, 0, raw.Len(), c.convert)
-		}
+	}
+	if err == nil && raw != branch {
+		err = mapRows(branch, raw, 0, raw.Len(), how.convert)
 	}
 	if err != nil {
 		return err
 	}
-	return checkText(dst, before)
+	return checkText(branch, before)
 }

@@ -10,9 +10,10 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/float16"
+	"github.com/sheaf/sheaf/internal/shard/dremel"
 )
 
-// stored says how a file holds the values of a column, or its lists' elements.
+// stored says how a file holds the values of a leaf.
 type stored struct {
 	raw     format.Type // as they are read: a bool, an integer, a float or Binary
 	natural format.Type // the narrowest type that holds them all
@@ -74,6 +75,11 @@ func timestamp(raw format.Type, m meaning, scale int, utc bool) stored {
 // isTimestamp reports whether the values are timestamps, which can become text.
 func (s stored) isTimestamp() bool { return s.meaning == instant || s.meaning == int96 }
 
+// holds reports whether the values can be read as type t.
+func (s stored) holds(t format.Type) bool {
+	return s.meaning == nothing || s.isTimestamp() && t == format.String || widen(s.natural, t) == t
+}
+
 // isDirect reports whether raw values are already those of type t.
 func (s stored) isDirect(t format.Type) bool {
 	same := s.meaning == itself || s.meaning == instant && s.scale == 6
@@ -87,6 +93,10 @@ var errNanoseconds = errors.New("has digits past microseconds; " +
 
 // convert appends rows [from, to) of raw, none of them null, to dst.
 func (s stored) convert(dst, raw *format.Column, from, to int) error {
+	if s.isDirect(dst.Type) {
+		dst.AppendRange(raw, from, to)
+		return nil
+	}
 	for i := from; i < to; i++ {
 		if err := s.convertRow(dst, raw, i); err != nil {
 			return err
@@ -210,15 +220,10 @@ func appendTimeOfDay(dst *format.Column, v int64, scale int) error {
 	return nil
 }
 
-// checkText checks that the strings in c are UTF-8, from the given row on.
-func checkText(c *format.Column, from int) error {
-	if c.Type.Elem() != format.String || from == c.Len() {
-		return nil
-	}
-	if c.Type.IsList() {
-		return checkText(c.Elems, c.Offsets[from])
-	}
-	for i := from; i < c.Len(); i++ {
+// checkText checks that the strings in a branch are UTF-8, from the given row on.
+func checkText(branch *format.Column, from int) error {
+	c, from, to := dremel.Values(branch, from, branch.Len())
+	for i := from; c.Type == format.String && i < to; i++ {
 		if b := c.Bytes(i); !utf8.Valid(b) {
 			return corrupt("the string %.40q is not UTF-8", b)
 		}
@@ -226,33 +231,48 @@ func checkText(c *format.Column, from int) error {
 	return nil
 }
 
-// valueAppender appends rows [from, to) of src, none of them null or a list, to dst.
+// valueAppender appends rows [from, to) of src, none of them null or nested, to dst.
 type valueAppender func(dst, src *format.Column, from, to int) error
 
-// mapRows appends rows [from, to) of src to dst. It copies their nulls and
-// the shape of their lists, and leaves each run of other values to appendValues.
-func mapRows(dst, src *format.Column, from, to int, appendValues valueAppender) error {
-	for from < to {
-		end := from + 1
-		switch {
+// mapRows appends rows [from, to) of one branch to another. It copies their nulls, lists
+// and structs, and leaves each run of other values to appendValues. Where the two lead to
+// different fields of a struct, that of dst is null.
+func mapRows(dst, src *format.Column, from, to int, appendValues valueAppender) (err error) {
+	for end := from; from < to && err == nil; from = end {
+		switch end++; {
 		case src.IsNull(from):
 			dst.AppendNull()
+			continue
 		case src.Type.IsList():
-			if err := mapRows(dst.Elems, src.Elems, src.Offsets[from], src.Offsets[end], appendValues); err != nil {
-				return err
+			first, last := src.Offsets[from], src.Offsets[end]
+			if dst.Type.IsTensor() && last-first != dst.Type.FixedLen() {
+				return errTensorSize(last-first, dst.Type.FixedLen())
+			}
+			err = mapRows(dst.Elems, src.Elems, first, last, appendValues)
+			dst.EndRow()
+			continue
+		case len(src.Nulls) == 0:
+			end = to
+		}
+		for end < to && !src.IsNull(end) {
+			end++
+		}
+		if !src.Type.IsStruct() {
+			err = appendValues(dst, src, from, end)
+			continue
+		}
+		same := dst.Type.Field(0).Name == src.Type.Field(0).Name
+		if same {
+			err = mapRows(&dst.Children[0], &src.Children[0], from, end, appendValues)
+		}
+		for range end - from {
+			if !same {
+				dst.Children[0].AppendNull()
 			}
 			dst.EndRow()
-		default:
-			for end < to && !src.IsNull(end) {
-				end++
-			}
-			if err := appendValues(dst, src, from, end); err != nil {
-				return err
-			}
 		}
-		from = end
 	}
-	return nil
+	return err
 }
 
 // appendPacked appends values that lie end to end in data, width bytes each.

@@ -85,8 +85,8 @@ func TestValuesAreConvertedExactlyOrRefused(t *testing.T) {
 }
 
 func TestColumnsWithoutANameOfTheirOwn(t *testing.T) {
-	columns := []column{{name: "a"}, {name: ""}, {name: "a"}, {name: "a_3"}, {name: "A"}}
-	nameColumns(columns)
+	columns := []*node{{name: "a"}, {name: ""}, {name: "a"}, {name: "a_3"}, {name: "A"}}
+	nameFields(columns)
 	for i, want := range []string{"a", "column_2", "a_3_", "a_3", "A"} {
 		if columns[i].name != want {
 			t.Errorf("column %d: want %q, got %q", i, want, columns[i].name)

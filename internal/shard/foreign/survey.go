@@ -51,10 +51,9 @@ type SurveyOptions struct {
 // surveyed is what the table's schema needs from one file.
 type surveyed struct {
 	*Entry
-	columns     []column
-	nanoseconds []bool // by column
-	notice      string
-	err         error
+	columns []column
+	notice  string
+	err     error
 }
 
 // Survey reads the metadata of the files, completes their entries and returns
@@ -80,12 +79,12 @@ func Survey(ctx context.Context, files []*Entry, opts SurveyOptions) (*Layout, e
 		if s.notice != "" && !slices.Contains(m.notices, s.notice) {
 			m.notices = append(m.notices, s.notice)
 		}
-		for i, c := range s.columns {
-			m.add(s.Label, c, s.nanoseconds[i])
+		for _, c := range s.columns {
+			m.add(s.Label, c)
 		}
 		for _, key := range partitionOf(s.Name) {
 			if !slices.ContainsFunc(s.columns, func(c column) bool { return c.name == key.name && !c.isVoid() }) {
-				m.add(s.Label, column{name: key.name, stored: plain(0, keyTypes[key.name])}, false)
+				m.add(s.Label, leafColumn(key.name, plain(0, keyTypes[key.name])))
 			}
 		}
 	}
@@ -102,18 +101,19 @@ func (s *surveyed) read(ctx context.Context, thorough bool) error {
 	if err != nil {
 		return err
 	}
-	s.nanoseconds = make([]bool, len(f.columns))
 	cuts := f.cuts
 	if !thorough && f.Rows() > 0 {
 		const sample = 4096
 		cuts = []int64{0, min(cuts[1], sample)}
 	}
 	for i, c := range f.columns {
-		if c.refusal != "" || !c.isTimestamp() || c.scale <= 6 {
-			continue
-		}
-		if s.nanoseconds[i], err = f.hasNanoseconds(ctx, i, cuts); err != nil {
-			return fmt.Errorf("column %q: %w", c.name, err)
+		for leaf := range c.leaves() {
+			if c.refusal != "" || !leaf.isTimestamp() || leaf.scale <= 6 {
+				continue
+			}
+			if leaf.asText, err = f.hasNanoseconds(ctx, i, leaf, cuts); err != nil {
+				return fmt.Errorf("column %q: %w", c.name, err)
+			}
 		}
 	}
 	s.Format, s.Rows, s.Cuts, s.columns = f.format, f.Rows(), f.cuts, f.columns
@@ -121,20 +121,18 @@ func (s *surveyed) read(ctx context.Context, thorough bool) error {
 	return nil
 }
 
-// hasNanoseconds reports whether a column of timestamps has digits past
+// hasNanoseconds reports whether a leaf of timestamps has digits past
 // microseconds, in the rows up to the last cut.
-func (f *File) hasNanoseconds(ctx context.Context, column int, cuts []int64) (bool, error) {
-	c := &f.columns[column]
-	from := field{position: column, column: c}
+func (f *File) hasNanoseconds(ctx context.Context, column int, leaf *node, cuts []int64) (bool, error) {
 	var (
 		s      scratch
 		values format.Column
 	)
 	for i, end := range cuts[1:] {
-		values.Reset(format.Field{Type: c.shape(c.natural)})
+		values.Reset(format.Field{Type: leaf.branch(leaf.natural)})
 		s.spans = append(s.spans[:0], span{cuts[i], end})
 		// Another value that cannot be held is left for a read of its own row to report.
-		if err := f.appendConverted(ctx, &values, from, &s); errors.Is(err, errNanoseconds) {
+		if err := f.appendConverted(ctx, &values, leaf.natural, column, &s); errors.Is(err, errNanoseconds) {
 			return true, nil
 		} else if err != nil && !errors.Is(err, format.ErrUnsupported) {
 			return false, err

@@ -64,7 +64,8 @@ func (e *chunkEncoder) encode(dst []byte, l *leaf, c *format.Column, codec meta.
 	}
 
 	chunk.pages = chunk.pages[:0]
-	for from, to := 0, 0; from < c.Len(); from = to {
+	var to int
+	for from := 0; from < c.Len(); from = to {
 		to = e.layout.pageEnd(c, from)
 		chunk.pages = append(chunk.pages, pageStart{uint32(len(dst) - start), uint32(from)})
 		var err error

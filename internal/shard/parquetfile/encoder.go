@@ -93,7 +93,7 @@ func (e *encoder) Begin(w io.Writer) (shard.Assembler, error) {
 		Version:          1,
 		CreatedBy:        createdBy,
 		Schema:           e.schema.elements,
-		KeyValueMetadata: e.metadata,
+		KeyValueMetadata: slices.Clone(e.metadata),
 		RowGroups:        []meta.RowGroup{},
 		ColumnOrders:     slices.Repeat([]meta.ColumnOrder{{Value: &meta.TypeDefinedOrder{}}}, len(e.schema.leaves)),
 	}
@@ -130,6 +130,9 @@ func (a *assembler) Add(encoded shard.Group) error {
 				}
 			}
 		}
+		if chunk.meta.Statistics.NullCount > 0 && shard.HasTensor(g.encoder.schema.leaves[i].Field) {
+			a.hideArrowSchema()
+		}
 		a.place(&rg, chunk)
 		if _, err := a.w.Write(data); err != nil {
 			return err
@@ -138,6 +141,14 @@ func (a *assembler) Add(encoded shard.Group) error {
 	a.footer.RowGroups = append(a.footer.RowGroups, rg)
 	a.footer.NumRows += rg.NumRows
 	return nil
+}
+
+func (a *assembler) hideArrowSchema() {
+	for i := range a.footer.KeyValueMetadata {
+		if pair := &a.footer.KeyValueMetadata[i]; pair.Key == shard.ArrowSchemaKey {
+			pair.Key = shard.PrivateArrowSchemaKey
+		}
+	}
 }
 
 // place gives a chunk the next offset in the file, and adds it to a row group.

@@ -21,6 +21,7 @@ type pageDecoder struct {
 	valid                  validity    // the levels of a flat column
 	repetition, definition levelReader // and those of a nested one
 	entries                dremel.Entries
+	appendValues           func(*format.Column, int) error // kept, since making it allocates
 
 	plain      plainValues
 	deltas     deltaValues
@@ -179,10 +180,12 @@ func (d *pageDecoder) decodeNested(dst *format.Column, from, to int) error {
 	if err != nil {
 		return err
 	}
-	d.row = to
-	return d.nested.Assemble(dst, *e, func(leaf *format.Column, n int) error {
-		err := d.decodeValues(leaf, n)
-		d.value += n
-		return err
-	})
+	if d.row = to; d.appendValues == nil {
+		d.appendValues = func(leaf *format.Column, n int) error {
+			err := d.decodeValues(leaf, n)
+			d.value += n
+			return err
+		}
+	}
+	return d.nested.Assemble(dst, *e, d.appendValues)
 }

@@ -68,7 +68,7 @@ func cutHeader(page []byte) (h pageHeader, rest []byte, err error) {
 	} else {
 		copy(padded[:], page)
 	}
-	at, bad, levels := 0, uint64(0), uint32(rleLevels)
+	at, bad, levels := 0, uint64(0), rleLevels
 	// field reads a tag and a varint of up to five bytes from one word, with no branch.
 	field := func() int {
 		word := le.Uint64(head[min(at, maxHeaderSize):])

@@ -113,7 +113,7 @@ func (d *Decoder) Decode(dst, data []byte, height, width int) (ok bool) {
 		var body []byte
 		if marker, body, data = cutSegment(data); marker != markerScan {
 			// Quantization tables are applied at the end, so none may change between scans.
-			ok = !(started && marker == markerQuant) && d.readSegment(marker, body)
+			ok = (!started || marker != markerQuant) && d.readSegment(marker, body)
 			continue
 		}
 		if d.height != height || d.width != width || !d.readScanHeader(body) || !started && !d.allocate(len(data)) {

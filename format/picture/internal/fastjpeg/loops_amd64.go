@@ -38,6 +38,8 @@ func inverseDCT(dst []byte, stride, gap int, blocks []block, step int, quant *bl
 }
 
 // bitPlaces lists, for each byte, the places of its bits that are 1.
+//
+//nolint:unused // The assembly reads it.
 var bitPlaces = func() (places [256][8]byte) {
 	for b := range places {
 		list := places[b][:0]
@@ -50,6 +52,8 @@ var bitPlaces = func() (places [256][8]byte) {
 
 // weights is [transform] multiplied out. Each vector repeats the factors of two
 // inputs that lie side by side in a block.
+//
+//nolint:unused // The assembly reads it.
 var weights = func() (vectors [12][8][2]int16) {
 	const one = 1 << fraction
 	for i, pair := range [...][2]int16{

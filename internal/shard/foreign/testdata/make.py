@@ -33,3 +33,9 @@ with pa.ipc.new_stream(
     here / "kinds.arrows", table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
 ) as writer:
     writer.write_table(table)
+
+# A type that Sheaf does not hold.
+either = pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])])
+table = pa.table({"id": pa.array([4, 5], pa.int32()), "either": either})
+with pa.ipc.new_file("union.arrow", table.schema) as writer:
+    writer.write_table(table)

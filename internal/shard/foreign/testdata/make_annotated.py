@@ -44,7 +44,7 @@ save(
     "extensions",
     pa.table({"tensor": tensors, "flag": flags, "flags": lists}),
     {
-        "tensor": [str(t.flatten().tolist()).replace(",", "") for t in logical],
+        "tensor": [str(t.tolist()).replace(",", "") for t in logical],
         "flag": [str(v).lower() for v in flags.to_pylist()],
         "flags": [str(v).lower().replace(",", "") for v in lists.to_pylist()],
     },

@@ -38,8 +38,8 @@ func (v value) relate(c *format.Column, row int) relation {
 func parseValue(text string, field format.Field) (value, error) {
 	v := value{near: format.NewColumn(field)}
 	switch t := field.Type; {
-	case t.IsList():
-		return v, errors.New("a list can be compared only with null")
+	case t.IsNested():
+		return v, errors.New("a list or a struct can be compared only with null")
 	case t == format.String || t == format.Binary:
 		v.near.AppendText(text)
 	case t == format.Bool:

@@ -44,7 +44,12 @@ func join(tokens []token) string {
 	return strings.Join(texts, " ")
 }
 
-func scan(expr string) (tokens []token, err error) {
+// scan cuts an expression into tokens. With punctuated set, a bracket or a comma is a word of its own.
+func scan(expr string, punctuated bool) (tokens []token, err error) {
+	punctuation := ""
+	if punctuated {
+		punctuation = "(),"
+	}
 	for rest := strings.TrimLeft(expr, spaces); rest != ""; rest = strings.TrimLeft(rest, spaces) {
 		var t token
 		switch {
@@ -57,10 +62,11 @@ func scan(expr string) (tokens []token, err error) {
 			after := strings.TrimLeft(rest, operatorChars)
 			t, rest = token{operator, rest[:len(rest)-len(after)]}, after
 		default:
-			end := strings.IndexAny(rest, spaces+operatorChars)
+			end := strings.IndexAny(rest, spaces+operatorChars+punctuation)
 			if end < 0 {
 				end = len(rest)
 			}
+			end = max(end, 1)
 			t, rest = token{word, rest[:end]}, rest[end:]
 		}
 		tokens = append(tokens, t)

@@ -1,0 +1,3 @@
+configs:
+- config_name: default
+  data_files: part-????????.*
