@@ -151,12 +151,13 @@ func (c *cutter) run(from, to int64) (err error) {
 	if kind := c.text.Kind; kind != nil && !kind.Text {
 		return kind.Mismatch("JSON")
 	}
-	for !c.atEnd && len(c.buf) < 4<<10 { // That is enough to see how the first row starts.
+	const head = 4 << 10 // enough to see how the first row starts
+	for !c.atEnd && len(c.buf) < head {
 		if err := c.fill(); err != nil {
 			return err
 		}
 	}
-	first, _ := cutLine(bytes.TrimLeft(c.buf, spaces))
+	first, _ := cutLine(bytes.TrimLeft(c.buf[:min(head, len(c.buf))], spaces))
 	first = bytes.TrimRight(first, spaces)
 	isLines := !bytes.HasPrefix(first, []byte("[")) && string(first) != "{" // as jq and json.dump(indent=2) start an object
 	switch {
