@@ -11,7 +11,7 @@ import (
 	"github.com/sheaf/sheaf/internal/option"
 )
 
-// Tokenizer turns text into ids. The models of package format/sentencepiece are one kind.
+// Tokenizer turns text into ids. Package format/tokenizer reads one from a file.
 type Tokenizer interface {
 	// Encode appends the ids of text to dst. It is called from several goroutines at once.
 	Encode(dst []int32, text string) []int32

@@ -27,4 +27,6 @@ func TestPythonPackage(t *testing.T) { unittest(t, "package_tests.py") }
 
 func TestNestedData(t *testing.T) { unittest(t, "nested_tests.py") }
 
+func TestTokenizers(t *testing.T) { unittest(t, "tokenizer_tests.py") }
+
 func TestOrderIsAsDocumented(t *testing.T) { unittest(t, "order_tests.py") }

@@ -156,7 +156,7 @@ func TestBadOptionsLeaveNothing(t *testing.T) {
 		"workers is -2":            {Workers: -2},
 		"exclude each other":       {Append: true, Overwrite: true},
 		`no column "m"`:            {SortKey: "m"},
-		"single values":                {SortKey: "N"},
+		"single values":            {SortKey: "N"},
 		`"../x" cannot name`:       {Side: map[string]format.Schema{"../x": numberSchema}},
 		`"staging" cannot name`:    {Side: map[string]format.Schema{"staging": numberSchema}},
 		"cannot be nested":         {Side: map[string]format.Schema{"maps": listSchema}},

@@ -161,12 +161,16 @@ func printPlan(ctx context.Context, plan anyPlan, several bool) error {
 	lines := json.NewEncoder(out)
 	for step := range plan.Steps() {
 		line := struct {
-			Batch    int64   `json:"batch"`
-			Rows     []int64 `json:"rows"`
-			Datasets []int   `json:"datasets,omitempty"`
-			Items    []int64 `json:"items,omitempty"`
-			Pad      bool    `json:"pad,omitempty"`
+			Batch    int64      `json:"batch"`
+			Rows     []int64    `json:"rows"`
+			Datasets []int      `json:"datasets,omitempty"`
+			Items    []int64    `json:"items,omitempty"`
+			Pieces   [][5]int64 `json:"pieces,omitempty"` // sequence, dataset, row, from and to
+			Pad      bool       `json:"pad,omitempty"`
 		}{Batch: step.Number, Rows: step.Rows, Items: step.Items, Pad: step.Pad}
+		for _, p := range step.Pieces {
+			line.Pieces = append(line.Pieces, [...]int64{int64(p.Item), int64(p.Dataset), p.Row, int64(p.From), int64(p.To)})
+		}
 		if several {
 			line.Datasets = step.Datasets
 		}

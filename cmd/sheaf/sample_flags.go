@@ -49,6 +49,7 @@ func setupSample(flags *pflag.FlagSet) action {
 	flags.Float64Var(&o.ValFraction, "val-fraction", 0, "the share `F` of rows on the val side")
 	flags.Var((*seedValue)(&s.splitSeed), "split-seed", "split by the seed `S`, whatever --seed is")
 	flags.Float64SliceVar(&o.Weights, "weights", nil, "mix the datasets in the proportions `A,B`")
+	flags.BoolVar(&o.Endless, "endless", false, "no epochs; a resume may change the weights and add or drop datasets")
 	flags.Int64Var(&o.EpochSize, "epoch-size", 0, "`N` rows an epoch (default as many as there are)")
 	flags.Float64Var(&o.Ratio, "ratio", 1, "use the share `F` of each epoch's batches")
 	heading(flags, "Rows")
@@ -74,6 +75,9 @@ func setupSample(flags *pflag.FlagSet) action {
 		f := v.setup(flags)
 		for _, name := range v.names {
 			s.viewFuncs[name] = f
+		}
+		for _, name := range v.borrows {
+			s.flagViews[name] = slices.Concat(s.flagViews[name], v.names[len(v.names)-1:])
 		}
 		flags.VisitAll(func(f *pflag.Flag) {
 			if f.Annotations[headingKey] == nil {

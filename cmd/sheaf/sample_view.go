@@ -16,6 +16,8 @@ import (
 // view is one or more choices of "sample --as". Each registers itself from its own file.
 type view struct {
 	names []string
+	// borrows lists the flags of earlier views that the last of names takes too.
+	borrows []string
 	// setup defines the view's flags, which the other views then refuse.
 	setup func(flags *pflag.FlagSet) viewFunc
 }

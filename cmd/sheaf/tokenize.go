@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/convert"
-	"github.com/sheaf/sheaf/format/sentencepiece"
+	"github.com/sheaf/sheaf/format/tokenizer"
 )
 
 // tokenizedSource defines the same flags as [tokenizeFlags]. It returns what makes a source
@@ -35,13 +35,15 @@ func tokenizedSource(flags *pflag.FlagSet, columns *[]string) func(func() conver
 // loads the tokenizer; the options' Tokenizer is nil if none was asked for.
 func tokenizeFlags(flags *pflag.FlagSet) func() (convert.TokenizeOptions, error) {
 	column := flags.String("tokenize", "", "add input_ids and num_tokens for the text of the column `NAME`")
-	path := flags.String("tokenizer", "", "the SentencePiece unigram model, a `FILE`")
-	var preset string
-	choiceVar(flags, &preset, "preset", "", "a convention for the ids (default SentencePiece's own)", "iupac")
+	path := flags.String("tokenizer", "", "a tokenizer.json or a SentencePiece model, as a `FILE`")
+	var opts tokenizer.Options
+	flags.StringVar(&opts.EndToken, "end-token", "", "put `TOKEN`, such as '<|endoftext|>', after each text")
+	flags.BoolVar(&opts.NoTemplate, "no-template", false, "leave out the tokens that a tokenizer.json puts around a text")
+	choiceVar(flags, &opts.Preset, "preset", "", "a convention for the ids (default SentencePiece's own)", "iupac")
 	heading(flags, "Tokens")
 
 	return func() (none convert.TokenizeOptions, _ error) {
-		if *path == "" && *column == "" && preset == "" {
+		if *path == "" && *column == "" && opts == (tokenizer.Options{}) {
 			return none, nil
 		} else if *path == "" || *column == "" {
 			return none, usagef("tokenizing needs both --tokenize NAME and --tokenizer FILE")
@@ -50,12 +52,12 @@ func tokenizeFlags(flags *pflag.FlagSet) func() (convert.TokenizeOptions, error)
 		if err != nil {
 			return none, fmt.Errorf("--tokenizer: %w", err)
 		}
-		model, err := sentencepiece.Parse(data)
-		if err == nil {
-			model, err = model.Preset(preset)
-		}
+		model, err := tokenizer.Parse(data, opts)
 		if err != nil {
 			return none, fmt.Errorf("%s: %w", *path, err)
+		}
+		if text := model.Notice(); text != "" {
+			notice("%s: %s", *path, text)
 		}
 		return convert.TokenizeOptions{Column: *column, Tokenizer: model, TokenizerName: model.Name()}, nil
 	}

@@ -3,7 +3,9 @@ package sentencepiece
 import (
 	"slices"
 	"sync"
+	"unicode/utf8"
 
+	"github.com/sheaf/sheaf/format/internal/subword"
 	"github.com/sheaf/sheaf/internal/cast"
 )
 
@@ -34,73 +36,54 @@ func (m *Model) Encode(dst []int32, text string) []int32 {
 
 type scratch struct {
 	input, normal []byte
-	best          []path
+	subword.Splitter
 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 
-// path is the best known way to cover a text up to some byte, by its last piece.
-type path struct {
-	score  float32
-	id     int32
-	length int32 // 0 while no way is known
-}
-
 func (m *Model) encode(dst []int32, text string, s *scratch) []int32 {
 	s.normal = m.normalize(s.normal, text)
-	s.best = slices.Grow(s.best[:0], len(s.normal)+1)[:len(s.normal)+1]
-	m.search(s.normal, s.best)
-
-	first := len(dst)
-	for end := len(s.normal); end > 0; {
-		p := s.best[end]
-		start := end - int(p.length)
+	normal := cast.String(s.normal)
+	var tokens []subword.Token
+	if m.isBPE {
+		tokens = m.merge(normal, s)
+	} else {
+		tokens = s.Viterbi(&m.pieces, normal, subword.Unknown{ID: m.unknown, Score: float64(m.unknownScore)}, true)
+	}
+	for i, t := range tokens {
 		switch {
-		case p.id != m.unknown:
-			dst = append(dst, p.id)
+		case t.ID != m.unknown:
+			dst = append(dst, t.ID)
 		case m.byteIDs != nil:
-			for _, b := range slices.Backward(s.normal[start:end]) {
+			for _, b := range s.normal[t.Start:t.End] {
 				dst = append(dst, m.byteIDs[b])
 			}
-		case len(dst) == first || dst[len(dst)-1] != m.unknown: // A run of unknowns is one id.
+		case i == 0 || tokens[i-1].ID != m.unknown: // A run of unknowns is one id.
 			dst = append(dst, m.unknown)
 		}
-		end = start
 	}
-	slices.Reverse(dst[first:])
 	return dst
 }
 
-// search fills best by the Viterbi algorithm.
-//
-// Equally good paths are common and rounding decides between them, so the
-// precision of each step is part of the result: pieces are added and compared
-// in float64, the unknown piece is added in float32, and sums are kept as float32.
-func (m *Model) search(text []byte, best []path) {
-	clear(best)
-	for start := 0; start < len(text); {
-		char := min(int(charBytes[text[start]>>4]), len(text)-start)
-		before, known := best[start].score, false
-		for end, at := start+1, root; end <= len(text); end++ {
-			var ok bool
-			if at, ok = m.pieces.step(at, text[end-1]); !ok {
-				break
+// merge cuts text into characters, and joins neighbours into pieces, those of the highest score first.
+func (m *Model) merge(text string, s *scratch) []subword.Token {
+	s.Reset()
+	for at := 0; at < len(text); {
+		id, n := m.verbatim.Longest("", text[at:])
+		if n == 0 {
+			_, n = utf8.DecodeRuneInString(text[at:])
+			if id, _ = m.pieces.Find(text[at : at+n]); id < 0 {
+				id = m.unknown
 			}
-			piece := &m.pieces.slots[at]
-			if piece.id < 0 {
-				continue
-			}
-			if score, p := piece.score+float64(before), &best[end]; p.length == 0 || score > float64(p.score) {
-				*p = path{float32(score), piece.id, int32(end - start)}
-			}
-			known = known || end-start == char
 		}
-		if score, p := m.unknownScore+before, &best[start+char]; !known && (p.length == 0 || score > p.score) {
-			*p = path{score, m.unknown, int32(char)}
-		}
-		start += char
+		s.Add(subword.Token{ID: id, Start: int32(at), End: int32(at + n)})
+		at += n
 	}
+	return s.Merge(func(a, b subword.Token) (int32, float64) {
+		if m.userDefined[a.ID] || m.userDefined[b.ID] {
+			return -1, 0
+		}
+		id, score := m.pieces.Find(text[a.Start:b.End])
+		return id, -score
+	})
 }
-
-// charBytes gives the length of a UTF-8 character by the high half of its first byte.
-var charBytes = [16]uint8{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3, 4}

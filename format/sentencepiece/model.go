@@ -1,4 +1,4 @@
-// Package sentencepiece tokenizes text with SentencePiece unigram models. It
+// Package sentencepiece tokenizes text with SentencePiece unigram and BPE models. It
 // gives the same ids as sentencepiece 0.2.1, ties included.
 package sentencepiece
 
@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/format/internal/subword"
 )
 
 // ErrNotModel means that bytes are no SentencePiece model, or a damaged one.
@@ -19,7 +21,10 @@ var ErrNotModel = errors.New("not a SentencePiece model")
 // Model is a tokenizer. It is safe for concurrent use.
 type Model struct {
 	normalizer
-	pieces       trie
+	pieces       subword.Trie
+	ids          map[string]int32 // of all pieces, control ones too
+	userDefined  []bool           // by id
+	isBPE        bool
 	size         int
 	unknown      int32
 	unknownScore float32
@@ -30,18 +35,19 @@ type Model struct {
 
 // Parse reads the bytes of a .model file, of which it keeps no reference. The
 // error wraps [ErrNotModel], or [format.ErrUnsupported] for a model of another
-// type than unigram.
+// type.
 func Parse(model []byte) (*Model, error) {
 	s, err := parseSpec(model)
 	if err != nil {
 		return nil, notModel(err)
 	}
-	if s.modelType != unigram {
-		name := map[uint64]string{2: "BPE", 3: "word", 4: "char"}[s.modelType]
+	hasUnused := slices.ContainsFunc(s.pieces, func(p piece) bool { return p.kind == unusedPiece })
+	if s.modelType != unigram && (s.modelType != bpe || hasUnused) {
+		name := map[uint64]string{bpe: "BPE with unused pieces", 3: "word", 4: "char"}[s.modelType]
 		if name == "" {
 			name = fmt.Sprint(s.modelType)
 		}
-		return nil, fmt.Errorf("SentencePiece models of type %s are %w; use a unigram model, or pass your own tokenizer from Go",
+		return nil, fmt.Errorf("SentencePiece models of type %s are %w; use a unigram or BPE model, or pass your own tokenizer from Go",
 			name, format.ErrUnsupported)
 	}
 	m, err := s.build()
@@ -58,6 +64,12 @@ func notModel(why error) error {
 
 // Len returns the number of pieces, which is one more than the largest id.
 func (m *Model) Len() int { return m.size }
+
+// ID returns the id of a piece, such as "</s>".
+func (m *Model) ID(piece string) (id int32, ok bool) {
+	id, ok = m.ids[piece]
+	return id, ok
+}
 
 // Preset returns a tokenizer that wraps m's pieces in a named convention.
 //
@@ -86,15 +98,14 @@ func (m *Model) Name() string {
 // Values of the enumerations in sentencepiece_model.proto.
 const (
 	unigram = 1
+	bpe     = 2
 
 	normalPiece  = 1
 	unknownPiece = 2
 	userPiece    = 4
+	unusedPiece  = 5
 	bytePiece    = 6
 )
-
-// maxPieceBytes bounds the work that one position of a text can cost.
-const maxPieceBytes = 8000
 
 type piece struct {
 	text  string
@@ -144,7 +155,7 @@ func parseSpec(model []byte) (*spec, error) {
 		return nil, fmt.Errorf("it ends at byte %d without a normalizer", len(model))
 	}
 	var err error
-	s.rules, err = parseCharMap(charMap)
+	s.rules, err = subword.ParseCharMap(charMap)
 	return s, err
 }
 
@@ -182,11 +193,12 @@ func (s *spec) setNormalizer(f field) {
 }
 
 func (s *spec) build() (*Model, error) {
-	m := &Model{normalizer: s.normalizer, size: len(s.pieces), unknown: -1}
+	m := &Model{normalizer: s.normalizer, size: len(s.pieces), unknown: -1, isBPE: s.modelType == bpe}
+	m.ids, m.userDefined = make(map[string]int32, m.size), make([]bool, m.size)
 	lowest, highest := float32(math.MaxFloat32), float32(0)
 	for id, p := range s.pieces {
 		switch {
-		case p.text == "" || len(p.text) > maxPieceBytes:
+		case p.text == "" || len(p.text) > subword.MaxPieceBytes:
 			return nil, fmt.Errorf("piece %d has %d bytes", id, len(p.text))
 		case p.kind == normalPiece:
 			lowest, highest = min(lowest, p.score), max(highest, p.score)
@@ -199,20 +211,21 @@ func (s *spec) build() (*Model, error) {
 	}
 	m.unknownScore = lowest - 10
 
-	var all, user []entry
+	var all, user []subword.Piece
 	byteIDs := make(map[string]int32)
 	for id, p := range s.pieces {
+		m.ids[p.text], m.userDefined[id] = int32(id), p.kind == userPiece
 		switch p.kind {
 		case normalPiece:
-			all = append(all, entry{p.text, int32(id), float64(p.score)})
+			all = append(all, subword.Piece{Text: p.text, ID: int32(id), Score: float64(p.score)})
 		case userPiece: // Scored to beat any run of ordinary pieces: −0.1, unless one of those is positive.
-			e := entry{p.text, int32(id), float64(float32(len(p.text))*highest) - 0.1}
+			e := subword.Piece{Text: p.text, ID: int32(id), Score: float64(float32(len(p.text))*highest) - 0.1}
 			all, user = append(all, e), append(user, e)
 		case bytePiece:
 			byteIDs[p.text] = int32(id)
 		}
 	}
-	m.pieces, m.verbatim = newTrie(all), newTrie(user)
+	m.pieces, m.verbatim = subword.NewTrie(all), subword.NewTrie(user)
 
 	for b := 0; s.byteFallback && b < 256; b++ {
 		id, ok := byteIDs[fmt.Sprintf("<0x%02X>", b)]

@@ -104,7 +104,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%q: %v", other, err)
 		}
 	}
-	for code, name := range map[byte]string{2: "BPE", 3: "word", 4: "char"} {
+	for code, name := range map[byte]string{3: "word", 4: "char"} {
 		_, err := sentencepiece.Parse(append(slices.Clip(model), 2<<3|2, 2, 3<<3, code)) // trainer_spec { model_type }
 		if !errors.Is(err, format.ErrUnsupported) || !strings.Contains(err.Error(), name) {
 			t.Errorf("a %s model: %v", name, err)

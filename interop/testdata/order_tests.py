@@ -80,6 +80,18 @@ def mix(datasets, weights, key, order):
     return interleave(*parts) if order == "--no-shuffle" else shuffle(chain(*parts), at(key, 2))
 
 
+def turn(weights, i):
+    """Returns the dataset that gives unit i of an endless plan, and how many it gave before."""
+    if len(weights) == 1:
+        return 0, i
+    half = len(weights) // 2
+    before, after = (-(-n * sum(weights[:half]) // sum(weights)) for n in (i, i + 1))
+    if after > before:
+        return turn(weights[:half], before)
+    dataset, unit = turn(weights[half:], i - before)
+    return half + dataset, unit
+
+
 def length(row):
     return row * row % 301
 
@@ -134,6 +146,18 @@ class Order(Case):
             plan = self.plan(self.rows, small, small, "--weights=1,0.3,2", order)
             got = [item for batch in plan for item in zip(batch["datasets"], batch["rows"], strict=True)]
             self.assertEqual(got, mix(datasets, ["1", "0.3", "2"], KEY, order), order)
+
+    def test_endless(self):
+        small = self.convert("csv", self.dir / "rows.csv", "--limit=90")
+        flags = "--endless", "--weights=1,0.5,2.5", "--batch-size=50", "--start=1000000", "--steps=4"
+        out = sheaf("sample", self.rows, small, small, *flags, "--seed", SEED, "--emit=plan")
+        plan = [json.loads(line) for line in out.splitlines()]
+        want = []
+        for i in range(50_000_000, 50_000_200):
+            dataset, unit = turn([2**60, 2**59, 5 * 2**59], i)
+            rows = 90 if dataset else ROWS
+            want.append((dataset, shuffle(range(rows), at(0, SEED, 1, unit // rows, 2))[unit % rows]))
+        self.assertEqual([item for b in plan for item in zip(b["datasets"], b["rows"], strict=True)], want)
 
     def test_window(self):
         manifest = json.loads(Path(self.rows, "_manifest.json").read_text())

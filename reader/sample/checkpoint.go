@@ -28,6 +28,9 @@ type Checkpoint struct {
 	Data string `json:"data"`
 	// Options lists the options that decide the batches.
 	Options string `json:"options"`
+	// Mixture, for an endless plan, says how much of each dataset had been taken when
+	// their weights last changed, and what those are.
+	Mixture string `json:"mixture,omitempty"`
 }
 
 // UnmarshalJSON reads a checkpoint, and refuses other JSON with [ErrCheckpoint]:
@@ -63,7 +66,7 @@ func (s *population) startingPoint() (epoch int, batch int64, err error) {
 		return 0, 0, err
 	}
 	switch {
-	case c.Data != s.dataID:
+	case c.Data != s.dataID && !s.opts.Endless && c.Mixture == "":
 		err = option.Errorf("it was made on another dataset, or before this one changed; " +
 			"to go on anyway, use {Epoch} and {Start}")
 	case c.Options != s.optionsID:
@@ -90,6 +93,9 @@ func (s *population) identify(view, viewSettings string) {
 	s.dataID = fmt.Sprintf("%x", digest.Sum(nil)[:16])
 
 	o := &s.opts
+	if o.Endless { // The mixture names the datasets.
+		s.dataID = "endless"
+	}
 	settings := map[string]string{"as": strings.TrimSpace(view + " " + viewSettings), "seed": fmt.Sprint(o.Seed)}
 	add := func(inUse bool, name string, value any) {
 		if inUse {
@@ -107,7 +113,8 @@ func (s *population) identify(view, viewSettings string) {
 	add(o.Split != "", "split", o.Split)
 	add(o.Split != "", "val-fraction", o.ValFraction)
 	add(s.splitSeed() != o.Seed, "split-seed", s.splitSeed())
-	add(len(o.Weights) > 0, "weights", o.Weights)
+	add(o.Endless, "endless", true)
+	add(len(o.Weights) > 0 && !o.Endless, "weights", o.Weights)
 	add(o.EpochSize > 0, "epoch-size", o.EpochSize)
 	add(o.Ratio < 1, "ratio", o.Ratio)
 	add(len(o.BucketBy) > 0, "bucket-by", strings.Join(o.BucketBy, ","))

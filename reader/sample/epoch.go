@@ -8,8 +8,9 @@ import (
 // promised order.
 const (
 	// Under the seed's key.
-	splitStream = 0
-	epochStream = 1
+	splitStream   = 0
+	epochStream   = 1
+	endlessStream = 2
 
 	// Under an epoch's key.
 	shareStream   = 0
@@ -17,6 +18,7 @@ const (
 	itemStream    = 2
 	batchStream   = 3
 	augmentStream = 4
+	packStream    = 5
 )
 
 // epoch is the batches of one epoch, for all ranks.
@@ -24,17 +26,30 @@ type epoch struct {
 	number     int
 	key        order.Key
 	items      order.List // ids, with those of a batch side by side
+	packed     sequences  // with packing, what items numbers
 	cuts       cuts       // where items is cut into batches
 	batchOrder order.List // the order of those batches
 	rounds     int64      // how many of them the epoch uses, given Ratio
 }
 
+func (s *population) epochKey(number int) order.Key {
+	return order.Key(0).At(s.opts.Seed).At(epochStream).At(int64(number))
+}
+
 func (s *population) newEpoch(number int) *epoch {
 	o := &s.opts
-	e := &epoch{number: number, key: order.Key(0).At(o.Seed).At(epochStream).At(int64(number))}
+	e := &epoch{number: number, key: s.epochKey(number)}
 	switch {
+	case s.endless != nil:
+		e.key, e.rounds = order.Key(0).At(o.Seed).At(endlessStream), min(endlessSteps, order.MaxLen/2/s.endless.perStep)
+		return e
 	case s.buckets == nil:
-		e.items = s.sequence(e.key)
+		if s.documents == nil {
+			e.items = s.sequence(e.key)
+		} else {
+			e.packed = s.pack(e.key)
+			e.items = order.Range(0, e.packed.count)
+		}
 		e.cuts.add(0, e.items.Len, int64(o.BatchSize), o.DropShort)
 		e.batchOrder = order.Range(0, e.cuts.batches)
 	case o.NoShuffle || o.ShardWindow > 0:

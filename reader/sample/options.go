@@ -53,6 +53,10 @@ type Options struct {
 	// EpochSize is the number of items in an epoch. The default is as many as
 	// there are, in the datasets whose weight is not zero.
 	EpochSize int64
+	// Endless does away with epochs. Each dataset is an endless run of its own shuffles, and they
+	// take turns by Weights, which with buckets count batches. A resume may then change the
+	// weights, and add or drop datasets: none gives a row again before it has given all.
+	Endless bool
 	// Ratio, if positive, ends an epoch after that share of its batches.
 	Ratio float64
 
@@ -161,6 +165,10 @@ func (o Options) Validate(datasets int) error {
 		return option.Errorf("{LengthUnit %v} is too small for {MaxTokens %d}", o.LengthUnit, o.MaxTokens)
 	case o.DropShort && o.MaxTokens > 0:
 		return option.Errorf("{DropShort} does not go with {MaxTokens}, whose batches vary in size")
+	case o.Endless && (o.Epoch != 0 || o.EpochSize != 0 || o.Ratio != 0 && o.Ratio != 1):
+		return option.Errorf("{Endless} has no epochs; leave out {Epoch}, {EpochSize} and {Ratio}")
+	case o.Endless && (o.Replace || o.MergeBy != ""):
+		return option.Errorf("{Endless} gives each dataset's rows once before any again; leave out {Replace} and {MergeBy}")
 	case o.Resume != nil && (o.Epoch != 0 || o.Start != 0):
 		return option.Errorf("{Resume} holds the epoch and the start; leave out {Epoch} and {Start}")
 	}

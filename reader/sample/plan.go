@@ -81,6 +81,8 @@ type View[B any] struct {
 	Round int
 	// MaxLength, if positive, is the length to which Fill cuts longer rows.
 	MaxLength int
+	// Packing, if set, makes the items sequences that are filled with rows.
+	Packing *Packing
 	// Fill loads the items that the batch's Step names. It runs on several
 	// goroutines at once. The batch is zero or was filled before, so that its
 	// memory can be reused. Fill must not change the Step.
@@ -110,7 +112,13 @@ func NewView[B any, P Loadable[B]](
 	if err != nil {
 		return nil, err
 	}
-	if err := items.read(ctx, view.Counts, view.Rows, int64(view.MaxLength)); err != nil {
+	v := viewItems{view.Counts, view.Rows, int64(view.MaxLength), view.Packing}
+	if items.packs = v.packing != nil; opts.Endless {
+		err = items.readEndless(ctx, v, start)
+	} else {
+		err = items.read(ctx, v)
+	}
+	if err != nil {
 		return nil, err
 	}
 	s, err := items.newSchedule(epoch, start)
@@ -127,7 +135,9 @@ func (p *Plan[B]) Epoch(epoch int) (*Plan[B], error) {
 	if epoch == p.epoch.number {
 		return p, nil
 	}
-	if epoch < 0 {
+	if p.endless != nil {
+		return nil, option.Errorf("a plan with {Endless} has no epochs")
+	} else if epoch < 0 {
 		return nil, option.Errorf("{Epoch} cannot be %d", epoch)
 	}
 	s, err := p.newSchedule(epoch, 0)
@@ -161,7 +171,7 @@ func (p *Plan[B]) First(n int64) *Plan[B] {
 	return &q
 }
 
-// Len returns the number of steps.
+// Len returns the number of steps. That of an endless plan is more than any run takes.
 func (p *Plan[B]) Len() int64 { return max(0, p.steps-p.part+p.parts-1) / p.parts }
 
 // Round returns the number of steps in a round, which is 1 for most views.

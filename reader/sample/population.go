@@ -20,6 +20,7 @@ type population struct {
 	datasets          []*reader.Dataset
 	opts              Options
 	round             int64 // see [View.Round]
+	packs             bool  // whether the view has Packing
 	filter            *where.Filter
 	dataID, optionsID string
 
@@ -33,6 +34,15 @@ type population struct {
 	shares      order.Spans // each list's share of an epoch
 	size        int64       // items in an epoch
 	buckets     *buckets    // nil if batches are not bucketed
+	documents   *documents  // nil if rows are not packed
+	endless     *endless    // If it is set, its streams have the fields from rowSpans on, but for kept.
+}
+
+// viewItems is what a [View] says about its items.
+type viewItems struct {
+	counts, holders [][]int64
+	maxLength       int64
+	packing         *Packing
 }
 
 // describe checks the columns that the options name, and makes the fingerprints.
@@ -71,7 +81,7 @@ func (s *population) describe(view, viewSettings string) (err error) {
 }
 
 // read reads the columns that the plan depends on.
-func (s *population) read(ctx context.Context, counts, holders [][]int64, maxLength int64) (err error) {
+func (s *population) read(ctx context.Context, v viewItems) (err error) {
 	s.rowSpans = order.NewSpans(len(s.datasets))
 	for _, ds := range s.datasets {
 		if ds.Len() > order.MaxLen-s.rowSpans.Total() {
@@ -79,7 +89,7 @@ func (s *population) read(ctx context.Context, counts, holders [][]int64, maxLen
 		}
 		s.rowSpans.Add(ds.Len())
 	}
-	if s.index, err = newItemIndex(s.rowSpans, counts, holders); err != nil {
+	if s.index, err = newItemIndex(s.rowSpans, v.counts, v.holders); err != nil {
 		return err
 	}
 	sets, err := s.choose(ctx)
@@ -87,7 +97,12 @@ func (s *population) read(ctx context.Context, counts, holders [][]int64, maxLen
 		return err
 	}
 	if s.opts.bucketed() {
-		if s.buckets, err = s.readBuckets(ctx, sets, maxLength); err != nil {
+		if s.buckets, err = s.readBuckets(ctx, sets, v.maxLength); err != nil {
+			return err
+		}
+	}
+	if v.packing != nil {
+		if s.documents, err = s.readDocuments(ctx, *v.packing, v.maxLength); err != nil {
 			return err
 		}
 	}
@@ -146,7 +161,9 @@ func (s *population) choose(ctx context.Context) ([]order.Set, error) {
 		}
 	}
 	for d, rows := range s.kept {
-		if sets != nil {
+		if sets != nil && s.datasets[d].Len() <= maxBucketed && (o.bucketed() || s.packs) { // These go through all rows.
+			rows = sets[d].Members()
+		} else if sets != nil {
 			rows = sets[d].List()
 		}
 		if s.kept[d] = rows; d > 0 {

@@ -53,6 +53,9 @@ func (s *schedule) checkpoint(steps int64) Checkpoint {
 	round, slice := s.position(steps)
 	c := Checkpoint{Epoch: s.epoch.number, Data: s.dataID, Options: s.optionsID}
 	c.Batch = min(round, s.epoch.rounds)*s.round + slice
+	if s.endless != nil {
+		c.Mixture = s.endless.text
+	}
 	if slice > 0 {
 		c.World = s.opts.World
 	}
@@ -73,30 +76,39 @@ func (s *schedule) describeStep(i int64, dst, last *Step) {
 	dst.key = s.epoch.key.At(augmentStream).At(round)
 	if sameRound {
 		dst.Rows, dst.Items = append(dst.Rows[:0], last.Rows...), append(dst.Items[:0], last.Items...)
-		dst.Datasets = append(dst.Datasets[:0], last.Datasets...)
+		dst.Datasets, dst.Pieces = append(dst.Datasets[:0], last.Datasets...), append(dst.Pieces[:0], last.Pieces...)
 		return
 	}
-	s.listItems(s.epoch.batchOrder.At(round), dst)
+	dst.Rows, dst.Datasets, dst.Items, dst.Pieces = dst.Rows[:0], dst.Datasets[:0], dst.Items[:0], dst.Pieces[:0]
+	if s.endless != nil {
+		s.endless.appendBatch(dst, round)
+		return
+	}
+	from, to := s.epoch.cuts.bounds(s.epoch.batchOrder.At(round))
+	s.appendItems(dst, s.epoch, from, to)
 }
 
-// listItems sets the Rows, Items and Datasets of dst.
-func (s *schedule) listItems(batch int64, dst *Step) {
-	from, to := s.epoch.cuts.bounds(batch)
-	n := int(to - from)
-	dst.Rows, dst.Datasets = resize(dst.Rows, n), resize(dst.Datasets, n)
-	s.epoch.items.Read(from, dst.Rows)
-	if dst.Items = dst.Items[:0]; s.index.spans != nil {
-		for j, id := range dst.Rows {
+// appendItems appends the items at positions [from, to) of an epoch to a step.
+func (s *population) appendItems(dst *Step, e *epoch, from, to int64) {
+	if s.documents != nil {
+		s.appendSequences(dst, e, from, to)
+		return
+	}
+	before, n := len(dst.Rows), int(to-from)
+	dst.Rows, dst.Datasets = slices.Grow(dst.Rows, n)[:before+n], slices.Grow(dst.Datasets, n)[:before+n]
+	rows, datasets := dst.Rows[before:], dst.Datasets[before:]
+	if e.items.Read(from, rows); s.index.spans != nil {
+		for j, id := range rows {
 			row, place := s.index.find(id)
-			dst.Rows[j], dst.Items = row, append(dst.Items, place)
+			rows[j], dst.Items = row, append(dst.Items, place)
 		}
 	}
 	if len(s.datasets) == 1 {
-		clear(dst.Datasets)
+		clear(datasets)
 		return
 	}
-	for j, row := range dst.Rows {
-		dst.Datasets[j], dst.Rows[j] = s.rowSpans.Find(row)
+	for j, row := range rows {
+		datasets[j], rows[j] = s.rowSpans.Find(row)
 	}
 }
 

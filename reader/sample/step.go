@@ -20,6 +20,9 @@ type Step struct {
 	Datasets []int
 	// Items holds each item's place within its row, if the view has Counts.
 	Items []int64
+	// Pieces lists the parts of each item in turn, if the view has Packing. Rows and Datasets
+	// then name the first.
+	Pieces []Piece
 	// Slice is the step's place in its round, from 0. All steps of a round have the
 	// same items.
 	Slice int

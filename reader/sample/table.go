@@ -99,7 +99,8 @@ func (p *Plan[B]) chooseColumns(names []string) (all format.Schema, made []Colum
 	}
 	required := all.Names()
 	for _, f := range p.datasets[0].Manifest().Schema {
-		if !slices.ContainsFunc(p.columns, func(c Column[B]) bool { return c.Name == f.Name }) {
+		// A packed sequence has no one row to read from.
+		if !p.packs && !slices.ContainsFunc(p.columns, func(c Column[B]) bool { return c.Name == f.Name }) {
 			offered = append(offered, f)
 		}
 	}

@@ -1,5 +1,6 @@
 // Package tokens makes padded batches with labels and attention masks from
-// datasets that have a list of token ids in the column input_ids.
+// datasets that have a list of token ids in the column input_ids, or packs
+// such rows into sequences of one length.
 //
 // A dataset's own labels and attention_mask, as lists of integers or bools with one
 // value for each token, are cut and padded with the ids, so prompt masking is kept.
@@ -9,10 +10,8 @@
 package tokens
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
@@ -23,7 +22,7 @@ import (
 
 // The values that pad a row.
 const (
-	PadID    = 0
+	PadID    = 0    // the default of [Options.PadID]
 	PadLabel = -100 // which loss functions ignore by convention
 )
 
@@ -31,6 +30,8 @@ const (
 type Options struct {
 	// MaxLength, if positive, cuts each row to its first tokens.
 	MaxLength int
+	// PadID is the id that fills a row.
+	PadID int32
 }
 
 // Validate reports what is wrong with the options, alone or beside those of the
@@ -53,9 +54,7 @@ type Batch struct {
 	// opened, such as a target.
 	Other format.Batch
 
-	stored []format.Batch // the rows that each dataset gives, with the columns of its tokenSet
-	places []int          // where each row is in those
-	wanted []int64
+	lists
 }
 
 // Len returns the number of rows.
@@ -63,11 +62,7 @@ func (b *Batch) Len() int { return len(b.Rows) }
 
 // Bytes returns about how much memory the batch holds.
 func (b *Batch) Bytes() int {
-	bytes := 3*4*len(b.InputIDs) + b.Other.Size(0, b.Other.Len())
-	for i := range b.stored {
-		bytes += b.stored[i].Size(0, b.stored[i].Len())
-	}
-	return bytes
+	return 3*4*len(b.InputIDs) + b.Other.Size(0, b.Other.Len()) + b.size()
 }
 
 // New returns a plan of padded batches. The columns input_ids, labels and
@@ -81,16 +76,11 @@ func New(
 	if err := opts.Validate(plan); err != nil {
 		return nil, err
 	}
-	v := view{limit: opts.MaxLength}
-	if v.limit == 0 {
-		v.limit = math.MaxInt
+	v, err := newView(datasets, opts)
+	if err == nil {
+		err = v.matchClasses()
 	}
-	for _, ds := range datasets {
-		if err := v.add(ds); err != nil {
-			return nil, err
-		}
-	}
-	if err := cmp.Or(kinds.Match(v.ids), v.matchClasses()); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if plan.MaxTokens > 0 && plan.Length == "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -25,6 +26,7 @@ const (
 // view fills the batches of a plan. Its lists have an entry for each dataset.
 type view struct {
 	limit      int
+	padID      int32
 	sets       []tokenSet
 	ids, other []*reader.Dataset // input_ids alone; the other chosen columns, or nil if there are none
 }
@@ -38,6 +40,16 @@ type tokenSet struct {
 
 func isPerToken(t format.Type) bool {
 	return t.IsList() && (t.Elem().IsInt() || t.Elem() == format.Bool)
+}
+
+func newView(datasets []*reader.Dataset, opts Options) (*view, error) {
+	v := &view{limit: cmp.Or(opts.MaxLength, math.MaxInt), padID: opts.PadID}
+	for _, ds := range datasets {
+		if err := v.add(ds); err != nil {
+			return nil, err
+		}
+	}
+	return v, kinds.Match(v.ids)
 }
 
 func (v *view) add(ds *reader.Dataset) error {
@@ -123,7 +135,7 @@ func (v *view) columns() []sample.Column[Batch] {
 }
 
 func (v *view) fill(ctx context.Context, b *Batch) error {
-	if err := v.read(ctx, b); err != nil {
+	if err := b.read(ctx, v.sets, b.Len(), func(i int) (int, int64) { return b.Datasets[i], b.Rows[i] }); err != nil {
 		return err
 	}
 	b.Width = 0
@@ -131,10 +143,12 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 		b.Width = max(b.Width, min(listLen(&b.stored[d].Columns[0], b.places[i]), v.limit))
 	}
 	n := b.Len() * b.Width
-	b.InputIDs, b.Labels = filled(b.InputIDs, n, PadID), filled(b.Labels, n, PadLabel)
+	b.InputIDs, b.Labels = filled(b.InputIDs, n, v.padID), filled(b.Labels, n, PadLabel)
 	b.AttentionMask = filled(b.AttentionMask, n, 0)
 	for i, d := range b.Datasets {
-		if err := v.sets[d].copyRow(b, i); err != nil {
+		columns, place := b.stored[d].Columns, b.places[i]
+		unpadded := func(matrix []int32) []int32 { return matrix[i*b.Width:][:min(listLen(&columns[0], place), b.Width)] }
+		if err := v.sets[d].copyTokens(unpadded(b.InputIDs), unpadded(b.Labels), unpadded(b.AttentionMask), columns, place, 0); err != nil {
 			return kinds.AtRow(v.ids[d], b.Rows[i], err)
 		}
 	}
@@ -145,46 +159,61 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 	return b.Take(ctx, v.other, &b.Other)
 }
 
-// read reads each dataset's rows apart, because some may store labels or masks and others not.
-func (v *view) read(ctx context.Context, b *Batch) error {
-	b.stored, b.places = tensor.Resize(b.stored, len(v.sets)), tensor.Resize(b.places, b.Len())
-	for d, set := range v.sets {
-		b.wanted = b.wanted[:0]
-		for i, row := range b.Rows {
-			if b.Datasets[i] == d {
-				b.places[i], b.wanted = len(b.wanted), append(b.wanted, row)
+// lists is the rows that a batch is made from.
+type lists struct {
+	stored []format.Batch // those that each dataset gives, with the columns of its tokenSet
+	places []int          // where each row is in those
+	wanted []int64
+}
+
+func (l *lists) size() (bytes int) {
+	for i := range l.stored {
+		bytes += l.stored[i].Size(0, l.stored[i].Len())
+	}
+	return bytes
+}
+
+// read reads n rows, each dataset's apart, because some may store labels or masks and others not.
+func (l *lists) read(ctx context.Context, sets []tokenSet, n int, rowOf func(i int) (dataset int, row int64)) error {
+	l.stored, l.places = tensor.Resize(l.stored, len(sets)), tensor.Resize(l.places, n)
+	for d, set := range sets {
+		l.wanted = l.wanted[:0]
+		for i := range n {
+			if dataset, row := rowOf(i); dataset == d {
+				if len(l.wanted) == 0 || l.wanted[len(l.wanted)-1] != row { // The pieces of a long document follow each other.
+					l.wanted = append(l.wanted, row)
+				}
+				l.places[i] = len(l.wanted) - 1
 			}
 		}
-		if len(b.wanted) == 0 {
+		if len(l.wanted) == 0 {
 			continue
 		}
-		if err := set.Take(ctx, b.wanted, &b.stored[d]); err != nil {
+		if err := set.Take(ctx, l.wanted, &l.stored[d]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// copyRow puts row i of a batch over its padding.
-func (s *tokenSet) copyRow(b *Batch, i int) error {
-	lists, row := b.stored[b.Datasets[i]].Columns, b.places[i]
-	tokens := listLen(&lists[0], row)
-	unpadded := func(matrix []int32) []int32 { return matrix[i*b.Width:][:min(tokens, b.Width)] }
-	ids, labels, mask := unpadded(b.InputIDs), unpadded(b.Labels), unpadded(b.AttentionMask)
-	if err := copyList(ids, &lists[0], row, tokens); err != nil {
+// copyTokens fills ids, labels and mask from a row of the set's columns, from one of its tokens on.
+func (s *tokenSet) copyTokens(ids, labels, mask []int32, columns []format.Column, row, from int) error {
+	tokens := listLen(&columns[0], row)
+	if err := copyList(ids, &columns[0], row, from, tokens); err != nil {
 		return err
 	}
 	if s.mask == 0 {
 		filled(mask, len(mask), 1)
-	} else if err := copyList(mask, &lists[s.mask], row, tokens); err != nil {
+	} else if err := copyList(mask, &columns[s.mask], row, from, tokens); err != nil {
 		return err
 	}
 	if s.labels > 0 {
-		return copyList(labels, &lists[s.labels], row, tokens)
+		return copyList(labels, &columns[s.labels], row, from, tokens)
 	}
-	for j, id := range ids {
-		if mask[j] != 0 {
-			labels[j] = id
+	copy(labels, ids)
+	for j := 0; s.mask > 0 && j < len(mask); j++ {
+		if mask[j] == 0 {
+			labels[j] = PadLabel
 		}
 	}
 	return nil
@@ -192,8 +221,8 @@ func (s *tokenSet) copyRow(b *Batch, i int) error {
 
 func listLen(c *format.Column, row int) int { return c.Offsets[row+1] - c.Offsets[row] }
 
-// copyList fills dst from the start of a list, which must have a value for each token.
-func copyList(dst []int32, c *format.Column, row, tokens int) error {
+// copyList fills dst from a list, which must have a value for each token.
+func copyList(dst []int32, c *format.Column, row, from, tokens int) error {
 	if n := listLen(c, row); n != tokens {
 		has := "is null"
 		if !c.IsNull(row) {
@@ -203,16 +232,20 @@ func copyList(dst []int32, c *format.Column, row, tokens int) error {
 			"or sample plain rows and pad them yourself", c.Name, has, tokens)
 	}
 	elems, isBool := c.Elems, c.Type.Elem() == format.Bool
+	if elems.Type == format.Int32 && len(elems.Nulls) == 0 {
+		copy(dst, format.List[int32](c, row)[from:])
+		return nil
+	}
 	for j := range dst {
 		var value int64
-		at := c.Offsets[row] + j
+		at := c.Offsets[row] + from + j
 		if !isBool {
 			value = elems.Int(at)
 		} else if elems.Bool(at) {
 			value = 1
 		}
 		if value != int64(int32(value)) || elems.IsNull(at) {
-			return fmt.Errorf("token %d is null or does not fit 32 bits in column %q", j, c.Name)
+			return fmt.Errorf("token %d is null or does not fit 32 bits in column %q", from+j, c.Name)
 		}
 		dst[j] = int32(value)
 	}
@@ -222,8 +255,11 @@ func copyList(dst []int32, c *format.Column, row, tokens int) error {
 // filled returns n copies of value, in the memory of s.
 func filled(s []int32, n int, value int32) []int32 {
 	s = tensor.Resize(s, n)
-	for i := range s {
-		s[i] = value
+	if n > 0 {
+		s[0] = value
+	}
+	for done := 1; done < n; done *= 2 {
+		copy(s[done:], s[:done])
 	}
 	return s
 }

@@ -18,13 +18,14 @@ _DENSE = {
     "blocks": {"data"},
     "windows": {"x", "y"},
     "tokens": {"input_ids", "labels", "attention_mask"},
+    "packed": {"input_ids", "position_ids", "labels"},
     "images": {"pixels", "centerbias", "mask"},
     "fixations": {"pixels", "centerbias", "mask", "x_hist", "y_hist"},
 }
 # Of those, the ones that are images, with the axes that come before height and width.
 _PLANES: dict[str, tuple[int, ...]] = {"pixels": (3,), "centerbias": (), "mask": ()}
 # The views whose dense columns are token ids, which PyTorch's losses want as int64.
-_TOKEN_VIEWS = ("windows", "tokens")
+_TOKEN_VIEWS = ("windows", "tokens", "packed")
 _IDS = pa.list_(pa.int32())
 
 

@@ -65,6 +65,7 @@ class Loader(_Base):
         self._command = _command.with_flags([_command.program(sheaf), "sample"], options)
         self._datasets = _command.paths(datasets)
         self._transform, self._seed = transform, options.get("seed") or 0
+        self._endless = bool(options.get("endless"))
         self._inherited_ranks = _ranks.Ranks()
 
         self._start = Start()
@@ -75,10 +76,16 @@ class Loader(_Base):
 
     def __len__(self) -> int:
         """Return the number of batches in the next pass."""
+        if self._endless:
+            raise TypeError("an endless Loader has no length")
         start = self._next_start()
         if (self._described["checkpoint"], self._described_for) != (start, self._rank_options()):
             self._describe([], start)
         return int(self._described["steps"])
+
+    def __bool__(self) -> bool:
+        """Report whether the next pass has any batches."""
+        return self._endless or len(self) > 0
 
     def __iter__(self) -> Iterator[Any]:
         """Yield the epoch's batches, from where ``load_state_dict`` or ``start`` says if at all."""
@@ -92,7 +99,7 @@ class Loader(_Base):
         if self._worker_start is not None:
             this, self._worker_start = self._new_pass(self._worker_start), None
         # A pass of no batches is over at once. StatefulDataLoader drops one without running it.
-        self._start.mark(part, parts, finished=not worker and this.start["batch"] > 0 and len(self) == 0)
+        self._start.mark(part, parts, finished=not worker and this.start["batch"] > 0 and not self)
         if worker or not self._pass.running:
             self._pass = this
         flags = [*_command.flags(self._rank_options()), "--emit=arrow", f"--part={this.taken}/{parts}"]
@@ -124,7 +131,7 @@ class Loader(_Base):
             raise ValueError(f"the epoch cannot be {epoch}")
         by_accelerate = _ranks.called_by_accelerate()
         # Accelerate counts its own passes from 0, whatever epoch was loaded or chosen.
-        if epoch > self.epoch or (epoch < self.epoch and not by_accelerate):
+        if not self._endless and (epoch > self.epoch or (epoch < self.epoch and not by_accelerate)):
             self._move_to({"epoch": epoch})
         self._epoch_chosen = True
         if by_accelerate:
@@ -153,6 +160,11 @@ class Loader(_Base):
         self._describe([], state)
         checkpoint = self._described["checkpoint"]
         if _ranks.worker() is not None:  # StatefulDataLoader keeps a state for each worker.
+            if checkpoint.get("mixture") != state.get("mixture"):
+                raise ValueError(
+                    "each worker would change the mixture at another batch; to change weights or datasets, "
+                    "save loader.state_dict() from a loop over loader.track(data_loader), and load that"
+                )
             self._worker_start, self._pass = checkpoint, self._new_pass(checkpoint)
         # StatefulDataLoader loads its state only when the loop starts, which is after set_epoch.
         elif not (self._epoch_chosen and checkpoint["epoch"] < self.epoch and self._described["steps"] == 0):
@@ -181,7 +193,7 @@ class Loader(_Base):
         self.__dict__.update(state)
 
     def _move_to(self, position: Mapping[str, Any]) -> None:
-        self._start.set(position)
+        self._start.set({**position, "mixture": self._described["checkpoint"].get("mixture")})
         self._pass = self._new_pass(self._next_start())
 
     def _new_pass(self, start: dict[str, Any], **fields: Any) -> Pass:
@@ -190,6 +202,8 @@ class Loader(_Base):
     def _next_start(self) -> dict[str, Any]:
         """Return the checkpoint at which the next pass starts."""
         identity = {name: value for name, value in self._described["checkpoint"].items() if name != "world"}
+        if not self._start.belongs_to(identity):
+            raise RuntimeError("persistent workers cannot take up another mixture; load the state before they start")
         return {**identity, **self._start.get()}
 
     def _rank_options(self) -> dict[str, Any]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import multiprocessing
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 _NAMES = ("epoch", "batch", "world")
 _ELSEWHERE = len(_NAMES)
-_FINISHED = _ELSEWHERE + 1  # the first of a flag for each DataLoader worker
+_MIXTURE = _ELSEWHERE + 1  # a digest of that of an endless plan
+_FINISHED = _MIXTURE + 1  # the first of a flag for each DataLoader worker
 _MAX_WORKERS = 1024
 
 
@@ -31,7 +33,12 @@ class Start:
 
     def set(self, position: Mapping[str, Any]) -> None:
         """Make the next pass start at a checkpoint."""
-        self._shared[:] = [*(position.get(name, 0) for name in _NAMES), False, *[False] * _MAX_WORKERS]
+        numbers = [position.get(name, 0) for name in _NAMES]
+        self._shared[:] = [*numbers, False, _mixture_digest(position), *[False] * _MAX_WORKERS]
+
+    def belongs_to(self, checkpoint: Mapping[str, Any]) -> bool:
+        """Report whether the position was set under the mixture of a checkpoint."""
+        return bool(self._shared[_MIXTURE] == _mixture_digest(checkpoint))
 
     @property
     def read_elsewhere(self) -> bool:
@@ -55,6 +62,10 @@ class Start:
     def __setstate__(self, state: Any) -> None:
         """Restore what ``__getstate__`` returned."""
         self._shared = multiprocessing.RawArray("q", state) if isinstance(state, list) else state
+
+
+def _mixture_digest(checkpoint: Mapping[str, Any]) -> int:
+    return zlib.crc32((checkpoint.get("mixture") or "").encode())
 
 
 def is_spawning() -> bool:

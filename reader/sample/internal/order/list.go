@@ -44,7 +44,11 @@ func Range(from, to int64) List {
 
 // Of returns a list that borrows values.
 func Of[T int64 | uint32](values []T) List {
-	return List{Len: int64(len(values)), At: func(i int64) int64 { return int64(values[i]) }}
+	return List{Len: int64(len(values)), At: func(i int64) int64 { return int64(values[i]) }, many: func(positions []int64) {
+		for i, position := range positions {
+			positions[i] = int64(values[position])
+		}
+	}}
 }
 
 // Pick returns the elements of l at the given positions.
@@ -151,4 +155,36 @@ func (s Spans) Share(n int64, key Key) []int64 {
 		shares[i] = scale(s[i+1], n, offset, total) - scale(s[i], n, offset, total)
 	}
 	return shares
+}
+
+// Turn deals the numbers from 0 up to the spans, in proportion to their lengths and as
+// evenly as it can. It returns the span that gets number i, and how many it got before.
+//
+// The spans are cut into two halves, which share the numbers as [Interleave] would, and so on.
+func (s Spans) Turn(i int64) (span int, before int64) {
+	for len(s) > 2 {
+		half := s.Count() / 2
+		first, next := s.firstHalfOf(i), s.firstHalfOf(i+1)
+		if next > first {
+			s, i = s[:half+1], first
+		} else {
+			s, i, span = s[half:], i-first, span+half
+		}
+	}
+	return span, i
+}
+
+// firstHalfOf returns how many of the first n numbers go to the first half of the spans.
+func (s Spans) firstHalfOf(n int64) int64 {
+	total := max(1, s.Total()-s[0])
+	return scale(n, s[s.Count()/2]-s[0], total-1, total)
+}
+
+// Deal returns how many of the first n numbers [Spans.Turn] gives to each span.
+func (s Spans) Deal(n int64) []int64 {
+	if len(s) == 2 {
+		return []int64{n}
+	}
+	half, first := s.Count()/2, s.firstHalfOf(n)
+	return append(s[:half+1].Deal(first), s[half:].Deal(n-first)...)
 }

@@ -16,9 +16,13 @@ func NewSet(n int64, members List) Set {
 		return s
 	}
 	s := make(Set, n/64+1)
-	for i := range members.Len {
-		member := members.At(i)
-		s[member/64] |= 1 << (member % 64)
+	var block [1024]int64
+	for from := int64(0); from < members.Len; from += int64(len(block)) {
+		read := block[:min(int64(len(block)), members.Len-from)]
+		members.Read(from, read)
+		for _, member := range read {
+			s[member/64] |= 1 << (member % 64)
+		}
 	}
 	return s
 }
@@ -28,6 +32,18 @@ func (s Set) Has(i int64) bool { return s[i/64]>>(i%64)&1 != 0 }
 
 // Remove takes i out of the set.
 func (s Set) Remove(i int64) { s[i/64] &^= 1 << (i % 64) }
+
+// Members returns the members, which are below 2³², as a list that is stored. Looking
+// one up then takes one load, where in [Set.List] it takes a search.
+func (s Set) Members() List {
+	members := make([]uint32, 0, s.List().Len)
+	for at, word := range s {
+		for ; word != 0; word &= word - 1 {
+			members = append(members, uint32(at*64+bits.TrailingZeros64(word)))
+		}
+	}
+	return Of(members)
+}
 
 // List returns the members in ascending order. The set must not change afterwards.
 func (s Set) List() List {
