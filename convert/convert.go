@@ -12,8 +12,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/memory"
 	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/stage"
 	"github.com/sheaf/sheaf/storage"
@@ -37,8 +39,13 @@ type Options struct {
 
 	// SortBy names a column to sort the rows by, stably, in the order of [format.Compare].
 	SortBy string
-	// Memory is how many bytes of rows a sort holds at once. The default is [DefaultMemory].
+	// Memory is how many bytes of rows a sort holds at once, and how many the images
+	// that are being decoded take. The default is [DefaultMemory], or less under a low GOMEMLIMIT.
 	Memory int64
+	// Folds, if positive, adds the column fold, from 0 to Folds-1, for cross-validation. It is
+	// a hash of the file's name in a dataset of files, and else of the row's values. So a row
+	// keeps its fold whatever is converted with it, and equal rows share one.
+	Folds int
 
 	// Append adds the rows to the dataset that is there, if any. It drops the
 	// dataset's sort key if the new rows break it.
@@ -133,8 +140,13 @@ func (r *run) resolve() (err error) {
 	if r.sizes, err = (stage.Sizes{ShardSize: o.ShardSize, Workers: o.Workers}).Resolve(); err != nil {
 		return err
 	}
-	if o.Memory = cmp.Or(o.Memory, DefaultMemory); o.Memory < 0 {
+	if o.Memory = cmp.Or(o.Memory, memory.Budget(DefaultMemory)); o.Memory < 0 {
 		return option.Errorf("{Memory} is %d and cannot be negative", o.Memory)
+	}
+	if o.Folds < 0 || o.Folds == 1 || o.Folds > math.MaxInt32 {
+		return option.Errorf("{Folds} is %d; cross-validation needs 2 or more", o.Folds)
+	} else if o.Folds > 0 {
+		r.source = foldingSource{r.source}
 	}
 	if o.Part == (Part{}) {
 		return nil

@@ -85,7 +85,7 @@ func (r *run) convert(ctx context.Context) error {
 func (p *pipeline) read(ctx context.Context) error {
 	tasks := &taskRunner{
 		job: p.job, part: p.opts.Part, workers: p.sizes.Workers, skipErrors: p.opts.SkipErrors,
-		stored: &p.stored, spare: make(chan *Output, 3*p.sizes.Workers+1),
+		memory: p.opts.Memory, stored: &p.stored, spare: make(chan *Output, 3*p.sizes.Workers+1),
 	}
 	from, to := tasks.share()
 	p.progress(Converting, p.state.Bytes, to-from)
@@ -97,7 +97,7 @@ func (p *pipeline) read(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			tasks.recycle(o.out)
+			tasks.recycle(o)
 			p.progress(Converting, p.state.Bytes, to-from)
 			if p.atLimit() {
 				break

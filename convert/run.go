@@ -71,6 +71,7 @@ func (r *run) open(ctx context.Context, restarted bool) error {
 	job, err := r.source.Open(ctx, Request{
 		Location: r.folder.Location, Part: r.opts.Part, Base: r.folder.Base(r.mode), Restarted: restarted,
 		SkipErrors: r.opts.SkipErrors, Workers: r.sizes.Workers, Notice: r.notice,
+		Memory: r.opts.Memory, Folds: r.opts.Folds, Scratch: r.spool.scratch,
 		Local: func(path string) (string, error) { return r.spool.local(ctx, path) },
 	})
 	if err != nil {

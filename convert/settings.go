@@ -3,12 +3,15 @@ package convert
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 )
 
 // alwaysHashed lists the fields that the first release hashed whether or not they
@@ -29,9 +32,10 @@ var modulePath = path.Dir(reflect.TypeFor[Job]().PkgPath())
 // hashSettings returns a digest of all but the inputs that decides the dataset's
 // bytes, as it would be with the given limit on the rows.
 func (r *run) hashSettings(limit int64) (string, error) {
-	m := r.draft
+	m, options := r.draft, maps.Clone(r.draft.Options)
+	delete(options, imageset.OptionAttributes) // It follows from the inputs, and the first release had none.
 	data, err := json.Marshal([]any{
-		m.Kind, m.Format, m.Profile, m.SortKey, m.Options, r.sizes.ShardSize, r.opts.SkipErrors, limit,
+		m.Kind, m.Format, m.Profile, m.SortKey, options, r.sizes.ShardSize, r.opts.SkipErrors, limit,
 		setFields(r.job.Settings, limit),
 	})
 	if err != nil {

@@ -32,6 +32,11 @@ type Request struct {
 	SkipErrors bool
 	// Workers is how many goroutines Open itself may keep busy; it is at least 1.
 	Workers int
+	// Memory and Folds are those of [Options]. The pipeline adds the folds; see [Request.Fold].
+	Memory int64
+	Folds  int
+	// Scratch returns a new folder on disk, which is removed when the run ends.
+	Scratch func() (string, error)
 	// Notice tells the user of a guess or an oddity, in one line. A text is shown
 	// once, however often it is given. It is safe for concurrent use.
 	Notice func(text string)
@@ -108,6 +113,9 @@ type Task struct {
 	// Bytes is how much of the input the task covers. It drives the progress
 	// report, the read-ahead and the sharing among parts.
 	Bytes int64
+	// Memory, if set, tells how much memory Run will take, for a task that needs much more than
+	// Bytes. Such tasks run at the same time only as far as [Options.Memory] allows.
+	Memory func() int64
 	// Run adds the task's rows to out. Tasks run at the same time on several
 	// goroutines. If Run fails, whole rows that it has added still count toward
 	// [Job.Limit], and a failure beyond the limit is ignored.

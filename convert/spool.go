@@ -35,7 +35,7 @@ func newSpool(folder *stage.Folder, stdin io.Reader) *spool {
 
 // holds reports whether a staged file is the spool's.
 func (s *spool) holds(name string) bool {
-	return len(s.copies) > 0 && strings.HasPrefix(name, s.folder.Dir+"/spool/")
+	return s.dir != "" && strings.HasPrefix(name, s.folder.Dir+"/spool/")
 }
 
 // local implements [Request.Local].
@@ -86,6 +86,16 @@ func (s *spool) copy(ctx context.Context, path string, from io.Reader) (string, 
 	}
 	s.copies[path] = name
 	return name, nil
+}
+
+// scratch implements [Request.Scratch].
+func (s *spool) scratch() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.makeDir(); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(s.dir, "scratch-")
 }
 
 func (s *spool) makeDir() (err error) {

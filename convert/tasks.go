@@ -18,14 +18,15 @@ const readAhead = 128 << 20
 // outcome is a task on its way through the workers.
 type outcome struct {
 	Task
-	out *Output
+	weight int64 // until it has run
+	out    *Output
 	// err is the task's failure. It counts only if the limit does not come first.
 	err error
 }
 
 func (o outcome) Weight() int64 {
 	if o.out == nil {
-		return o.Bytes
+		return o.weight
 	}
 	size := o.out.Rows.Size(0, o.out.Rows.Len())
 	for _, b := range o.out.side {
@@ -39,6 +40,7 @@ type taskRunner struct {
 	job        *Job
 	part       Part
 	workers    int
+	memory     int64
 	skipErrors bool
 	stored     *sync.Map // see Output
 	spare      chan *Output
@@ -94,7 +96,11 @@ func (t *taskRunner) outcomes(ctx context.Context, done state) iter.Seq2[outcome
 			if err == nil && bytes != done.Bytes {
 				break
 			}
-			if !yield(outcome{Task: task}, err) || err != nil {
+			o := outcome{Task: task, weight: task.Bytes}
+			if task.Memory != nil { // It counts for its share of the memory.
+				o.weight += int64(float64(task.Memory()) / float64(t.memory) * readAhead)
+			}
+			if !yield(o, err) || err != nil {
 				return
 			}
 		}
@@ -157,9 +163,12 @@ func (t *taskRunner) newOutput() *Output {
 	return o
 }
 
-func (t *taskRunner) recycle(o *Output) {
+func (t *taskRunner) recycle(o outcome) {
+	if o.Weight() > max(4<<20, readAhead/int64(cap(t.spare))) {
+		return // All spare outputs would come to be that large.
+	}
 	select {
-	case t.spare <- o:
+	case t.spare <- o.out:
 	default:
 	}
 }

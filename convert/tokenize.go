@@ -2,7 +2,6 @@ package convert
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -39,46 +38,23 @@ type tokenizingSource struct {
 	TokenizeOptions
 }
 
-var tokenColumns = format.Schema{kinds.InputIDs, kinds.NumTokens}
+var tokenColumns = addedColumns{format.Schema{kinds.InputIDs, kinds.NumTokens}, "{Tokenize}"}
 
 func (s *tokenizingSource) Open(ctx context.Context, req Request) (_ *Job, err error) {
 	if s.Column == "" || s.Tokenizer == nil {
 		return nil, option.Errorf("tokenizing needs both {Column|tokenize} and {Tokenizer}")
 	}
-	if req.Base != nil {
-		if req.Base, err = s.withoutTokens(*req.Base); err != nil {
-			return nil, err
-		}
-	}
-	job, err := s.Source.Open(ctx, req)
-	if err != nil {
+	if req.Base, err = tokenColumns.without(req.Base); err != nil {
 		return nil, err
+	} else if req.Base != nil && s.DropText {
+		req.Base.Schema = append(req.Base.Schema, format.Field{Name: s.Column, Type: format.String})
 	}
-	if err := s.extend(job); err != nil {
-		if job.Close != nil {
-			_ = job.Close() // The first error is the one to mend.
-		}
-		return nil, err
-	}
-	return job, nil
-}
-
-// withoutTokens returns the dataset being appended to, as the inner source must match it.
-func (s *tokenizingSource) withoutTokens(base format.Manifest) (*format.Manifest, error) {
-	kept := max(0, len(base.Schema)-len(tokenColumns))
-	if !base.Schema[kept:].Equal(tokenColumns) {
-		return nil, option.Errorf("the dataset has no tokens, and {Append} cannot add columns; " +
-			"leave out {Tokenize}, or convert all the inputs with {Overwrite}")
-	}
-	if base.Schema = slices.Clone(base.Schema[:kept]); s.DropText {
-		base.Schema = append(base.Schema, format.Field{Name: s.Column, Type: format.String})
-	}
-	return &base, nil
+	return openAndExtend(ctx, s.Source, req, s.extend)
 }
 
 // extend adds the token columns to the job's schema and to the rows of its tasks.
 func (s *tokenizingSource) extend(job *Job) error {
-	inner, tasks := job.Schema, job.Tasks
+	inner := job.Schema
 	text, err := inner.Lookup(s.Column)
 	switch {
 	case err != nil:
@@ -90,39 +66,16 @@ func (s *tokenizingSource) extend(job *Job) error {
 	case s.DropText:
 		job.Schema, job.Settings = inner[:text.Column], []any{job.Settings, "without the text"}
 	}
-	for _, f := range tokenColumns {
-		if _, err := job.Schema.Find(f.Name); err == nil {
-			return option.Errorf("{Tokenize} adds a column %q, which the table has already; "+
-				"leave that out with {Columns}", f.Name)
-		}
-	}
-	job.Schema, job.unidentified = slices.Concat(job.Schema, tokenColumns), s.TokenizerName == ""
-	options := map[string]string{}
-	maps.Copy(options, job.Options)
-	options[kinds.TokenizeOption], options[kinds.TokenizerOption] = strings.ToLower(text.Name), s.TokenizerName
-	job.Options = options
-	job.Tasks = func(yield func(Task, error) bool) {
-		for task, err := range tasks {
-			run := task.Run
-			task.Run = func(ctx context.Context, out *Output) error {
-				out.Rows.Reset(inner)
-				defer s.addTokens(out.Rows, text) // The rows before a failure may still count.
-				return run(ctx, out)
-			}
-			if !yield(task, err) {
-				return
-			}
-		}
-	}
-	return nil
+	job.unidentified = s.TokenizerName == ""
+	options := map[string]string{kinds.TokenizeOption: strings.ToLower(text.Name), kinds.TokenizerOption: s.TokenizerName}
+	return tokenColumns.addTo(job, inner, options, func(rows *format.Batch, added []format.Column) {
+		s.addTokens(rows, added, text)
+	})
 }
 
-// addTokens adds the token columns to rows, whose text is at the given path.
-func (s *tokenizingSource) addTokens(rows *format.Batch, path format.Path) {
-	for _, f := range tokenColumns {
-		rows.AddColumn(f)
-	}
-	text, added := path.In(rows), rows.Columns[len(rows.Columns)-len(tokenColumns):]
+// addTokens fills the token columns of rows, whose text is at the given path.
+func (s *tokenizingSource) addTokens(rows *format.Batch, added []format.Column, path format.Path) {
+	text := path.In(rows)
 	// The tokenizer may keep the strings that it is given, so they are cut from a copy.
 	all := string(text.Data)
 	var ids []int32

@@ -29,4 +29,8 @@ func TestNestedData(t *testing.T) { unittest(t, "nested_tests.py") }
 
 func TestTokenizers(t *testing.T) { unittest(t, "tokenizer_tests.py") }
 
+func TestImagesAndSounds(t *testing.T) { unittest(t, "media_tests.py") }
+
+func TestSaliency(t *testing.T) { unittest(t, "saliency_tests.py") }
+
 func TestOrderIsAsDocumented(t *testing.T) { unittest(t, "order_tests.py") }

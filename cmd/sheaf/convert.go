@@ -86,6 +86,7 @@ func convertFlags(flags *pflag.FlagSet) *conversion {
 		format.Balanced, format.Fast, format.Compact)
 	sizeVar(flags, &c.ShardSize, "shard-size", stage.DefaultShardSize, "most uncompressed bytes in a shard")
 	flags.StringVar(&c.SortBy, "sort-by", "", "sort the rows by the column `COL`, stably, with NaN and then nulls last")
+	flags.IntVar(&c.Folds, "folds", 0, "add the column fold, from 0 to `K`-1, for cross-validation")
 	flags.BoolVar(&c.Append, "append", false, "add to the dataset in DIR")
 	flags.BoolVar(&c.Overwrite, "overwrite", false, "replace the dataset in DIR once the new one is whole")
 	flags.BoolVar(&c.Force, "force", false, "convert again although there is nothing to do")
@@ -94,7 +95,7 @@ func convertFlags(flags *pflag.FlagSet) *conversion {
 		"on bad input, stop, or leave it out and list it in DIR/"+stage.RejectsName, "fail", "skip")
 	flags.IntVar(&c.Workers, "workers", 0, "parse and encode on `N` cores (default all)")
 	sizeVar(flags, &c.Memory, "memory", convert.DefaultMemory,
-		"memory for the rows of --sort-by; the rest waits on disk")
+		"memory for sorting rows and fixations, and for decoding images")
 	flags.StringVar(&c.part, "part", "",
 		"convert share `I/N` of the input, with I from 0, for 'sheaf commit' to publish")
 	heading(flags, "Running")
@@ -110,6 +111,8 @@ func (c *conversion) resolve(flags *pflag.FlagSet) (err error) {
 		return usagef("--shard-size must be at least one byte")
 	case c.Memory < 1:
 		return usagef("--memory must be at least one byte")
+	case flags.Changed("folds") && c.Folds < 2:
+		return usagef("--folds must be at least 2")
 	case flags.Changed("workers") && c.Workers < 1:
 		return usagef("--workers must be at least 1")
 	}
@@ -119,6 +122,9 @@ func (c *conversion) resolve(flags *pflag.FlagSet) (err error) {
 		}
 	}
 	// An append takes from the dataset what the command line does not give.
+	if !flags.Changed("memory") {
+		c.Memory = 0
+	}
 	if !flags.Changed("format") {
 		c.Format = ""
 	}

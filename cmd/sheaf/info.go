@@ -17,6 +17,8 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/reader/audio"
+	"github.com/sheaf/sheaf/reader/images"
+	"github.com/sheaf/sheaf/reader/sample"
 )
 
 func init() {
@@ -36,7 +38,16 @@ sheaf info molecules
 sheaf info molecules --json`,
 		setup: func(flags *pflag.FlagSet) action {
 			asJSON := flags.Bool("json", false, "print one JSON object")
-			return func(ctx context.Context, args []string) error { return info(ctx, args[0], *asJSON) }
+			heading(flags, "Flags")
+			var shapes images.Options
+			shapeFlags(flags, &shapes)
+			heading(flags, "Count the images in each bucket that 'sheaf sample --area' would make")
+			return func(ctx context.Context, args []string) error {
+				if err := shapes.Validate(sample.Options{}); err != nil {
+					return usagef("%w", err)
+				}
+				return info(ctx, args[0], *asJSON, shapes)
+			}
 		},
 	})
 }
@@ -51,11 +62,18 @@ type description struct {
 	SortKey     string                      `json:"sort_key,omitempty"`
 	Classes     map[string][]string         `json:"class_names,omitempty"`
 	Seconds     *float64                    `json:"duration,omitempty"`
+	Buckets     []bucketDescription         `json:"buckets,omitempty"`
 	Options     map[string]string           `json:"options,omitempty"`
 	Side        map[string]tableDescription `json:"side_tables,omitempty"`
 	Unsupported []format.UnsupportedColumn  `json:"unsupported_columns,omitempty"`
 	SlowReads   string                      `json:"slow_reads,omitempty"`
 	OpenWith    map[string]string           `json:"open_with"`
+}
+
+type bucketDescription struct {
+	Height int   `json:"height"`
+	Width  int   `json:"width"`
+	Images int64 `json:"images"`
 }
 
 type tableDescription struct {
@@ -75,7 +93,7 @@ func (t tableDescription) String() string {
 		humanize.Count(t.Rows, "row"), humanize.Count(t.Shards, "shard"), humanize.Size(t.Bytes))
 }
 
-func info(ctx context.Context, location string, asJSON bool) error {
+func info(ctx context.Context, location string, asJSON bool, shapes images.Options) error {
 	ds, err := openReadable(ctx, location, nil)
 	if err != nil {
 		return err
@@ -109,6 +127,15 @@ func info(ctx context.Context, location string, asJSON bool) error {
 	}
 	if hasSound {
 		d.Seconds = &seconds
+	}
+	if shapes.Area != (images.Shape{}) {
+		buckets, err := images.Buckets(ctx, ds, shapes)
+		if err != nil {
+			return err
+		}
+		for _, b := range buckets {
+			d.Buckets = append(d.Buckets, bucketDescription{b.Height, b.Width, b.Images})
+		}
 	}
 	noticeLostShards(location, m)
 	if !asJSON {
@@ -200,6 +227,12 @@ func (d description) text(location, repack string) string {
 			names = append(names[:most:most], fmt.Sprintf("and %d more, which --json lists", len(names)-most))
 		}
 		entry(column, strings.Join(names, ", "))
+	}
+	if len(d.Buckets) > 0 {
+		fmt.Fprintln(w, "\nBuckets, height by width")
+	}
+	for _, b := range d.Buckets {
+		entry(fmt.Sprintf("%dx%d", b.Height, b.Width), humanize.Count(b.Images, "image"))
 	}
 	if len(d.Options) > 0 {
 		fmt.Fprintln(w, "\nConverted with")

@@ -25,6 +25,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/memory"
 	"github.com/sheaf/sheaf/internal/option"
 )
 
@@ -43,6 +44,7 @@ var version string
 
 func main() {
 	option.AsFlags = true
+	memory.FollowSystem()
 	// Without this the runtime ends the process when its output is closed.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -109,6 +109,9 @@ func (s *sampler) checkFlags(datasets int) (err error) {
 	if s.steps < 0 {
 		return usagef("--steps cannot be %d", s.steps)
 	}
+	if !s.flags.Changed("prefetch-bytes") {
+		s.opts.PrefetchBytes = 0
+	}
 	if s.flags.Changed("split-seed") {
 		s.opts.SplitSeed = &s.splitSeed
 	}
@@ -126,7 +129,7 @@ func (s *sampler) checkFlags(datasets int) (err error) {
 // that for the default.
 var zeroMeansDefault = []string{
 	"batch-size", "max-tokens", "length-unit", "shard-window", "epoch-size", "ratio", "world", "prefetch",
-	"block-size", "slice-size", "rounds", "context", "windows", "max-length",
+	"block-size", "slice-size", "rounds", "context", "windows", "max-length", "step",
 }
 
 // seedValue takes any 64 bits, signed or not, since frameworks hand out seeds of both kinds.

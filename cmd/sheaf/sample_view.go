@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -33,6 +34,16 @@ type viewRequest struct {
 	opts     sample.Options
 	steps    int64  // from --steps, or -1 for all
 	part     string // from --part
+}
+
+// withoutOthers keeps a view from reading the columns beside its files, if the table has been told which to read.
+func (req viewRequest) withoutOthers(medium kinds.Medium, column string) viewRequest {
+	if found, err := medium.Find("", req.datasets[0].Manifest().Schema, column); err == nil && len(req.columns) > 0 {
+		if files, err := kinds.SelectEach(req.datasets, found.Column); err == nil { // Otherwise the view says what is wrong.
+			req.datasets = files
+		}
+	}
+	return req
 }
 
 // viewPlan is a plan of any type of batch, with its table.

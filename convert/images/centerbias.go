@@ -28,12 +28,12 @@ import (
 // Values of [Options.Centerbias] that are not paths.
 const (
 	Uniform = "uniform" // the same density everywhere
-	Fit     = "fit"     // a Gaussian kernel density of all fixations
+	Fit     = "fit"     // a Gaussian kernel density of all fixations, or with folds of the other folds'
 	FitLOO  = "fit-loo" // the same, leaving out the image's own fixations
 )
 
 const (
-	// mapCacheBytes bounds the maps that wait to be stored, and again the counts of a fit.
+	// mapCacheBytes bounds the maps that wait to be stored.
 	mapCacheBytes = 64 << 20
 	// densityTolerance is how far from 0 the logsumexp of a given map may be.
 	// It allows for maps that were saved as float16.
@@ -45,10 +45,11 @@ var mapSchema = format.Schema{imageset.MapID, imageset.Height, imageset.Width, i
 // mapKey identifies a map: equal keys give equal maps.
 type mapKey struct {
 	shape
-	image int // or noImage, if all images of the shape have the same map
+	image int // or noImage, if all images of the shape and the fold have the same map
+	fold  int // that a fit leaves out, or noFold
 }
 
-const noImage = -1
+const noImage, noFold = -1, -1
 
 type storedMap struct {
 	id     string
@@ -60,9 +61,10 @@ type centerbias struct {
 	kind    string
 	inputs  []convert.Input
 	own     func(image int) bool // whether the image has a map to itself; nil if none has
-	density func(key mapKey) (grid, error)
+	fold    func(image int) int  // nil unless maps leave out a fold
+	density func(context.Context, mapKey) (grid, error)
 
-	shared byShape[sharedMap]
+	shared byKey[mapKey, sharedMap]
 	budget *cache.Budget
 }
 
@@ -72,11 +74,11 @@ type sharedMap struct {
 	slot cache.Slot[storedMap]
 }
 
-// byShape holds a T for each shape, which starts as zero.
-type byShape[T any] struct{ values sync.Map }
+// byKey holds a T for each key, which starts as zero.
+type byKey[K comparable, T any] struct{ values sync.Map }
 
-func (b *byShape[T]) at(s shape) *T {
-	v, _ := b.values.LoadOrStore(s, new(T))
+func (b *byKey[K, T]) at(key K) *T {
+	v, _ := b.values.LoadOrStore(key, new(T))
 	return v.(*T)
 }
 
@@ -85,7 +87,7 @@ func fitted(source string) bool { return source == Fit || source == FitLOO }
 func openCenterbias(ctx context.Context, c *conversion) (*centerbias, error) {
 	b := &centerbias{kind: c.Centerbias, budget: cache.NewBudget(mapCacheBytes)}
 	if c.Centerbias == Uniform {
-		b.density = func(key mapKey) (grid, error) { return newGrid(key.shape), nil }
+		b.density = func(_ context.Context, key mapKey) (grid, error) { return newGrid(key.shape), nil }
 		return b, nil
 	}
 	if fitted(c.Centerbias) {
@@ -93,8 +95,11 @@ func openCenterbias(ctx context.Context, c *conversion) (*centerbias, error) {
 		if err != nil {
 			return nil, err
 		}
-		b.density = func(key mapKey) (grid, error) { return f.density(key.shape, key.image) }
-		b.own = func(image int) bool { return c.Centerbias == FitLOO && len(f.fixations[image]) > 0 }
+		if b.density = f.density; c.Centerbias == FitLOO {
+			b.own = c.table.byImage.Has
+		} else if c.request.Folds > 0 {
+			b.fold = func(image int) int { return c.request.Fold(c.files[image].Name) }
+		}
 		return b, nil
 	}
 	info, err := os.Stat(c.Centerbias)
@@ -124,7 +129,7 @@ func (b *centerbias) useTemplate(c *conversion, file string) error {
 		return fmt.Errorf("%s: %w", c.Centerbias, err)
 	}
 	b.kind, b.inputs = "template", []convert.Input{{Path: file}}
-	b.density = func(key mapKey) (grid, error) { return template.zoom(key.shape), nil }
+	b.density = func(_ context.Context, key mapKey) (grid, error) { return template.zoom(key.shape), nil }
 	return nil
 }
 
@@ -150,7 +155,7 @@ func (b *centerbias) useFolder(c *conversion) error {
 		}
 	}
 	b.kind, b.own = imageset.FromFolder, func(int) bool { return true }
-	b.density = func(key mapKey) (grid, error) {
+	b.density = func(_ context.Context, key mapKey) (grid, error) {
 		file := files[key.image]
 		if file == "" {
 			return grid{}, fmt.Errorf("it has no centerbias: %s holds no %s.npy",
@@ -215,16 +220,20 @@ func checkDensity(g grid, want shape, scale string) error {
 }
 
 // find returns an image's map. Its values are nil if the side table has them.
-func (b *centerbias) find(out *convert.Output, image int, s shape) (*storedMap, error) {
+func (b *centerbias) find(ctx context.Context, out *convert.Output, image int, s shape) (*storedMap, error) {
 	if b.own != nil && b.own(image) {
-		return b.compute(mapKey{s, image})
+		return b.compute(ctx, mapKey{s, image, noFold})
 	}
-	shared := b.shared.at(s)
+	key := mapKey{s, noImage, noFold}
+	if b.fold != nil {
+		key.fold = b.fold(image)
+	}
+	shared := b.shared.at(key)
 	if id := shared.id.Load(); id != nil && out.HasSide(imageset.MapTable, []byte(*id)) {
 		return &storedMap{id: *id}, nil
 	}
 	return shared.slot.Load(b.budget, func() (*storedMap, int, error) {
-		m, err := b.compute(mapKey{s, noImage})
+		m, err := b.compute(ctx, key)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -234,8 +243,8 @@ func (b *centerbias) find(out *convert.Output, image int, s shape) (*storedMap, 
 }
 
 // add puts an image's map in the side table, unless it is there, and returns its id.
-func (b *centerbias) add(out *convert.Output, image int, s shape) (string, error) {
-	m, err := b.find(out, image, s)
+func (b *centerbias) add(ctx context.Context, out *convert.Output, image int, s shape) (string, error) {
+	m, err := b.find(ctx, out, image, s)
 	if err != nil {
 		return "", err
 	}
@@ -251,12 +260,12 @@ func (b *centerbias) add(out *convert.Output, image int, s shape) (string, error
 }
 
 // compute makes a map and names it by its shape and the hash of its values.
-func (b *centerbias) compute(key mapKey) (*storedMap, error) {
+func (b *centerbias) compute(ctx context.Context, key mapKey) (*storedMap, error) {
 	if key.cells() >= format.MaxRowBytes/4 {
 		return nil, fmt.Errorf("its centerbias does not fit in a row of %d bytes; scale the image down",
 			format.MaxRowBytes)
 	}
-	g, err := b.density(key)
+	g, err := b.density(ctx, key)
 	if err != nil {
 		return nil, err
 	}

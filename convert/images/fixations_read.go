@@ -9,12 +9,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/delimited"
+	"github.com/sheaf/sheaf/convert/internal/extsort"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/cast"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/storage"
 )
 
 // tableReader fills a fixationTable.
@@ -23,102 +26,195 @@ type tableReader struct {
 	files      []fileset.File
 	names      *nameIndex
 	skipErrors bool
-
-	subjectIDs map[string]int32
 	images     map[string]int // by the text of the cells seen so far
 }
 
-func readFixations(ctx context.Context, c *conversion) (*fixationTable, error) {
+// The columns of a fixation table that have a meaning. The first three are required.
+var tableColumns = format.Schema{
+	{Name: "image", Type: format.String},
+	{Name: "x", Type: format.Float64},
+	{Name: "y", Type: format.Float64},
+	{Name: "subject", Type: format.String},
+	{Name: "index", Type: format.Float64}, // pandas writes 3.0 if it has ever seen a NaN
+	{Name: "scanpath", Type: format.String},
+	{Name: "history_only", Type: format.String},
+}
+
+// readFixations sets c.table.
+func (c *conversion) readFixations(ctx context.Context) error {
 	file, inputs, err := fileset.OpenTable(c.request, []string{c.Fixations}, delimited.Dialect(c.Dialect),
 		"save the fixations as CSV, with the columns image, x and y")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	file.NoticeSeparators()
 	r := &tableReader{
-		fixationTable: &fixationTable{name: c.Fixations, inputs: inputs, byImage: make([][]fixation, len(c.files))},
-		files:         c.files, names: newNameIndex(c.files), skipErrors: c.request.SkipErrors,
-		subjectIDs: map[string]int32{}, images: map[string]int{},
+		fixationTable: &fixationTable{name: c.Fixations, inputs: inputs, header: file.Header()},
+		files:         c.files, names: newNameIndex(c.files), skipErrors: c.request.SkipErrors, images: map[string]int{},
 	}
-	opts, err := r.chooseColumns(file.Header(), c.request.Notice)
-	if err != nil {
-		return nil, err
+	opts, own := delimited.Options{Types: map[string]format.Type{}, Workers: c.request.Workers}, c.reserved()
+	if own.Prefix = imageset.AttributePrefix; c.list != nil {
+		own.Names = append(own.Names, c.list.Columns.Names()...)
 	}
-	opts.Workers = c.request.Workers
+	if err := r.chooseColumns(&opts); err != nil {
+		return err
+	}
+	r.chooseOthers(&opts, c, own)
 	rows, err := file.Reader(ctx, opts)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for row, err := range fileset.Rows(rows) {
-		if err != nil {
-			return nil, err
-		}
-		row.Reason, _, _ = strings.Cut(row.Reason, "; keep it as text") // That advice does not suit coordinates.
-		if row.Reason == "" {
-			row.Reason = r.addRow(row.Batch, row.Index, row.Position)
-		}
-		if row.Reason != "" {
-			if r.badRows = append(r.badRows, row.RecordError); !r.skipErrors {
-				break
-			}
+	dir, err := c.request.Scratch()
+	if err != nil {
+		return err
+	}
+	schema := append(rows.Schema(), format.Field{Name: "line of the table", Type: format.Int64})
+	for _, f := range schema[r.firstOther : len(schema)-1] {
+		stored := format.Field{Name: own.Stored(f.Name), Type: format.ListOf(f.Type)}
+		if r.stored = append(r.stored, stored); stored.Name != f.Name {
+			c.request.Notice(fmt.Sprintf("%s: the column %q is stored as %q", r.name, f.Name, stored.Name))
 		}
 	}
-	r.order()
-	slices.SortStableFunc(r.badRows, func(a, b convert.RecordError) int { return cmp.Compare(a.Position, b.Position) })
-	if !r.skipErrors && len(r.badRows) > 0 {
-		return nil, &r.badRows[0]
+	schema[0].Type = format.Int32
+	groups := func(name string, schema format.Schema, memory int64) *extsort.Groups {
+		return extsort.NewGroups(extsort.Options{
+			Store: storage.Dir(dir), Dir: name, Schema: schema, Memory: max(memory, 1<<20), Workers: c.request.Workers,
+		})
 	}
-	if r.empty() {
+	r.byImage, r.bad = groups("good", schema, c.request.Memory/2), groups("bad", badSchema, c.request.Memory/16)
+	c.table = r.fixationTable
+	if err := r.read(ctx, rows, schema); err != nil {
+		return err
+	}
+	if r.rows == 0 {
 		c.request.Notice(r.name + ": the table has no fixations for these images")
 	}
-	return r.fixationTable, nil
+	return cmp.Or(r.byImage.Finish(ctx), r.bad.Finish(ctx))
 }
 
-func (r *tableReader) chooseColumns(header format.Schema, notice func(string)) (delimited.Options, error) {
-	opts := delimited.Options{Types: map[string]format.Type{}}
-	for _, f := range tableColumns {
-		i, err := header.Find(f.Name)
-		switch optional := f.Name == "subject" || f.Name == "index"; {
+// chooseColumns picks those of tableColumns that the table has.
+func (r *tableReader) chooseColumns(opts *delimited.Options) error {
+	positions := []*int{3: &r.subject, &r.index, &r.scanpath, &r.historyOnly}
+	lists := format.Schema{3: imageset.Subject, imageset.Index, imageset.Scanpath, imageset.HistoryOnly}
+	for k, f := range tableColumns {
+		i, err := r.header.Find(f.Name)
+		switch optional := positions[k] != nil; {
 		case err != nil && optional:
 			continue
 		case err != nil:
-			return opts, fmt.Errorf("%s: %w; a fixation table needs image, x and y, and may have subject and index",
-				r.name, err)
+			return fmt.Errorf("%s: %w; a fixation table needs image, x and y, "+
+				"and may have subject, index, scanpath and history_only", r.name, err)
+		case optional:
+			*positions[k], r.stored = len(opts.Columns), append(r.stored, lists[k])
 		}
-		r.hasSubject, r.hasIndex = r.hasSubject || f.Name == "subject", f.Name == "index"
-		opts.Columns, opts.Types[header[i].Name] = append(opts.Columns, header[i].Name), f.Type
+		opts.Columns, opts.Types[r.header[i].Name] = append(opts.Columns, r.header[i].Name), f.Type
 	}
-	unused := slices.DeleteFunc(header.Names(), func(name string) bool { return slices.Contains(opts.Columns, name) })
-	if len(unused) > 0 {
-		notice(r.name + ": only image, x, y, subject and index are stored, not " + strings.Join(unused, ", "))
-	}
-	return opts, nil
+	r.firstOther = len(opts.Columns)
+	return nil
 }
 
-// addRow adds the fixation in row i of b, or says what is wrong with it.
-func (r *tableReader) addRow(b *format.Batch, i int, line int64) (reason string) {
-	names, xs, ys := &b.Columns[0], &b.Columns[1], &b.Columns[2] // in the order of tableColumns
-	image, reason := r.findImage(names.Bytes(i))
-	if reason = cmp.Or(reason, checkNumber(xs, i), checkNumber(ys, i)); reason != "" {
-		return reason
-	}
-	f := fixation{x: xs.Float(i), y: ys.Float(i), line: line}
-	if r.hasIndex {
-		indexes := &b.Columns[len(b.Columns)-1]
-		if reason := checkNumber(indexes, i); reason != "" {
-			return reason
+// chooseOthers picks the table's other columns. An append takes those that the dataset has.
+func (r *tableReader) chooseOthers(opts *delimited.Options, c *conversion, own kinds.Reserved) {
+	var dropped []string
+	for _, name := range r.header.Names() {
+		if slices.Contains(opts.Columns, name) {
+			continue
 		}
-		v := indexes.Float(i)
-		if f.index = int32(v); v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
-			return fmt.Sprintf("column %q: %v is no place in a scanpath; count the fixations in whole numbers",
-				indexes.Name, v)
+		for given, t := range c.Types {
+			if strings.EqualFold(given, name) {
+				opts.Types[name] = t
+			}
+		}
+		if base := c.request.Base; base != nil {
+			stored := imageset.Attributes(base)
+			i, err := stored.Find(own.Stored(name))
+			if err != nil {
+				dropped = append(dropped, name)
+				continue
+			}
+			opts.Types[name] = stored[i].Type.Elem()
+		}
+		opts.Columns = append(opts.Columns, name)
+	}
+	if len(dropped) > 0 {
+		c.request.Notice(r.name + ": the dataset has no place for " + strings.Join(dropped, ", ") + ", which are not stored")
+	}
+}
+
+// read sorts the rows into the good and the bad.
+func (r *tableReader) read(ctx context.Context, rows *delimited.Reader, schema format.Schema) error {
+	var (
+		good, bad = format.NewBatch(schema), format.NewBatch(badSchema)
+		from      *format.Batch
+		picks     []int
+	)
+	flush := func() error {
+		for c := 1; from != nil && c < len(schema)-1; c++ {
+			good.Columns[c].AppendRows(&from.Columns[c], picks)
+		}
+		err := cmp.Or(r.byImage.Add(ctx, good), r.bad.Add(ctx, bad))
+		good.Reset(schema)
+		bad.Reset(badSchema)
+		picks = picks[:0]
+		return err
+	}
+	for row, err := range fileset.Rows(rows) {
+		if err == nil && (row.Batch != nil && row.Batch != from || bad.Len() == badGroupRows) {
+			err, from = flush(), cmp.Or(row.Batch, from)
+		}
+		if err != nil {
+			return err
+		}
+		image := noImage
+		row.Reason, _, _ = strings.Cut(row.Reason, "; keep it as text") // That advice does not suit coordinates.
+		if row.Reason == "" {
+			image, row.Reason = r.check(row.Batch, row.Index)
+		}
+		switch {
+		case row.Reason == "":
+			format.Append(&good.Columns[0], int32(image))
+			format.Append(&good.Columns[len(schema)-1], row.Position)
+			picks, r.rows = append(picks, row.Index), r.rows+1
+		case !r.skipErrors:
+			return new(row.RecordError)
+		default:
+			format.Append(&bad.Columns[0], int32(r.badRows/badGroupRows))
+			format.Append(&bad.Columns[1], row.Position)
+			bad.Columns[2].AppendText(strings.ToValidUTF8(row.Reason, "\uFFFD"))
+			r.badRows++
 		}
 	}
-	if r.hasSubject {
-		f.subject = r.subjectID(b.Columns[3].Bytes(i))
+	return flush()
+}
+
+// check returns the image of the fixation in row i of b, or says what is wrong with it.
+func (r *tableReader) check(b *format.Batch, i int) (image int, reason string) {
+	image, reason = r.findImage(b.Columns[0].Bytes(i))
+	if reason = cmp.Or(reason, checkNumber(&b.Columns[1], i), checkNumber(&b.Columns[2], i)); reason != "" {
+		return image, reason
 	}
-	r.byImage[image] = append(r.byImage[image], f)
-	return ""
+	if c := &b.Columns[r.index]; r.index > 0 {
+		if reason := checkNumber(c, i); reason != "" {
+			return image, reason
+		}
+		if v := c.Float(i); v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
+			return image, fmt.Sprintf("column %q: %v is no place in a scanpath; count the fixations in whole numbers", c.Name, v)
+		}
+	}
+	if c := &b.Columns[r.historyOnly]; r.historyOnly > 0 {
+		if _, err := parseMark(c.Bytes(i)); err != nil {
+			return image, fmt.Sprintf("column %q: %q is not true, false, 1 or 0", c.Name, c.Bytes(i))
+		}
+	}
+	return image, ""
+}
+
+// parseMark reads a cell of history_only. An empty one is false.
+func parseMark(cell []byte) (bool, error) {
+	if len(cell) == 0 {
+		return false, nil
+	}
+	return strconv.ParseBool(tidy(cast.String(cell)))
 }
 
 func checkNumber(c *format.Column, i int) (reason string) {
@@ -169,62 +265,4 @@ func (r *tableReader) hint(name string) string {
 		names = append(names, f.Name, imageset.Stem(f.Name))
 	}
 	return humanize.Hint(name, names)
-}
-
-func (r *tableReader) subjectID(cell []byte) int32 {
-	id, ok := r.subjectIDs[string(cell)]
-	if ok {
-		return id
-	}
-	name := tidy(string(cell))
-	if id, ok = r.subjectIDs[name]; !ok {
-		id, r.subjects = int32(len(r.subjects)), append(r.subjects, name)
-	}
-	r.subjectIDs[name], r.subjectIDs[string(cell)] = id, id
-	return id
-}
-
-// order sorts each image's fixations by subject, then by index or else by line,
-// so that it does not matter how the table interleaves its scanpaths.
-func (r *tableReader) order() {
-	sorted := slices.SortedFunc(slices.Values(r.subjects), compareSubjects)
-	rank := make([]int32, max(len(sorted), 1))
-	for i, name := range sorted {
-		rank[r.subjectIDs[name]] = int32(i)
-	}
-	for i, list := range r.byImage {
-		slices.SortFunc(list, func(a, b fixation) int {
-			return cmp.Or(cmp.Compare(rank[a.subject], rank[b.subject]),
-				cmp.Compare(a.index, b.index), cmp.Compare(a.line, b.line))
-		})
-		if r.hasIndex {
-			r.byImage[i] = r.dropRepeats(list)
-		}
-	}
-}
-
-// compareSubjects puts numbers first, by value, and then other names bytewise.
-func compareSubjects(a, b string) int {
-	number := func(s string) uint64 {
-		if n, err := strconv.ParseUint(s, 10, 64); err == nil {
-			return n
-		}
-		return math.MaxUint64
-	}
-	return cmp.Or(cmp.Compare(number(a), number(b)), cmp.Compare(a, b))
-}
-
-// dropRepeats rejects fixations that claim another's place in a scanpath.
-func (r *tableReader) dropRepeats(list []fixation) []fixation {
-	kept := list[:0]
-	for _, f := range list {
-		if n := len(kept) - 1; n >= 0 && kept[n].subject == f.subject && kept[n].index == f.index {
-			reason := fmt.Sprintf("index %d is also on line %d, for the same image and subject; "+
-				"give each viewing of an image its own value in the column subject", f.index, kept[n].line)
-			r.badRows = append(r.badRows, convert.RecordError{File: r.name, Position: f.line, Reason: reason})
-			continue
-		}
-		kept = append(kept, f)
-	}
-	return kept
 }

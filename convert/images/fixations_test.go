@@ -26,7 +26,7 @@ func TestFormsOfATableGiveTheSameScanpaths(t *testing.T) {
 			r.expect(t, "scanpath_lengths", "[[2 1] [] [1]]")
 			r.expect(t, "num_fixations", "[3 0 1]")
 			if name == "interleaved" {
-				contains(t, r.notices, "not duration")
+				r.expect(t, "duration", "[[9 9 9] [] [9]]")
 			}
 		})
 	}

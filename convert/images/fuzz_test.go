@@ -24,22 +24,27 @@ func FuzzFixations(f *testing.F) {
 		if err := os.WriteFile(c.Fixations, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		table, err := readFixations(t.Context(), c)
-		if err != nil {
+		c.request.Scratch = func() (string, error) { return t.TempDir(), nil }
+		defer c.close()
+		if err := c.readFixations(t.Context()); err != nil {
 			if strings.Contains(err.Error(), "runtime error") {
 				t.Fatal(err)
 			}
 			return
 		}
-		for _, list := range table.byImage {
-			begun := map[int32]bool{}
+		for image := range c.files {
+			v, err := c.table.of(t.Context(), image)
+			if err != nil {
+				t.Fatal(err)
+			}
+			list, begun := v.list, map[*scanpath]bool{}
 			for i, p := range list {
-				continues := i > 0 && list[i-1].subject == p.subject
-				if !(max(math.Abs(p.x), math.Abs(p.y)) <= math.MaxFloat64) || begun[p.subject] != continues ||
-					continues && table.hasIndex && p.index <= list[i-1].index {
+				continues := i > 0 && list[i-1].path == p.path
+				if !(max(math.Abs(p.x), math.Abs(p.y)) <= math.MaxFloat64) || begun[p.path] != continues ||
+					continues && c.table.index > 0 && p.index <= list[i-1].index {
 					t.Fatalf("fixation %d of %+v", i, list)
 				}
-				begun[p.subject] = true
+				begun[p.path] = true
 			}
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -18,8 +19,9 @@ import (
 	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/csv"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
+	"github.com/sheaf/sheaf/convert/internal/samplelist"
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/format/picture"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/internal/option"
 )
@@ -35,10 +37,19 @@ const (
 // images alone.
 type Options struct {
 	// Fixations is the path of a table with the columns image (a file's name or
-	// stem), x and y, and optionally subject and index.
+	// stem), x and y, and optionally subject, scanpath, index and history_only.
+	// Its other columns are stored too, as lists.
 	Fixations string
-	// Dialect settles what is otherwise guessed about that table's text.
+	// List is the path of a table that names the images, in their order, and whose other
+	// columns are stored beside them. Its paths start from the one input, or without
+	// one from its own folder. PathColumn names their column; the default is the first.
+	List, PathColumn string
+	// Dialect settles what is otherwise guessed about the text of both tables, and
+	// Types fixes the types of their other columns, by name.
 	Dialect csv.Dialect
+	Types   map[string]format.Type
+	// Labels, if it is [Folders], adds the columns class and label.
+	Labels string
 
 	// Centerbias is [Uniform], [Fit], [FitLOO], the path of a .npy template to
 	// resize, or the path of a folder with one .npy log density an image.
@@ -82,6 +93,10 @@ func (o Options) Validate() error {
 		return option.Errorf(`{CenterbiasScale} cannot be %q; it is "log" or "linear"`, o.CenterbiasScale)
 	case o.CenterbiasScale != "" && (o.Centerbias == "" || o.Centerbias == Uniform || fitted(o.Centerbias)):
 		return option.Errorf("{CenterbiasScale} applies only to a {Centerbias} that is a .npy file or a folder of them")
+	case o.Labels != "" && o.Labels != Folders:
+		return option.Errorf("{Labels} cannot be %q; use folders, or put the labels in a {List}", o.Labels)
+	case o.PathColumn != "" && o.List == "":
+		return option.Errorf("{PathColumn} needs {List}")
 	case o.Pixels && o.NoCheck:
 		return option.Errorf("{Pixels} decodes every image, so {NoCheck} cannot go with it")
 	}
@@ -102,9 +117,11 @@ type conversion struct {
 	Options
 	request convert.Request
 	files   []fileset.File
-	table   *fixationTable // nil without fixations
-	maps    *centerbias    // nil without a centerbias
-	scratch sync.Pool      // of *[]byte, for pixels that are decoded only to check them
+	list    *samplelist.List // nil unless one names the files
+	classes []string         // sorted; nil without labels
+	table   *fixationTable   // nil without fixations
+	maps    *centerbias      // nil without a centerbias
+	scratch sync.Pool        // of *[]byte, for pixels that are decoded only to check them
 }
 
 func (s imageSource) Open(ctx context.Context, req convert.Request) (_ *convert.Job, err error) {
@@ -118,20 +135,64 @@ func (s imageSource) Open(ctx context.Context, req convert.Request) (_ *convert.
 	c := &conversion{Options: s.opts, request: req}
 	c.Bandwidth, c.Eps = cmp.Or(c.Bandwidth, DefaultBandwidth), cmp.Or(c.Eps, DefaultEps)
 	c.MaxPixels = cmp.Or(c.MaxPixels, DefaultMaxPixels)
-	if c.files, err = listImages(s.inputs, req); err != nil {
-		return nil, err
-	}
-	if c.Fixations != "" {
-		if c.table, err = readFixations(ctx, c); err != nil {
-			return nil, err
-		}
-	}
-	if c.Centerbias != "" {
-		if c.maps, err = openCenterbias(ctx, c); err != nil {
-			return nil, err
-		}
+	if err := c.open(ctx, s.inputs); err != nil {
+		return nil, errors.Join(err, c.close())
 	}
 	return c.job(), nil
+}
+
+func (c *conversion) open(ctx context.Context, inputs []string) (err error) {
+	if c.List != "" {
+		err = c.readList(ctx, inputs)
+	} else {
+		c.files, err = listImages(inputs, c.request)
+	}
+	if err == nil && c.Labels != "" {
+		c.classes, err = findClasses(c.files, c.request.Base)
+	}
+	if err == nil && c.Fixations != "" {
+		err = c.readFixations(ctx)
+	}
+	if err == nil && c.Centerbias != "" {
+		c.maps, err = openCenterbias(ctx, c)
+	}
+	return cmp.Or(err, c.checkTypes())
+}
+
+// checkTypes fails if Types names a column that neither table has.
+func (c *conversion) checkTypes() error {
+	var columns format.Schema
+	if c.list != nil {
+		columns = c.list.Header()
+	}
+	if c.table != nil {
+		columns = append(columns, c.table.header...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Types)) {
+		if _, err := columns.Find(name); err != nil {
+			return option.Errorf("{Types} is for the columns of {List} and {Fixations}: %w", err)
+		}
+	}
+	return nil
+}
+
+func (c *conversion) close() error {
+	if c.table == nil {
+		return nil
+	}
+	return c.table.close()
+}
+
+// reserved returns the names that a column of the user's cannot keep.
+func (c *conversion) reserved() kinds.Reserved {
+	own := imageset.Reserved(c.Fixations != "")
+	if c.Labels != "" {
+		own.Names = append(own.Names, imageset.Class.Name, imageset.Label.Name)
+	}
+	if c.request.Folds > 0 {
+		own.Names = append(own.Names, kinds.Fold.Name)
+	}
+	return own
 }
 
 func (c *conversion) job() *convert.Job {
@@ -146,17 +207,20 @@ func (c *conversion) job() *convert.Job {
 		Options:  map[string]string{imageset.OptionOrient: strconv.FormatBool(c.Orient)},
 		Settings: settings,
 	}
-	counted := slices.Clone(c.files)
-	for i := range counted {
-		counted[i].Err = nil // The digests in existing datasets also cover the images that could not be read.
+	if len(c.Types) > 0 || c.PathColumn != "" {
+		settings["types"], settings["path_column"] = c.Types, c.PathColumn
 	}
-	fileset.Each(job, counted, c.convert) // A small file can have many pixels and a large map.
-	if c.Pixels {
+	for _, f := range c.files {
+		f.Err = nil // The digests in existing datasets also cover the images that could not be read.
+		if c.list == nil || f.Size > 0 {
+			fileset.AddInputs(job, f)
+		}
+	}
+	if job.Tasks, job.Close = c.tasks, c.close; c.Pixels {
 		job.Schema = append(job.Schema, imageset.Pixels)
 	}
 	if c.table != nil {
-		job.Schema = append(job.Schema, c.table.schema()...)
-		job.Inputs = append(job.Inputs, c.table.inputs...)
+		c.table.describe(job, c.request.Base)
 	}
 	if c.maps != nil {
 		job.Schema = append(job.Schema, imageset.Centerbias)
@@ -167,26 +231,56 @@ func (c *conversion) job() *convert.Job {
 	if fitted(c.Centerbias) {
 		job.Options["bandwidth"], job.Options["eps"] = fmt.Sprint(c.Bandwidth), fmt.Sprint(c.Eps)
 	}
+	if c.classes != nil {
+		job.Schema = append(job.Schema, imageset.Class, imageset.Label)
+		job.Features, job.Options["labels"] = labelFeature(c.classes), c.Labels
+	}
+	if c.list != nil {
+		job.Schema, job.Inputs = append(job.Schema, c.list.Columns...), append(job.Inputs, c.list.Inputs...)
+		c.list.Describe(job)
+	}
 	return job
 }
 
+// tasks yields one task for each image, since a small file can have many pixels and a large map.
+func (c *conversion) tasks(yield func(convert.Task, error) bool) {
+	if c.table != nil && !c.table.rejectBadRows(yield) {
+		return
+	}
+	newTask := func(f fileset.File, i int) convert.Task {
+		return convert.Task{
+			Bytes: f.Size, Memory: func() int64 { return c.memoryFor(f) },
+			Run: func(ctx context.Context, out *convert.Output) error { return c.convert(ctx, out, i) },
+		}
+	}
+	if c.list != nil {
+		c.list.Tasks(newTask)(yield)
+		return
+	}
+	for i, f := range c.files {
+		if !yield(f.Rejecting(newTask(f, i)), nil) {
+			return
+		}
+	}
+}
+
 // convert adds the row of image i.
-func (c *conversion) convert(out *convert.Output, i int) error {
-	if i == 0 && c.table != nil {
-		if err := c.table.reportBadRows(out); err != nil {
+func (c *conversion) convert(ctx context.Context, out *convert.Output, i int) (err error) {
+	var fixations *viewings
+	if c.table != nil {
+		if fixations, err = c.table.of(ctx, i); err != nil {
 			return err
 		}
 	}
-	img, mapID, err := c.prepare(i, out)
+	img, mapID, err := c.prepare(ctx, i, out)
 	if err != nil {
-		out.Rows.Truncate(0)
-		if c.table != nil {
-			out.Count("fixations left out with their image", int64(len(c.table.byImage[i])))
+		if out.Rows.Truncate(0); c.table != nil {
+			out.Count("fixations left out with their image", int64(len(fixations.list)))
 		}
-		return &fileset.Fault{Reason: err.Error()}
+		return cmp.Or(ctx.Err(), error(&fileset.Fault{Reason: err.Error()}))
 	}
 	if c.table != nil {
-		if err := c.table.appendRow(out, i, img); err != nil {
+		if err := c.table.appendRow(out, fixations, img); err != nil {
 			out.Rows.Truncate(0)
 			return err
 		}
@@ -200,6 +294,11 @@ func (c *conversion) convert(out *convert.Output, i int) error {
 	if c.maps != nil {
 		row.Column(imageset.Centerbias.Name).AppendText(mapID)
 	}
+	if c.classes != nil {
+		label, _ := slices.BinarySearch(c.classes, classOf(img.name))
+		row.Column(imageset.Class.Name).AppendText(c.classes[label])
+		format.Append(row.Column(imageset.Label.Name), int64(label))
+	}
 	if img.unturned() {
 		out.Count("images with an EXIF rotation that was not applied (--orient applies it)", 1)
 	}
@@ -208,9 +307,12 @@ func (c *conversion) convert(out *convert.Output, i int) error {
 
 // prepare runs every step that can fail on a bad image: it reads and decodes the
 // file, stores the pixels if they are wanted, and stores the map.
-func (c *conversion) prepare(i int, out *convert.Output) (img *imageFile, mapID string, err error) {
+func (c *conversion) prepare(ctx context.Context, i int, out *convert.Output) (img *imageFile, mapID string, err error) {
 	if img, err = c.load(c.files[i]); err != nil {
 		return nil, "", err
+	}
+	if c.classes != nil && classOf(img.name) == "" {
+		return nil, "", errNoClass
 	}
 	if c.Pixels {
 		column := out.Rows.Column(imageset.Pixels.Name)
@@ -221,62 +323,7 @@ func (c *conversion) prepare(i int, out *convert.Output) (img *imageFile, mapID 
 		err = c.check(img)
 	}
 	if err == nil && c.maps != nil {
-		mapID, err = c.maps.add(out, i, img.shape)
+		mapID, err = c.maps.add(ctx, out, i, img.shape)
 	}
 	return img, mapID, err
-}
-
-// imageFile is an image whose header has been read.
-type imageFile struct {
-	name        string
-	data        []byte
-	shape                           // after the rotation
-	orientation picture.Orientation // as the file has it
-	turn        picture.Orientation // the one to apply
-}
-
-func (img *imageFile) unturned() bool { return img.orientation != img.turn }
-
-func (c *conversion) load(f fileset.File) (*imageFile, error) {
-	data, err := f.Read(nil, fileLimit)
-	if err != nil {
-		return nil, err
-	}
-	if len(data) == 0 {
-		return nil, errors.New("the file is empty")
-	}
-	h, err := picture.ParseHeader(data)
-	if err != nil && picture.Sniff(data) == "" {
-		return nil, cmp.Or(wantedImage.Mismatch(data), err)
-	} else if err != nil {
-		return nil, err
-	}
-	img := &imageFile{name: f.Name, data: data, orientation: h.Orientation, turn: picture.Upright}
-	if c.Orient {
-		img.turn = h.Orientation
-	}
-	img.height, img.width = img.turn.Size(h.Height, h.Width)
-	if int64(img.height) > c.MaxPixels/int64(img.width) {
-		return nil, option.Errorf("the image is %v, which is more than %d pixels; "+
-			"raise {MaxPixels} if it is meant to be so large", img.shape, c.MaxPixels)
-	}
-	if c.Pixels && img.cells() >= (format.MaxRowBytes-len(data))/3 {
-		return nil, option.Errorf("the image is %v, so its pixels do not fit in a row of %d bytes; leave out {Pixels}",
-			img.shape, format.MaxRowBytes)
-	}
-	return img, nil
-}
-
-// check proves that an image decodes.
-func (c *conversion) check(img *imageFile) error {
-	if c.NoCheck {
-		return nil
-	}
-	buf, ok := c.scratch.Get().(*[]byte)
-	if !ok {
-		buf = new([]byte)
-	}
-	defer c.scratch.Put(buf)
-	*buf = slices.Grow((*buf)[:0], 3*img.cells())
-	return picture.Decode((*buf)[:3*img.cells()], img.data)
 }

@@ -1,6 +1,7 @@
 package images
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -10,16 +11,20 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
+	"github.com/sheaf/sheaf/convert/internal/samplelist"
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
+	"github.com/sheaf/sheaf/internal/option"
 )
 
-// hasImageName reports whether a file is meant as an image, so that it is an
-// error if it cannot be read. That goes for the formats that have no decoder, too.
-var hasImageName = fileset.HasExtension(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff",
-	".webp", ".heic", ".heif", ".avif", ".jxl", ".jp2", ".ppm", ".pgm")
+// extensions mark a file as meant to be an image, so that it is an error if it
+// cannot be read. That goes for the formats that have no decoder, too.
+var extensions = strings.Fields(".jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp .heic .heif .avif .jxl .jp2 .ppm .pgm")
+
+var hasImageName = fileset.HasExtension(extensions...)
 
 var (
 	wantedImage = fileset.Wanted{Name: "an image", Save: "save each image as a PNG or JPEG file"}
@@ -40,6 +45,30 @@ func listImages(inputs []string, req convert.Request) ([]fileset.File, error) {
 	}
 	slices.SortFunc(files, fileset.ByName)
 	return files, err
+}
+
+// readList sets c.list and c.files.
+func (c *conversion) readList(ctx context.Context, inputs []string) (err error) {
+	if len(inputs) > 1 {
+		return option.Errorf("with {List}, the only input is the folder that its paths start from")
+	}
+	c.list, err = samplelist.Open(ctx, c.request, []string{c.List}, samplelist.Options{
+		PathColumn: c.PathColumn, Root: strings.Join(inputs, ""), Dialect: delimited.Dialect(c.Dialect),
+		Types: c.Types, SharedTypes: true, Extensions: extensions, Own: c.reserved(),
+	})
+	if err != nil {
+		return err
+	}
+	for f, err := range c.list.Files {
+		if err != nil {
+			return err
+		}
+		c.files = append(c.files, f)
+	}
+	if len(c.files) == 0 {
+		return fmt.Errorf("%s: the list names no images", c.List)
+	}
+	return nil
 }
 
 // canonical returns one spelling for the forms that a name takes on different

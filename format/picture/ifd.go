@@ -29,6 +29,7 @@ const (
 	tagTileBytes    = 325
 	tagExtraSamples = 338
 	tagSampleFormat = 339
+	tagXMP          = 700
 )
 
 const (

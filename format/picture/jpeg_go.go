@@ -23,10 +23,19 @@ func jpegConfig(data []byte) (image.Config, error) {
 var jpegDecoders = sync.Pool{New: func() any { return new(fastjpeg.Decoder) }}
 
 func decodeWholeJPEG(dst planes, data []byte) error {
-	d := jpegDecoders.Get().(*fastjpeg.Decoder)
-	defer jpegDecoders.Put(d)
-	if d.Decode(dst.pix, data, dst.height, dst.width) {
+	if decodeSmallerJPEG(dst.pix, data, Header{Height: dst.height, Width: dst.width}, 0) {
 		return nil
 	}
 	return decodeBy(jpeg.Decode)(dst, data)
+}
+
+// decodeSmallerJPEG decodes a file of the usual kind with its sides halved shift times.
+func decodeSmallerJPEG(dst, data []byte, h Header, shift int) bool {
+	d := jpegDecoders.Get().(*fastjpeg.Decoder)
+	d.Shift = shift
+	ok := d.Decode(dst, data, h.Height, h.Width)
+	if h.Height*h.Width <= 1<<22 { // The pool would keep larger buffers for each core.
+		jpegDecoders.Put(d)
+	}
+	return ok
 }

@@ -31,6 +31,8 @@ func decodeWholeJPEG(dst planes, data []byte) error {
 	return jpegError(&result)
 }
 
+func decodeSmallerJPEG([]byte, []byte, Header, int) bool { return false }
+
 func jpegError(result *C.sheaf_jpeg_result) error {
 	switch result.status {
 	case C.SHEAF_JPEG_OK:

@@ -19,6 +19,8 @@ import (
 	"image/jpeg"
 	"image/png"
 	"io"
+	"math/bits"
+	"slices"
 	"strings"
 
 	"golang.org/x/image/tiff"
@@ -31,27 +33,36 @@ var ErrNotImage = errors.New("not a JPEG, PNG, GIF, BMP, TIFF or WebP image")
 
 // Header is what a file says about its image.
 type Header struct {
-	Format        string // "jpeg", "png", "gif", "bmp", "tiff" or "webp"
-	Height, Width int    // as stored, before any rotation
-	Orientation   Orientation
+	Format        string      // "jpeg", "png", "gif", "bmp", "tiff" or "webp"
+	Height, Width int         // as stored, before any rotation
+	Orientation   Orientation // as EXIF gives it, or else XMP
+}
+
+// Memory returns about how many bytes it takes to decode the image, with those of the result.
+func (h Header) Memory() int64 {
+	perPixel := 3 + 4.0 // Most decoders first make an image of their own.
+	if h.Format == "jpeg" {
+		perPixel = 3 + 1.5 // Only some do, and its chroma is subsampled.
+	}
+	return int64(min(perPixel*float64(h.Height)*float64(h.Width), 1<<56))
 }
 
 // A codec reads one file format.
 type codec struct {
-	name   string
-	magic  []string // how a file may start; '?' is any byte
-	config func(data []byte) (image.Config, error)
-	decode func(dst planes, data []byte) error
-	exif   func(data []byte) []byte // nil if the format has no EXIF block
+	name     string
+	magic    []string // how a file may start; '?' is any byte
+	config   func(data []byte) (image.Config, error)
+	decode   func(dst planes, data []byte) error
+	metadata func(data []byte) (exif, xmp []byte) // nil if the format has neither
 }
 
 var codecs = []codec{
-	{"jpeg", []string{"\xff\xd8\xff"}, jpegConfig, decodeJPEG, jpegEXIF},
-	{"png", []string{pngSignature}, pngConfig, decodePNG, pngEXIF},
+	{"jpeg", []string{"\xff\xd8\xff"}, jpegConfig, decodeJPEG, jpegMetadata},
+	{"png", []string{pngSignature}, pngConfig, decodePNG, pngMetadata},
 	{"gif", []string{"GIF87a", "GIF89a"}, configBy(gif.DecodeConfig), decodeGIF, nil},
 	{"bmp", []string{"BM?????????????\x00\x00\x00"}, bmpConfig, decodeBMP, nil},
-	{"tiff", []string{"II*\x00", "MM\x00*"}, tiffConfig, decodeTIFF, func(data []byte) []byte { return data }},
-	{"webp", []string{"RIFF????WEBP"}, webpConfig, decodeWebP, webpEXIF},
+	{"tiff", []string{"II*\x00", "MM\x00*"}, tiffConfig, decodeTIFF, tiffMetadata},
+	{"webp", []string{"RIFF????WEBP"}, webpConfig, decodeWebP, webpMetadata},
 }
 
 func configBy(read func(io.Reader) (image.Config, error)) func([]byte) (image.Config, error) {
@@ -120,8 +131,8 @@ func ParseHeader(data []byte) (Header, error) {
 		return Header{}, c.explain(errors.New("it has no pixels"))
 	}
 	h := Header{Format: c.name, Height: config.Height, Width: config.Width, Orientation: Upright}
-	if c.exif != nil {
-		h.Orientation = exifOrientation(c.exif(data))
+	if c.metadata != nil {
+		h.Orientation = orientationOf(c.metadata(data))
 	}
 	return h, nil
 }
@@ -143,6 +154,24 @@ func Decode(dst, data []byte) error {
 		return c.explain(err)
 	}
 	return nil
+}
+
+// DecodeSmaller is like [Decode], but may make the image 2, 4 or 8 times smaller each way, up
+// to most times, if its format makes that quicker. Each pixel is then the mean of a square, and
+// sides are rounded up. It reuses the memory of buf, and returns the pixels and the factor.
+func DecodeSmaller(buf, data []byte, most int) (pixels []byte, factor int, err error) {
+	h, err := ParseHeader(data)
+	if err != nil {
+		return nil, 0, err
+	}
+	if shift := min(bits.Len(uint(max(most, 1)))-1, 3); shift > 0 && h.Format == "jpeg" {
+		size := 3 * ((h.Height-1)>>shift + 1) * ((h.Width-1)>>shift + 1)
+		if buf = slices.Grow(buf[:0], size)[:size]; decodeSmallerJPEG(buf, data, h, shift) {
+			return buf, 1 << shift, nil
+		}
+	}
+	buf = slices.Grow(buf[:0], 3*h.Height*h.Width)[:3*h.Height*h.Width]
+	return buf, 1, Decode(buf, data)
 }
 
 // unsupported names a feature of a valid file that no decoder here has.

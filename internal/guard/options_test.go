@@ -68,7 +68,8 @@ func TestMentionsNameRealOptions(t *testing.T) {
 		}
 		flow := newFormatFlow(p)
 		for lit, text := range literals(p) {
-			for _, m := range option.Mention.FindAllStringSubmatch(text, -1) {
+			// A regular expression spells its classes as \p{L}.
+			for _, m := range option.Mention.FindAllStringSubmatch(strings.ReplaceAll(text, `\p{`, ""), -1) {
 				mentions++
 				mention, field, ownFlag := m[0], m[1], m[3]
 				flag, _, _ := strings.Cut(cmp.Or(ownFlag, option.Flag(field)), " ")

@@ -7,7 +7,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 )
 
-// Duration is the column, in seconds, that follows [FilesSchema] if any file is a WAV.
+// Duration is the column, in seconds, that follows [FilesSchema] if any file is a sound.
 var Duration = format.Field{Name: "duration", Type: format.Float64}
 
 // PathColumnOption is the manifest's option for the name of a sample list's
@@ -17,27 +17,35 @@ const PathColumnOption = "path_column"
 // ListName is the name under which an export writes the sample list.
 const ListName = "samples.csv"
 
-// listPrefix starts the name of a list's column that would clash with one of ours.
-const listPrefix = "list_"
+// ListPrefix starts the name of a list's column that would clash with one of ours.
+const ListPrefix = "list_"
 
-// DescribesFile reports whether a name, in any letter case, is that of a column
-// which a files dataset has of its own.
-func DescribesFile(name string) bool {
-	same := func(f format.Field) bool { return strings.EqualFold(f.Name, name) }
-	return slices.ContainsFunc(FilesSchema, same) || same(Duration)
+// Reserved is the names that a kind of dataset keeps for itself, in any letter case.
+// A column of a user's table that has one of them is stored with the prefix.
+type Reserved struct {
+	Prefix string
+	Names  []string
 }
 
-// StoredName returns what a files dataset calls a column of its sample list.
-func StoredName(listed string) string {
-	if DescribesFile(listed) {
-		return listPrefix + listed
+// FilesReserved is those of a dataset of files.
+var FilesReserved = Reserved{ListPrefix, append(FilesSchema.Names(), Duration.Name)}
+
+// Has reports whether a name is reserved.
+func (r Reserved) Has(name string) bool {
+	return slices.ContainsFunc(r.Names, func(own string) bool { return strings.EqualFold(own, name) })
+}
+
+// Stored returns what the dataset calls a user's column.
+func (r Reserved) Stored(given string) string {
+	if r.Has(given) {
+		return r.Prefix + given
 	}
-	return listed
+	return given
 }
 
-// ListedName is the inverse of [StoredName].
-func ListedName(stored string) string {
-	if name := strings.TrimPrefix(stored, listPrefix); DescribesFile(name) {
+// Given is the inverse of [Reserved.Stored].
+func (r Reserved) Given(stored string) string {
+	if name := strings.TrimPrefix(stored, r.Prefix); r.Has(name) {
 		return name
 	}
 	return stored

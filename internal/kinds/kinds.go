@@ -56,6 +56,12 @@ var (
 	NumTokens = format.Field{Name: "num_tokens", Type: format.Int32}
 )
 
+// Fold is the column that says which fold a row is in.
+var Fold = format.Field{Name: "fold", Type: format.Int32}
+
+// FoldsOption is the manifest's option for the number of folds.
+const FoldsOption = "folds"
+
 var shorts = format.ListOf(format.Int16)
 
 // Dataset is what this package needs of a *reader.Dataset, which is D. The reader

@@ -6,14 +6,14 @@ import (
 	"math/bits"
 )
 
-// FLAC is specified in RFC 9639. Frame headers are parsed here because
-// github.com/mewkiz/flac logs a line for each frame at 24 kHz and refuses 32-bit samples.
+// FLAC is specified in RFC 9639. It is read here because github.com/mewkiz/flac
+// logs a line for each frame at 24 kHz, the rate of much recorded speech, and refuses 32-bit samples.
 
 // streamInfo is the first metadata block of a FLAC stream.
 type streamInfo struct {
-	maxFrameBytes int // 0 if unknown
-	rate          int
-	samples       int64 // in each channel; 0 if unknown
+	maxFrameBytes         int // 0 if unknown
+	rate, channels, depth int
+	samples               int64 // in each channel; 0 if unknown
 }
 
 // parseStreamInfo reads the start of a stream, from "fLaC".
@@ -22,43 +22,17 @@ func parseStreamInfo(b []byte) (info streamInfo, ok bool) {
 		return info, false
 	}
 	packed := binary.BigEndian.Uint64(b[18:])
-	info = streamInfo{uint24(b[15:]), int(packed >> 44), int64(packed & (1<<36 - 1))}
+	info = streamInfo{uint24(b[15:]), int(packed >> 44), int(packed>>41&7) + 1, int(packed>>36&31) + 1, int64(packed & (1<<36 - 1))}
 	return info, info.rate > 0
 }
 
 func uint24(b []byte) int { return int(b[0])<<16 | int(b[1])<<8 | int(b[2]) }
 
-// measureFLAC counts the samples from the first frame to the last, since the
-// header has no length if the encoder wrote to a pipe, and the old one if the
-// file was trimmed without encoding it again.
 func measureFLAC(file []byte, at int) (Duration, error) {
-	info, ok := parseStreamInfo(file[at:])
-	if !ok {
-		return Duration{}, ErrUnknown
+	info, _, samples, err := openFLAC(file, at)
+	if err != nil {
+		return Duration{}, err
 	}
-	at += len("fLaC")
-	for last := false; !last; {
-		if at+4 > len(file) || at+4+uint24(file[at+1:]) > len(file) {
-			return Duration{}, &DamageError{at, "the FLAC file is cut short: it ends inside its metadata"}
-		}
-		last, at = file[at] >= 0x80, at+4+uint24(file[at+1:])
-	}
-	if at == len(file) && info.samples == 0 {
-		return Duration{}, nil
-	}
-	first, ok := parseFLACFrame(file[at:])
-	if !ok {
-		return Duration{}, &DamageError{at, "the FLAC file is cut short or damaged: no frame follows its metadata"}
-	}
-	last, ok := lastFLACFrame(file[at:], first, info)
-	if !ok || last.number < first.number {
-		return Duration{}, &DamageError{len(file), "the FLAC file is cut short or damaged: its last frame is not whole"}
-	}
-	samples := last.number - first.number
-	if first.numbersFrames() {
-		samples *= first.samples
-	}
-	samples += last.samples
 	d := Duration{Seconds: float64(samples) / float64(info.rate)}
 	if info.samples != 0 && info.samples != samples {
 		d.Note = "declares another length than its frames have, so it may be cut short; the frames give its duration"
@@ -66,11 +40,45 @@ func measureFLAC(file []byte, at int) (Duration, error) {
 	return d, nil
 }
 
+// openFLAC finds the first frame and counts the samples from there to the last, since the
+// header has no length if the encoder wrote to a pipe, and the old one if the
+// file was trimmed without encoding it again.
+func openFLAC(file []byte, at int) (info streamInfo, framesAt int, samples int64, _ error) {
+	info, ok := parseStreamInfo(file[at:])
+	if !ok {
+		return info, 0, 0, ErrUnknown
+	}
+	at += len("fLaC")
+	for last := false; !last; {
+		if at+4 > len(file) || at+4+uint24(file[at+1:]) > len(file) {
+			return info, 0, 0, &DamageError{at, "the FLAC file is cut short: it ends inside its metadata"}
+		}
+		last, at = file[at] >= 0x80, at+4+uint24(file[at+1:])
+	}
+	if at == len(file) && info.samples == 0 {
+		return info, at, 0, nil
+	}
+	first, ok := parseFLACFrame(file[at:])
+	if !ok {
+		return info, 0, 0, &DamageError{at, "the FLAC file is cut short or damaged: no frame follows its metadata"}
+	}
+	last, ok := lastFLACFrame(file[at:], first, info)
+	if !ok || last.number < first.number {
+		return info, 0, 0, &DamageError{len(file), "the FLAC file is cut short or damaged: its last frame is not whole"}
+	}
+	samples = last.number - first.number
+	if first.numbersFrames() {
+		samples *= first.samples
+	}
+	return info, at, samples + last.samples, nil
+}
+
 // flacFrame is the header of a frame.
 type flacFrame struct {
 	shared  uint32 // the bits that all frames of a stream have in common
 	number  int64  // of the frame, or of its first sample
 	samples int64
+	size    int // of the header
 }
 
 func (f flacFrame) numbersFrames() bool { return f.shared>>16&1 == 0 }
@@ -101,6 +109,7 @@ func parseFLACFrame(b []byte) (f flacFrame, ok bool) {
 		f.samples = 1 << sizeCode
 	}
 	at += [16]int{12: 1, 13: 2, 14: 2}[rateCode]
+	f.size = at + 1
 	var crc uint16
 	for _, b := range h[:at+1] {
 		crc = headerCRC.update(crc, b)

@@ -1,6 +1,6 @@
 // Package sound finds the duration of WAV, FLAC, MP3 and Ogg files without
 // decoding them. It goes by what a file holds, and not only by its header, which
-// may lack a length or give a false one.
+// may lack a length or give a false one. It also decodes WAV and FLAC; see [Open].
 package sound
 
 import (

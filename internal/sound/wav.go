@@ -12,9 +12,11 @@ type WAV struct {
 	Frames               int64
 	DataOffset, DataSize int
 
-	code      uint16 // of the encoding
-	declared  uint64 // the size that the data chunk states
-	estimated bool   // Frames comes from the byte rate, which writers often get wrong
+	code        uint16 // of the encoding
+	sampleBytes int    // 0 unless each sample has so many bytes to itself
+	bigEndian   bool
+	declared    uint64 // the size that the data chunk states
+	estimated   bool   // Frames comes from the byte rate, which writers often get wrong
 }
 
 const riffSize = 12 // the name of the container, its size and "WAVE"
@@ -175,8 +177,10 @@ func (c *chunks) header() (WAV, error) {
 	// Writers get the stated frame size wrong more often than the sample size,
 	// so it counts only where it adds padding to each sample.
 	frameSize := w.Channels * ((bits + 7) / 8)
-	if blockSize == 4*w.Channels && frameSize == 3*w.Channels {
-		frameSize = blockSize
+	if w.bigEndian = c.order == binary.BigEndian; blockSize == 4*w.Channels && frameSize == 3*w.Channels {
+		frameSize = blockSize // Writers differ in where the padding goes.
+	} else {
+		w.sampleBytes = (bits + 7) / 8
 	}
 	var fact int64 // the frames that the fact chunk declares
 	if len(c.fact) >= 4 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/internal/option"
 )
 
@@ -18,6 +19,9 @@ const firstVersion = 1
 // neededVersion returns the lowest format version that describes a dataset.
 func neededVersion(m *format.Manifest) int {
 	version := firstVersion
+	if m.Kind == imageset.Kind && imageset.Stores(m, imageset.HistoryOnly) {
+		version = 2 // The first release would take those fixations for items.
+	}
 	for _, table := range Tables(m) {
 		version = max(version, table.Schema.Version())
 		for _, s := range table.Shards {

@@ -1,5 +1,5 @@
-// Package audio describes the datasets that convert/files makes of WAV files.
-// Package format/wav finds the samples in a row's bytes.
+// Package audio loads the WAV and FLAC files in any dataset for a training loop, as padded
+// samples. Shuffling, ranks, splits and checkpoints are those of package sample.
 package audio
 
 import (

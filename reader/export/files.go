@@ -53,7 +53,7 @@ func Files(ctx context.Context, ds *reader.Dataset, dir string) error {
 	if !listed {
 		return nil
 	}
-	return writeList(ctx, ds, pathColumn, out)
+	return writeList(ctx, ds, pathColumn, kinds.FilesReserved, out)
 }
 
 // confined returns name as a path inside any folder.
@@ -64,14 +64,14 @@ func confined(name string) string {
 	return path.Clean("/" + name)[1:]
 }
 
-func writeList(ctx context.Context, ds *reader.Dataset, pathColumn string, out *exportdir.Dir) error {
+func writeList(ctx context.Context, ds *reader.Dataset, pathColumn string, own kinds.Reserved, out *exportdir.Dir) error {
 	columns, schema := []string{"name"}, format.Schema{{Name: pathColumn, Type: format.String}}
 	for _, field := range ds.Manifest().Schema {
-		if kinds.DescribesFile(field.Name) {
+		if own.Has(field.Name) {
 			continue
 		}
 		columns = append(columns, field.Name)
-		schema = append(schema, format.Field{Name: kinds.ListedName(field.Name), Type: field.Type})
+		schema = append(schema, format.Field{Name: own.Given(field.Name), Type: field.Type})
 	}
 	ds, err := ds.Select(columns...)
 	if err != nil {

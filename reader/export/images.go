@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/npy"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/exportdir"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
@@ -33,8 +35,8 @@ const mapCacheSize = 64 << 20
 
 // Images writes a dataset that convert/images made into the folder dir, as the
 // files that it could be converted from: the images under their names, byte for
-// byte, fixations.csv, and centerbias/STEM.npy in float32. It overwrites nothing
-// and writes nothing outside dir.
+// byte, fixations.csv, samples.csv if a list named them, and centerbias/STEM.npy
+// in float32. It overwrites nothing and writes nothing outside dir.
 func Images(ctx context.Context, ds *reader.Dataset, dir string, opts ImagesOptions) error {
 	columns := format.Schema{imageset.Name, imageset.Image, imageset.Height, imageset.Width}
 	if opts.Centerbias && !imageset.Stores(ds.Manifest(), imageset.Centerbias) {
@@ -61,18 +63,29 @@ func Images(ctx context.Context, ds *reader.Dataset, dir string, opts ImagesOpti
 		return err
 	}
 	defer e.out.Close()
-	if err := e.writeImages(ctx); err != nil || !imageset.Stores(ds.Manifest(), imageset.Scanpaths) {
+	m := ds.Manifest()
+	pathColumn, hasFixations := m.Options[kinds.PathColumnOption], imageset.Stores(m, imageset.Scanpaths)
+	if pathColumn != "" {
+		e.written = map[string]bool{}
+	}
+	if err = e.writeImages(ctx); err == nil && pathColumn != "" {
+		own := imageset.Reserved(hasFixations)
+		own.Names = append(own.Names, imageset.Attributes(m).Names()...)
+		err = writeList(ctx, ds, pathColumn, own, e.out)
+	}
+	if err != nil || !hasFixations {
 		return err
 	}
 	return e.writeFixations(ctx)
 }
 
 type imageWriter struct {
-	ds    *reader.Dataset
-	out   *exportdir.Dir
-	maps  *imagerow.Maps // nil if they are not written
-	stems map[string]bool
-	npy   []byte
+	ds      *reader.Dataset
+	out     *exportdir.Dir
+	maps    *imagerow.Maps // nil if they are not written
+	stems   map[string]bool
+	written map[string]bool // the names, if they are from a list, which may repeat them
+	npy     []byte
 }
 
 func (e *imageWriter) writeImages(ctx context.Context) error {
@@ -87,7 +100,7 @@ func (e *imageWriter) writeImages(ctx context.Context) error {
 			return err
 		}
 		for i := range b.Len() {
-			r, err := imagerow.ReadRecord(b, i)
+			r, err := imagerow.ReadRecord(b, i, 0, false)
 			if err == nil {
 				err = e.writeImage(ctx, r)
 			}
@@ -120,6 +133,12 @@ func (e *imageWriter) findSharedStems(ctx context.Context) error {
 }
 
 func (e *imageWriter) writeImage(ctx context.Context, r *imagerow.Record) error {
+	if e.written != nil {
+		if r.Name = confined(r.Name); e.written[r.Name] {
+			return nil
+		}
+		e.written[r.Name] = true
+	}
 	if err := e.out.WriteFile(r.Name, r.File); err != nil || e.maps == nil {
 		return err
 	}
@@ -137,8 +156,9 @@ func (e *imageWriter) writeImage(ctx context.Context, r *imagerow.Record) error 
 
 func (e *imageWriter) writeFixations(ctx context.Context) error {
 	columns, header := format.Schema{imageset.Name}, format.Schema{{Name: "image", Type: format.String}}
-	for _, f := range []format.Field{imageset.Subject, imageset.Index, imageset.X, imageset.Y} {
-		if imageset.Stores(e.ds.Manifest(), f) {
+	first := format.Schema{imageset.Subject, imageset.Index, imageset.X, imageset.Y, imageset.HistoryOnly}
+	for _, f := range slices.Concat(first, imageset.Attributes(e.ds.Manifest())) {
+		if imageset.Stores(e.ds.Manifest(), f) && !slices.Contains(columns, f) {
 			columns, header = append(columns, f), append(header, format.Field{Name: f.Name, Type: f.Type.Elem()})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"sort"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader/internal/tensor"
 	"github.com/sheaf/sheaf/reader/sample"
 )
@@ -22,9 +23,46 @@ func (v *view) tableColumns() []sample.Column[Batch] {
 	if v.maps != nil {
 		add(tensor.Lists("centerbias", format.Float32, func(b *Batch) []float32 { return b.Centerbias }))
 	}
-	if !v.hasFixations {
-		return columns
+	if v.hasFixations {
+		add(v.fixationColumns()...)
+		add(v.attributeColumns()...)
 	}
+	if v.other != nil {
+		add(tensor.Stored(v.other[0].Schema(), func(b *Batch) *format.Batch { return &b.Other })...)
+	}
+	return columns
+}
+
+// attributeColumns returns the other columns of the fixation table, and the histories of those that hold numbers.
+func (v *view) attributeColumns() (columns []sample.Column[Batch]) {
+	for k, f := range v.attributes {
+		column := tensor.Column(f.Name, f.Type, func(c *format.Column, b *Batch, i int) {
+			c.AppendRange(&b.Attributes.Columns[k], i, i+1)
+		})
+		if len(v.History) == 0 {
+			column = tensor.Column(f.Name, format.ListOf(f.Type), func(c *format.Column, b *Batch, i int) {
+				c.Elems.AppendRange(&b.Attributes.Columns[k], b.Offsets[i], b.Offsets[i+1])
+				c.EndRow()
+			})
+		}
+		if f.Name == imageset.Subject.Name || f.Name == imageset.Index.Name { // These names stand for the stored lists.
+			column.Name, column.OnRequest = imageset.AttributePrefix+f.Name, true
+		}
+		columns = append(columns, column)
+		if _, taken := v.attributes.Find(f.Name + "_hist"); len(v.History) > 0 && isNumber(f.Type) && taken != nil {
+			history := tensor.Lists(f.Name+"_hist", format.Float64, func(b *Batch) []float64 { return b.Histories[k] })
+			history.OnRequest = !f.Type.IsFloat()
+			columns = append(columns, history)
+		}
+	}
+	return columns
+}
+
+func isNumber(t format.Type) bool { return t.IsInt() || t.IsFloat() }
+
+// fixationColumns returns the positions, weights and masks.
+func (v *view) fixationColumns() (columns []sample.Column[Batch]) {
+	add := func(more ...sample.Column[Batch]) { columns = append(columns, more...) }
 	if itemsAreFixations := len(v.History) > 0; itemsAreFixations {
 		add(tensor.Values("x", format.Int32, func(b *Batch, i int) int32 { return b.X[i] }),
 			tensor.Values("y", format.Int32, func(b *Batch, i int) int32 { return b.Y[i] }),

@@ -2,7 +2,10 @@
 // decoded pixels with their centerbias and fixations: one item an image with
 // [New], or one item a fixation with [NewFixations].
 //
-// All items of a batch have one height and width. Shuffling, ranks, splits and
+// [New] also takes any other dataset that holds image files.
+//
+// All items of a batch have one height and width: their own, or one that they
+// are scaled and cropped to. Shuffling, ranks, splits and
 // checkpoints are those of package sample.
 package images
 
@@ -12,6 +15,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader"
@@ -39,6 +43,21 @@ const (
 // DefaultCacheSize is the default of [Options.CacheSize].
 const DefaultCacheSize = 1 << 30
 
+// DefaultStep is the default of [Options.Step].
+const DefaultStep = 64
+
+// Shape is the size of an image.
+type Shape struct{ Height, Width int }
+
+// Crop says which part of a scaled image is kept.
+type Crop string
+
+// The crops.
+const (
+	Center Crop = "center"
+	Random Crop = "random"
+)
+
 // maxHistory is the most entries that a history may have, and the furthest back it may reach.
 const maxHistory = 1 << 16
 
@@ -51,10 +70,27 @@ type Options struct {
 	Mask Mask
 	// Float gives the pixels in [Batch.Floats].
 	Float bool
-	// Orient applies the EXIF rotation to a dataset that was converted without
+	// ImageColumn names the column of image files, binary or a struct with a field bytes, in a
+	// dataset that convert/images did not make. The default is the only one that can be meant.
+	// Without Size, a plan reads all of it first, to learn the shapes.
+	ImageColumn string
+	// Orient applies the rotation that EXIF or else XMP gives, to a dataset that was converted without
 	// it. Such a dataset must have no fixations or centerbias, which lie on the
 	// image as it is stored.
 	Orient bool
+
+	// Size, if set, scales each image until it covers that shape, and crops it.
+	Size Shape
+	// Area does the same with one of several shapes: the one nearest in aspect whose sides are
+	// multiples of Step, and that has at most the pixels of Area and at least three quarters of them.
+	Area Shape
+	Step int
+	// Crop is [Center] by default. Fixations, masks and the centerbias follow the image, and
+	// the map is renormalized. A fixation that is cut off is left out of an image's item.
+	// As an item of its own it has the weight 0 and the position -1, -1.
+	Crop Crop
+	// Flip is the probability that an image is mirrored left to right.
+	Flip float64
 
 	// History picks earlier fixations of the scanpath for [NewFixations]: -1 is the
 	// previous one. The default is -1, -2.
@@ -66,6 +102,9 @@ type Options struct {
 	// that are kept for reuse. The default is [DefaultCacheSize]; a negative size
 	// keeps only the last one used.
 	CacheSize int64
+
+	// Notice, if set, is told of what may spoil a result, one line at a time.
+	Notice func(text string)
 }
 
 // Validate reports what is wrong with the options, alone or beside those of the
@@ -76,6 +115,18 @@ func (o Options) Validate(sample.Options) error {
 		return option.Errorf("{Average} is %q; use fixation or image", o.Average)
 	case !slices.Contains([]Mask{"", Dense, Sparse}, o.Mask):
 		return option.Errorf("{Mask} is %q; use dense or sparse", o.Mask)
+	case o.Size != Shape{} && o.Area != Shape{}:
+		return option.Errorf("{Size} and {Area} are different ways to scale; choose one")
+	case o.scales() && !cmp.Or(o.Size, o.Area).valid():
+		return option.Errorf("{Size} and {Area} take a height and a width from 1 to %d", maxSide)
+	case o.Step != 0 && (o.Step < 0 || o.Area == Shape{}):
+		return option.Errorf("{Step} is a number above 0, and needs {Area}")
+	case !slices.Contains([]Crop{"", Center, Random}, o.Crop):
+		return option.Errorf("{Crop} is %q; use center or random", o.Crop)
+	case o.Crop != "" && !o.scales():
+		return option.Errorf("{Crop} needs {Size} or {Area}")
+	case !(o.Flip >= 0 && o.Flip <= 1):
+		return option.Errorf("{Flip} is %v; it is a probability, from 0 to 1", o.Flip)
 	case len(o.History) > maxHistory:
 		return option.Errorf("{History} has %d entries and the limit is %d", len(o.History), maxHistory)
 	}
@@ -85,8 +136,11 @@ func (o Options) Validate(sample.Options) error {
 				back, -maxHistory)
 		}
 	}
-	return nil
+	_, err := o.areaShapes()
+	return err
 }
+
+func (o Options) scales() bool { return o.Size != Shape{} || o.Area != Shape{} }
 
 // New returns a plan with one item for each image.
 func New(
@@ -132,12 +186,29 @@ func noFixations(ds *reader.Dataset, mention string) error {
 func (v *view) plan(
 	ctx context.Context, datasets []*reader.Dataset, opts sample.Options, of sample.View[Batch],
 ) (*sample.Plan[Batch], error) {
-	opts.BucketBy = append([]string{imageset.Height.Name, imageset.Width.Name}, opts.BucketBy...)
-	if v.turn {
-		opts.BucketBy = append(opts.BucketBy, imageset.Orientation.Name)
+	if err := v.measure(ctx); err != nil {
+		return nil, err
+	}
+	if v.media == nil && !v.scales() {
+		opts.BucketBy = append([]string{imageset.Height.Name, imageset.Width.Name}, opts.BucketBy...)
+		if v.turn {
+			opts.BucketBy = append(opts.BucketBy, imageset.Orientation.Name)
+		}
+	} else {
+		of.Shapes = v.shapeOf
 	}
 	of.Settings = fmt.Sprintf("average=%s history=%v require=%t orient=%t",
 		cmp.Or(v.Average, ByFixation), v.History, v.RequireHistory, v.turn)
-	of.Columns = v.tableColumns()
+	if v.transforms() || v.media != nil {
+		of.Settings += fmt.Sprintf(" size=%v area=%v step=%d crop=%s flip=%v column=%v",
+			v.Size, v.Area, cmp.Or(v.Step, DefaultStep), cmp.Or(v.Crop, Center), v.Flip, v.media[:min(len(v.media), 1)])
+	}
+	for _, ds := range datasets {
+		if m := ds.Manifest(); opts.Split != "" && m.Options[imageset.OptionCenterbias] == "fit" && m.Options[kinds.FoldsOption] == "" {
+			v.notice("%s: its centerbias was fitted to both sides of this split, so validation scores will be too good; "+
+				"convert it with {Folds 5} and choose the sides with {Where}, as in \"fold = 0\"", ds.Location())
+		}
+	}
+	of.Columns, of.Weigh = v.tableColumns(), v.weigh
 	return sample.NewView(ctx, datasets, opts, of)
 }

@@ -102,6 +102,26 @@ func (b *buckets) cut(spans order.Spans, o *Options) cuts {
 	return c
 }
 
+// cutInOrder divides items into batches as they come. A batch ends where the shape
+// changes, or the next item does not fit.
+func (b *buckets) cutInOrder(ids order.List, index *itemIndex, o *Options) (c cuts) {
+	var (
+		start, n int64
+		open     bucket // the shape and the longest of the batch that is still open
+	)
+	b.each(ids, index, func(_ int64, i uint32) {
+		next := b.list[i]
+		longest := max(open.longest, next.longest)
+		if n > 0 && (next.shape != open.shape || n == int64(cmp.Or(o.BatchSize, maxBatchSize)) || longest > b.maxUnits/(n+1)) {
+			c.add(start, start+n, n, false)
+			start, n, longest = start+n, 0, next.longest
+		}
+		open, n = bucket{next.shape, longest}, n+1
+	})
+	c.add(start, start+n, max(n, 1), false)
+	return c
+}
+
 // orderByFirstItem sorts the batches by the position of their first item in ids.
 // spans is what group returned for ids.
 func (b *buckets) orderByFirstItem(ids order.List, index *itemIndex, spans order.Spans, c *cuts) order.List {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/cast"
 	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
@@ -22,7 +23,7 @@ import (
 const lengthBits = 6
 
 // readBuckets finds the bucket of each chosen row.
-func (s *population) readBuckets(ctx context.Context, sets []order.Set, maxLength int64) (*buckets, error) {
+func (s *population) readBuckets(ctx context.Context, sets []order.Set, v viewItems) (*buckets, error) {
 	if s.rowSpans.Total() > maxBucketed {
 		return nil, fmt.Errorf("there are %d rows and the limit with buckets is %d", s.rowSpans.Total(), maxBucketed)
 	}
@@ -33,28 +34,40 @@ func (s *population) readBuckets(ctx context.Context, sets []order.Set, maxLengt
 	}
 	f := newBucketFinder(s.rowSpans.Total())
 	f.maxUnits = o.maxUnits()
-	err := s.scan(ctx, columns, func(d int, first int64, b *format.Batch) error {
+	visit := func(d int, first, rows int64, b *format.Batch) (err error) {
 		f.shapeColumns = f.shapeColumns[:0]
 		for _, name := range o.BucketBy {
 			f.shapeColumns = append(f.shapeColumns, b.Column(name))
 		}
 		lengths := b.Column(o.Length)
-		for i := range b.Len() {
+		if v.lengths != nil {
+			lengths = &format.Column{Field: format.Field{Name: "length", Type: format.Int64}, Data: cast.Slice[byte](v.lengths[d][first:])}
+		}
+		for i := range int(rows) {
 			row := first + int64(i)
 			if sets != nil && !sets[d].Has(row) {
 				continue
 			}
 			var length int64
-			if o.Length != "" {
-				var err error
-				if length, err = checkedLength(lengths, i, o, maxLength, f.maxUnits); err != nil {
+			if o.MaxTokens > 0 {
+				if length, err = checkedLength(lengths, i, o, v.maxLength, f.maxUnits); err != nil {
 					return kinds.AtRow(s.datasets[d], row, err)
 				}
+			}
+			if f.key = f.key[:0]; v.shapes != nil {
+				f.key = binary.LittleEndian.AppendUint32(f.key, v.shapes[d][row])
 			}
 			f.of[s.rowSpans[d]+row] = f.find(i, length)
 		}
 		return nil
-	})
+	}
+	var err error
+	if len(columns) > 0 {
+		err = s.scan(ctx, columns, func(d int, first int64, b *format.Batch) error { return visit(d, first, int64(b.Len()), b) })
+	}
+	for d := 0; len(columns) == 0 && err == nil && d < len(s.datasets); d++ {
+		err = visit(d, 0, s.datasets[d].Len(), new(format.Batch))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +137,9 @@ func newBucketFinder(rows int64) *bucketFinder {
 	}
 }
 
-// find returns the bucket of a row of shapeColumns. Its length is 0 if lengths
-// do not matter.
+// find returns the bucket of a row of shapeColumns, given the view's shape for it in key.
+// Its length is 0 if lengths do not matter.
 func (f *bucketFinder) find(row int, length int64) uint32 {
-	f.key = f.key[:0]
 	for _, c := range f.shapeColumns {
 		f.key = appendKey(f.key, c, row)
 	}

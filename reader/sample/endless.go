@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/internal/option"
-	"github.com/sheaf/sheaf/reader"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
 
@@ -50,7 +49,7 @@ const endlessSteps = 1 << 46
 // readEndless is [population.read] for an endless plan that starts at the given batch.
 func (s *population) readEndless(ctx context.Context, v viewItems, start int64) error {
 	e := &endless{perStep: int64(s.opts.BatchSize)}
-	if s.opts.bucketed() {
+	if s.bucketed() {
 		e.perStep = 1
 	}
 	if s.round > 1 || v.counts != nil && len(v.counts) != len(s.datasets) || v.holders != nil && len(v.holders) != len(v.counts) {
@@ -76,23 +75,17 @@ func (s *population) readEndless(ctx context.Context, v viewItems, start int64) 
 }
 
 func (s *population) newStream(ctx context.Context, d int, v viewItems) (*stream, error) {
-	own := &population{datasets: []*reader.Dataset{s.datasets[d]}, opts: s.opts, round: 1, packs: s.packs, filter: s.filter}
-	own.opts.Weights, own.opts.Endless = nil, false
-	if v.counts != nil {
-		v.counts = v.counts[d : d+1]
-	}
-	if v.holders != nil {
-		v.holders = v.holders[d : d+1]
-	}
-	if err := own.read(ctx, v); err != nil {
+	own := *s
+	own.datasets, own.kept, own.opts.Weights, own.opts.Endless = s.datasets[d:d+1], nil, nil, false
+	if err := own.read(ctx, v.of(d)); err != nil {
 		return nil, err
 	}
 	if docs := own.documents; docs != nil && docs.Fit {
 		docs.windows = docs.newWindows(own.sequence(own.epochKey(0)))
 	}
-	st := &stream{population: own}
+	st := &stream{population: &own}
 	st.epochs.make = func(number int64) *epoch { return own.newEpoch(int(number)) }
-	if st.units = st.epochs.get(0).items.Len; s.opts.bucketed() {
+	if st.units = st.epochs.get(0).items.Len; s.bucketed() {
 		st.units = st.epochs.get(0).cuts.batches
 	}
 	return st, nil

@@ -52,6 +52,10 @@ func (s *population) newEpoch(number int) *epoch {
 		}
 		e.cuts.add(0, e.items.Len, int64(o.BatchSize), o.DropShort)
 		e.batchOrder = order.Range(0, e.cuts.batches)
+	case s.inOrder:
+		e.items = s.sequence(e.key)
+		e.cuts = s.buckets.cutInOrder(e.items, &s.index, o)
+		e.batchOrder = order.Range(0, e.cuts.batches)
 	case o.NoShuffle || o.ShardWindow > 0:
 		sequence := s.sequence(e.key)
 		var spans order.Spans

@@ -73,7 +73,9 @@ func (p *Plan[B]) Load(ctx context.Context) iter.Seq2[*B, error] {
 			if !l.deliver(ctx, t, yield) {
 				return
 			}
-			l.free <- t
+			if int64(len(l.free))*t.bytes <= pool.Bytes { // Or else all spare tasks could come to be that large.
+				l.free <- t
+			}
 		}
 	}
 }
@@ -124,8 +126,13 @@ type task[B any] struct {
 func (t *task[B]) Weight() int64 { return t.bytes }
 
 func (l *loader[B]) tasks(yield func(*task[B], error) bool) {
+	var step Step
 	for from, steps := int64(0), l.plan.Len(); from < steps; {
 		n, bytes := int64(1), l.batchBytes.Load()
+		if l.plan.weigh != nil {
+			l.plan.describeStep(from, &step, nil)
+			bytes = max(bytes, l.plan.weigh(&step))
+		}
 		if took := l.batchTime.Load(); took > 0 {
 			n = max(1, min(int64(taskTime)/took, l.maxBytes/max(1, bytes), l.maxBatches, steps-from))
 		}

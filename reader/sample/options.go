@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sheaf/sheaf/internal/memory"
 	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/reader/sample/internal/order"
 )
@@ -246,7 +247,7 @@ func (o Options) withDefaults() Options {
 		}
 	}
 	o.Ratio, o.LengthUnit = cmp.Or(o.Ratio, 1), cmp.Or(o.LengthUnit, 1)
-	o.PrefetchBytes = cmp.Or(o.PrefetchBytes, DefaultPrefetchBytes)
+	o.PrefetchBytes = cmp.Or(o.PrefetchBytes, memory.Budget(DefaultPrefetchBytes))
 	return o
 }
 
@@ -254,8 +255,6 @@ func (o Options) withDefaults() Options {
 func (o Options) maxUnits() int64 {
 	return part(new(big.Rat).Inv(exact(o.LengthUnit)), int64(o.MaxTokens))
 }
-
-func (o Options) bucketed() bool { return len(o.BucketBy) > 0 || o.MaxTokens > 0 }
 
 // exact returns x as the fraction of its shortest decimal form, so that 0.29 of 100
 // is 29 on every machine.

@@ -45,7 +45,7 @@ type documents struct {
 }
 
 func (s *population) readDocuments(ctx context.Context, p Packing, maxLength int64) (*documents, error) {
-	if s.opts.bucketed() || s.index.spans != nil || p.Context < 1 {
+	if s.bucketed() || s.index.spans != nil || p.Context < 1 {
 		return nil, option.Errorf("packed sequences have one length, so {MaxTokens} and {BucketBy} do not go with them")
 	}
 	docs := &documents{Packing: p, lengths: make([]uint32, s.rowSpans.Total())}

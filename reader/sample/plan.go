@@ -81,6 +81,14 @@ type View[B any] struct {
 	Round int
 	// MaxLength, if positive, is the length to which Fill cuts longer rows.
 	MaxLength int
+	// Shapes and Lengths are for what only the view can tell from a row. If Shapes is not nil, rows
+	// of a batch have one value in Shapes[d][r], beside those of BucketBy. If Lengths is not nil, it
+	// takes the place of [Options.Length], and rows that are not shuffled keep their exact order.
+	Shapes  [][]uint32
+	Lengths [][]int64
+	// Weigh, if set, tells about how many bytes the batch of a step will hold, so that
+	// [Options.PrefetchBytes] holds before it is loaded. It is for large batches.
+	Weigh func(*Step) int64
 	// Packing, if set, makes the items sequences that are filled with rows.
 	Packing *Packing
 	// Fill loads the items that the batch's Step names. It runs on several
@@ -98,7 +106,11 @@ func NewView[B any, P Loadable[B]](
 	if err := kinds.Match(datasets); err != nil {
 		return nil, err
 	}
-	if err := opts.Validate(len(datasets)); err != nil {
+	checked := opts
+	if view.Lengths != nil {
+		checked.Length = "the view's own"
+	}
+	if err := checked.Validate(len(datasets)); err != nil {
 		return nil, err
 	}
 	if view.Fill == nil {
@@ -112,7 +124,11 @@ func NewView[B any, P Loadable[B]](
 	if err != nil {
 		return nil, err
 	}
-	v := viewItems{view.Counts, view.Rows, int64(view.MaxLength), view.Packing}
+	v := viewItems{view.Counts, view.Rows, int64(view.MaxLength), view.Packing, view.Shapes, view.Lengths}
+	if err := v.check(datasets); err != nil {
+		return nil, err
+	}
+	items.shaped, items.inOrder, items.weigh = v.shapes != nil, v.lengths != nil && items.opts.NoShuffle, view.Weigh
 	if items.packs = v.packing != nil; opts.Endless {
 		err = items.readEndless(ctx, v, start)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/kinds"
@@ -19,8 +20,11 @@ import (
 type population struct {
 	datasets          []*reader.Dataset
 	opts              Options
-	round             int64 // see [View.Round]
-	packs             bool  // whether the view has Packing
+	round             int64             // see [View.Round]
+	packs             bool              // whether the view has Packing
+	shaped            bool              // whether it has Shapes
+	inOrder           bool              // whether batches with buckets must keep the order of the rows
+	weigh             func(*Step) int64 // see [View.Weigh]
 	filter            *where.Filter
 	dataID, optionsID string
 
@@ -43,6 +47,36 @@ type viewItems struct {
 	counts, holders [][]int64
 	maxLength       int64
 	packing         *Packing
+	shapes          [][]uint32
+	lengths         [][]int64
+}
+
+func (v viewItems) check(datasets []*reader.Dataset) error {
+	if !coversRows(v.shapes, datasets) || !coversRows(v.lengths, datasets) {
+		return errors.New("the view's Shapes and Lengths must have an entry for each row of each dataset")
+	}
+	return nil
+}
+
+func coversRows[T any](lists [][]T, datasets []*reader.Dataset) bool {
+	return lists == nil || slices.EqualFunc(lists, datasets, func(l []T, ds *reader.Dataset) bool { return int64(len(l)) == ds.Len() })
+}
+
+// of returns the part that is about one dataset.
+func (v viewItems) of(d int) viewItems {
+	v.counts, v.holders, v.shapes, v.lengths = only(v.counts, d), only(v.holders, d), only(v.shapes, d), only(v.lengths, d)
+	return v
+}
+
+func only[T any](lists []T, i int) []T {
+	if lists == nil {
+		return nil
+	}
+	return lists[i : i+1]
+}
+
+func (s *population) bucketed() bool {
+	return len(s.opts.BucketBy) > 0 || s.opts.MaxTokens > 0 || s.shaped
 }
 
 // describe checks the columns that the options name, and makes the fingerprints.
@@ -96,8 +130,8 @@ func (s *population) read(ctx context.Context, v viewItems) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.opts.bucketed() {
-		if s.buckets, err = s.readBuckets(ctx, sets, v.maxLength); err != nil {
+	if s.bucketed() {
+		if s.buckets, err = s.readBuckets(ctx, sets, v); err != nil {
 			return err
 		}
 	}
@@ -129,7 +163,7 @@ func (s *population) splitSeed() int64 {
 func (s *population) choose(ctx context.Context) ([]order.Set, error) {
 	o := &s.opts
 	// A plain shuffle can use a split's rows in any order. The others need them sorted, as a set gives them.
-	lazy := !o.NoShuffle && o.ShardWindow == 0 && !o.bucketed()
+	lazy := !o.NoShuffle && o.ShardWindow == 0 && !s.bucketed()
 	var sets []order.Set
 	for d, ds := range s.datasets {
 		rows := s.index.rows(s.rowSpans[d], s.rowSpans[d+1])
@@ -161,7 +195,7 @@ func (s *population) choose(ctx context.Context) ([]order.Set, error) {
 		}
 	}
 	for d, rows := range s.kept {
-		if sets != nil && s.datasets[d].Len() <= maxBucketed && (o.bucketed() || s.packs) { // These go through all rows.
+		if sets != nil && s.datasets[d].Len() <= maxBucketed && (s.bucketed() || s.packs) { // These go through all rows.
 			rows = sets[d].Members()
 		} else if sets != nil {
 			rows = sets[d].List()

@@ -20,6 +20,8 @@ type Column[B any] struct {
 	Append func(c *format.Column, batch *B)
 	// Required puts the column in every table, ahead of those that are asked for.
 	Required bool
+	// OnRequest leaves the column out of a table that does not name it.
+	OnRequest bool
 }
 
 // Table is a plan whose batches are named columns with one row for each item, as
@@ -90,7 +92,7 @@ func (p *Plan[B]) Table(columns ...string) (*Table, error) {
 func (p *Plan[B]) chooseColumns(names []string) (all format.Schema, made []Column[B], stored format.Schema, err error) {
 	var offered format.Schema
 	for _, c := range p.columns {
-		if offered = append(offered, c.Field); c.Required || len(names) == 0 {
+		if offered = append(offered, c.Field); c.Required || len(names) == 0 && !c.OnRequest {
 			all, made = append(all, c.Field), append(made, c)
 		}
 	}

@@ -124,14 +124,10 @@ func (v *view) columns() []sample.Column[Batch] {
 	if v.other == nil {
 		return columns
 	}
-	for i, f := range v.other[0].Schema() {
-		if !strings.EqualFold(f.Name, labelsName) && !strings.EqualFold(f.Name, maskName) {
-			columns = append(columns, sample.Column[Batch]{Field: f, Append: func(c *format.Column, b *Batch) {
-				c.AppendRange(&b.Other.Columns[i], 0, b.Len())
-			}})
-		}
-	}
-	return columns
+	other := tensor.Stored(v.other[0].Schema(), func(b *Batch) *format.Batch { return &b.Other })
+	return append(columns, slices.DeleteFunc(other, func(c sample.Column[Batch]) bool {
+		return strings.EqualFold(c.Name, labelsName) || strings.EqualFold(c.Name, maskName)
+	})...)
 }
 
 func (v *view) fill(ctx context.Context, b *Batch) error {

@@ -19,8 +19,9 @@ _DENSE = {
     "windows": {"x", "y"},
     "tokens": {"input_ids", "labels", "attention_mask"},
     "packed": {"input_ids", "position_ids", "labels"},
+    "audio": {"samples"},
     "images": {"pixels", "centerbias", "mask"},
-    "fixations": {"pixels", "centerbias", "mask", "x_hist", "y_hist"},
+    "fixations": {"pixels", "centerbias", "mask"},  # and the histories
 }
 # Of those, the ones that are images, with the axes that come before height and width.
 _PLANES: dict[str, tuple[int, ...]] = {"pixels": (3,), "centerbias": (), "mask": ()}
@@ -37,20 +38,27 @@ class Arrays:
     stored_types: bool  # keeps int32 ids, and integers under a mask
 
     def needed(self, columns: str | Iterable[str]) -> str | Iterable[str]:
-        """Add height and width to columns that need them to become images."""
-        if "pixels" not in _DENSE.get(self.view, ()):
+        """Add height and width to columns that need them to become images, and channels to samples."""
+        if self.view == "audio":
+            shaped, axes = ["samples"], ["channels"]
+        elif "pixels" in _DENSE.get(self.view, ()):
+            shaped, axes = list(_PLANES), ["height", "width"]
+        else:
             return columns
         names = next(csv.reader([columns])) if isinstance(columns, str) else list(columns)
         chosen = {name.lower() for name in names}
-        if chosen.isdisjoint(_PLANES):
+        if chosen.isdisjoint(shaped):
             return names
-        return names + [name for name in ("height", "width") if name not in chosen]
+        return names + [name for name in axes if name not in chosen]
 
     def of(self, record: pa.RecordBatch) -> Batch:
         """Return a writable array for each column."""
         dense = _DENSE.get(self.view, set())
         if "labels" in dense.intersection(record.schema.names) and record["labels"].type != _IDS:
             dense = dense - {"labels"}  # They are the dataset's own, and not one for each token.
+        if self.view == "fixations":
+            lists = (field.name for field in record.schema if field.type == pa.list_(pa.float64()))
+            dense = dense | {name for name in lists if name.endswith("_hist")}
         batch = {
             name: self._matrix(column) if name in dense else self._array(column)
             for name, column in zip(record.schema.names, record.columns, strict=True)
@@ -58,6 +66,8 @@ class Arrays:
         for name in dense.intersection(batch, _PLANES) if {"height", "width"} <= batch.keys() else ():
             plane = batch["height"][0], batch["width"][0]
             batch[name] = batch[name].reshape(len(record), *_PLANES[name], *plane)
+        if self.view == "audio" and {"samples", "channels"} <= batch.keys() and batch["channels"][0] > 1:
+            batch["samples"] = batch["samples"].reshape(len(record), -1, batch["channels"][0])
         return batch
 
     def _array(self, column: pa.Array) -> NDArray[Any]:

@@ -64,7 +64,7 @@ def flags(options: Mapping[str, Any]) -> list[str]:
             result.append(_flag(name))
         elif isinstance(value, Mapping):
             result += [f"{_flag(name)}={key}={item}" for key, item in value.items()]
-        elif isinstance(value, list | tuple | np.ndarray):
+        elif isinstance(value, list | tuple | range | np.ndarray):
             result.append(f"{_flag(name)}={','.join(map(_list_item, value))}")
         else:
             result.append(f"{_flag(name)}={value}")

@@ -25,13 +25,20 @@ func FaultAtByte(offset int, reason string) error {
 // Task returns a task that covers so many bytes of f. If run returns a [*Fault],
 // it must have left no half-made row.
 func (f File) Task(bytes int64, run func(*convert.Output) error) convert.Task {
-	return convert.Task{Bytes: bytes, Run: func(_ context.Context, out *convert.Output) error {
-		err := run(out)
+	return f.Rejecting(convert.Task{Bytes: bytes, Run: func(_ context.Context, out *convert.Output) error { return run(out) }})
+}
+
+// Rejecting returns a task that rejects f where the given one returns a [*Fault].
+func (f File) Rejecting(task convert.Task) convert.Task {
+	run := task.Run
+	task.Run = func(ctx context.Context, out *convert.Output) error {
+		err := run(ctx, out)
 		if fault, ok := errors.AsType[*Fault](err); ok {
 			return out.Reject(f.Shown, fault.Position, fault.Reason)
 		}
 		return err
-	}}
+	}
+	return task
 }
 
 // Reject returns a task that only rejects f.

@@ -3,11 +3,13 @@
 package imageset
 
 import (
+	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/kinds"
 )
 
 // Kind is the kind in the manifest.
@@ -32,6 +34,10 @@ var (
 	Y            = format.Field{Name: "y", Type: format.ListOf(format.Float64)}
 	Subject      = format.Field{Name: "subject", Type: format.ListOf(format.String)}
 	Index        = format.Field{Name: "index", Type: format.ListOf(format.Int32)}
+	Scanpath     = format.Field{Name: "scanpath", Type: format.ListOf(format.String)}
+	HistoryOnly  = format.Field{Name: "history_only", Type: format.ListOf(format.Bool)} // such a fixation is no item
+	Class        = format.Field{Name: "class", Type: format.String}
+	Label        = format.Field{Name: "label", Type: format.Int64}
 	Centerbias   = format.Field{Name: "centerbias", Type: format.String} // a MapID
 )
 
@@ -46,8 +52,9 @@ var (
 
 // Keys of the manifest's options.
 const (
-	OptionOrient     = "orient"     // "true" if sizes, fixations and maps are those of the rotated image
-	OptionCenterbias = "centerbias" // the kind of source
+	OptionOrient     = "orient"           // "true" if sizes, fixations and maps are those of the rotated image
+	OptionCenterbias = "centerbias"       // the kind of source
+	OptionAttributes = "fixation_columns" // a JSON array; see [Attributes]
 )
 
 // FromFolder is the value of OptionCenterbias when each image came with a map.
@@ -58,6 +65,28 @@ func Stores(m *format.Manifest, f format.Field) bool { return slices.Contains(m.
 
 // Oriented reports whether a dataset's conversion applied the EXIF rotation.
 func Oriented(m *format.Manifest) bool { return m.Options[OptionOrient] == "true" }
+
+// Attributes returns the lists that have a value for each fixation, but for X, Y and HistoryOnly.
+func Attributes(m *format.Manifest) format.Schema {
+	var names []string
+	_ = json.Unmarshal([]byte(m.Options[OptionAttributes]), &names) // Most datasets have none.
+	return slices.DeleteFunc(slices.Clone(m.Schema), func(f format.Field) bool {
+		return f != Subject && f != Index && !(f.Type.IsList() && slices.Contains(names, f.Name))
+	})
+}
+
+// AttributePrefix starts the name of a fixation table's column that would clash with another.
+const AttributePrefix = "fixation_"
+
+// Reserved returns the names that the dataset or its views use, given whether it has fixations.
+func Reserved(fixations bool) kinds.Reserved {
+	names := format.Schema{Name, Image, Height, Width, Orientation, Pixels, Centerbias}.Names()
+	if fixations {
+		names = slices.Concat(names, format.Schema{NumFixations, Scanpaths, X, Y, Subject, Index, Scanpath, HistoryOnly}.Names(),
+			strings.Fields("x_hist y_hist weight mask mask_x mask_y mask_count"))
+	}
+	return kinds.Reserved{Prefix: kinds.ListPrefix, Names: names}
+}
 
 // Inside reports whether a coordinate, truncated toward zero, is a pixel of an
 // axis that has size pixels.

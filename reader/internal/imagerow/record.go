@@ -4,9 +4,11 @@ package imagerow
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/format/picture"
+	"github.com/sheaf/sheaf/internal/kinds"
 	"github.com/sheaf/sheaf/internal/kinds/imageset"
 	"github.com/sheaf/sheaf/reader"
 )
@@ -27,20 +29,45 @@ type Record struct {
 	Name          string
 	Height, Width int // after the rotation
 	Turn          picture.Orientation
-	File, Pixels  []byte // only one is set; Pixels are not rotated yet
+	Header        picture.Header // of File
+	File, Pixels  []byte         // only one is set; Pixels are not rotated yet
 	X, Y          []float64
 	Scanpaths     []int32
-	mapID         string
+	HistoryOnly   []bool // nil if no fixation is
+	// Attributes has the values of the fixations from Offsets[Row] on, in each of its columns.
+	Attributes []format.Column
+	Row        int
+	mapID      string
 }
 
-// ReadRecord borrows row i of b, from those columns that b has.
-func ReadRecord(b *format.Batch, i int) (*Record, error) {
-	r := &Record{Name: b.Column(imageset.Name.Name).Text(i), Turn: picture.Upright}
+// ReadEncoded returns the record of a file in any dataset, given a batch of [kinds.MediaColumn.Paths].
+func ReadEncoded(b *format.Batch, i int, turn bool) (r *Record, err error) {
+	r = &Record{Turn: picture.Upright}
+	if r.File, r.Name, err = kinds.MediaAt(b, i); err != nil {
+		return r, err
+	}
+	if r.Header, err = picture.ParseHeader(r.File); turn {
+		r.Turn = r.Header.Orientation
+	}
+	r.Height, r.Width = r.Turn.Size(r.Header.Height, r.Header.Width)
+	return r, err
+}
+
+// ReadRecord borrows row i of b, from those columns that b has. The last ones are so many
+// [imageset.Attributes]. If b has orientations, turned says that its sizes already follow them.
+func ReadRecord(b *format.Batch, i, attributes int, turned bool) (*Record, error) {
+	r := &Record{Name: b.Column(imageset.Name.Name).Text(i), Turn: picture.Upright, Row: i}
+	r.Attributes = b.Columns[len(b.Columns)-attributes:]
 	if c := b.Column(imageset.Orientation.Name); c != nil {
 		r.Turn = picture.Orientation(c.Int(i))
 	}
-	height, width := b.Column(imageset.Height.Name).Int(i), b.Column(imageset.Width.Name).Int(i)
-	r.Height, r.Width = r.Turn.Size(int(height), int(width))
+	r.Height, r.Width = int(b.Column(imageset.Height.Name).Int(i)), int(b.Column(imageset.Width.Name).Int(i))
+	if !turned {
+		r.Height, r.Width = r.Turn.Size(r.Height, r.Width)
+	}
+	if c := b.Column(imageset.HistoryOnly.Name); c != nil {
+		r.HistoryOnly = format.List[bool](c, i)
+	}
 	if c := b.Column(imageset.Pixels.Name); c != nil {
 		r.Pixels = c.Bytes(i)
 	} else {
@@ -57,6 +84,9 @@ func ReadRecord(b *format.Batch, i int) (*Record, error) {
 	return r, r.checkFixations()
 }
 
+// IsItem reports whether fixation i counts for more than the history of later ones.
+func (r *Record) IsItem(i int) bool { return len(r.HistoryOnly) == 0 || !r.HistoryOnly[i] }
+
 func (r *Record) checkFixations() error {
 	total := 0
 	for _, n := range r.Scanpaths {
@@ -64,11 +94,13 @@ func (r *Record) checkFixations() error {
 			return Mismatch("a scanpath is empty")
 		}
 	}
-	if total != len(r.X) || total != len(r.Y) {
+	differs := func(c format.Column) bool { return c.Offsets[r.Row+1]-c.Offsets[r.Row] != total }
+	if total != len(r.X) || total != len(r.Y) || len(r.HistoryOnly) > 0 && total != len(r.HistoryOnly) ||
+		slices.ContainsFunc(r.Attributes, differs) {
 		return Mismatch("its lists of fixations differ in length")
 	}
 	for i := range r.X {
-		if !imageset.Inside(r.X[i], r.Width) || !imageset.Inside(r.Y[i], r.Height) {
+		if r.IsItem(i) && (!imageset.Inside(r.X[i], r.Width) || !imageset.Inside(r.Y[i], r.Height)) {
 			return Mismatch("a fixation is outside the image")
 		}
 	}
@@ -76,8 +108,8 @@ func (r *Record) checkFixations() error {
 }
 
 // CheckSize compares the row's size with its image, before memory is set aside
-// for it. In a dataset that was converted with Orient, the size is the rotated one.
-func (r *Record) CheckSize(oriented bool) error {
+// for it. If turn is set, the file says how it is turned.
+func (r *Record) CheckSize(turn bool) error {
 	if r.File == nil {
 		if r.Height < 1 || r.Width < 1 || len(r.Pixels)%3 != 0 || len(r.Pixels)/3 != r.Height*r.Width {
 			return Mismatch("its pixels do not fill its height and width")
@@ -88,7 +120,7 @@ func (r *Record) CheckSize(oriented bool) error {
 	if err != nil {
 		return err
 	}
-	if oriented {
+	if r.Header = h; turn {
 		r.Turn = h.Orientation
 	}
 	if height, width := r.Turn.Size(h.Height, h.Width); height != r.Height || width != r.Width {
@@ -116,5 +148,8 @@ func (r *Record) Decode(dst []byte) error {
 
 // RowError says which image an error is about.
 func RowError(ds *reader.Dataset, row int64, name string, err error) error {
+	if name == "" {
+		return kinds.AtRow(ds, row, err)
+	}
 	return fmt.Errorf("%s: row %d (%s): %w", ds.Location(), row, name, err)
 }

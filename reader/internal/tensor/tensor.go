@@ -35,6 +35,16 @@ func Values[T format.Fixed, B any, P Batch[B]](name string, t format.Type, value
 	return Column[B, P](name, t, func(c *format.Column, b *B, i int) { format.Append(c, value(b, i)) })
 }
 
+// Stored returns a column for each of schema, which copies it from the rows that a batch has read.
+func Stored[B any](schema format.Schema, rows func(*B) *format.Batch) (columns []sample.Column[B]) {
+	for i, f := range schema {
+		columns = append(columns, sample.Column[B]{Field: f, Append: func(c *format.Column, b *B) {
+			c.AppendRange(&rows(b).Columns[i], 0, rows(b).Len())
+		}})
+	}
+	return columns
+}
+
 // Lists returns a column of lists of elem, which divides a tensor evenly among the items.
 func Lists[T format.Fixed, B any, P Batch[B]](name string, elem format.Type, tensor func(*B) []T) sample.Column[B] {
 	return Column[B, P](name, format.ListOf(elem), func(c *format.Column, b *B, i int) {

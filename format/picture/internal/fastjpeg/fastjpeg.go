@@ -38,6 +38,9 @@ var startOfImage, endOfImage = []byte{0xff, 0xd8}, []byte{0xff, 0xd9}
 
 // Decoder decodes one file at a time. The zero value is ready for use.
 type Decoder struct {
+	// Shift, up to 3, is how many times Decode halves the sides of the image. They are rounded up.
+	Shift int
+
 	frame
 	interval int // MCUs between restart markers, or 0
 	quant    [4]quantTable

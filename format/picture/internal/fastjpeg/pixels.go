@@ -74,6 +74,10 @@ func (d *Decoder) writeRow(dst []byte, row int) {
 			}
 		}
 	}
+	if d.Shift > 0 {
+		d.writeSmallerRow(dst, row)
+		return
+	}
 	mcuHeight, size := 8*d.components[0].down, d.height*d.width
 	from, to := max(row*mcuHeight-1, 0), (row+1)*mcuHeight-1
 	if row == d.rows-1 {

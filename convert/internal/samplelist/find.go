@@ -1,4 +1,4 @@
-package files
+package samplelist
 
 import (
 	"cmp"
@@ -12,15 +12,13 @@ import (
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 )
 
-// soundExtensions may be left out of a list, as LJSpeech leaves them out.
-var soundExtensions = []string{".wav", ".flac", ".mp3", ".ogg", ".opus"}
-
 // clipFolders are where LJSpeech and Common Voice keep the files that their lists name.
 var clipFolders = []string{"wavs/", "clips/"}
 
 // finder finds the files that sample lists name. It is not safe for concurrent use.
 type finder struct {
-	root string // as in Options
+	root       string // as in Options
+	extensions []string
 	// folders holds the names in the folders that had to be searched, by their form in NFC.
 	folders map[string]map[string]string
 }
@@ -60,13 +58,13 @@ func (x *finder) find(list, name string) match {
 	return match{File: typed}
 }
 
-// search looks for the file at path, or else for the one sound file that has it as its stem.
+// search looks for the file at path, or else for the one file that has it as its stem.
 func (x *finder) search(path, name string) match {
 	m := match{File: fileset.Stat(cmp.Or(x.onDisk(path), path), name)}
 	if !isMissing(m.File) {
 		return m
 	}
-	for _, lower := range soundExtensions {
+	for _, lower := range x.extensions {
 		for _, extension := range []string{lower, strings.ToUpper(lower)} {
 			found := x.onDisk(path + extension)
 			if found != "" && m.extension != "" {

@@ -1,4 +1,4 @@
-package files
+package samplelist
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	"path"
 	"regexp"
 
-	"github.com/sheaf/sheaf/convert"
 	"github.com/sheaf/sheaf/convert/internal/delimited"
 	"github.com/sheaf/sheaf/convert/internal/fileset"
 	"github.com/sheaf/sheaf/format"
@@ -19,13 +18,13 @@ var digits = regexp.MustCompile(`\d+`)
 // lacksHeader reports whether the first line of the first list is a sample, and
 // tells the user if so. It is one if it names a file, or if it looks so much like
 // the next line that its file must be missing.
-func (s filesSource) lacksHeader(ctx context.Context, req convert.Request, x *finder) bool {
-	cells := s.firstPaths(ctx, req)
-	first, next, list := cells[0], cells[1], s.inputs[0]
+func (l *List) lacksHeader(ctx context.Context, list string) bool {
+	cells, req := l.firstPaths(ctx, list), l.req
+	first, next := cells[0], cells[1]
 	if first == "" {
 		return false
 	}
-	found, extension := x.find(list, first), path.Ext(first)
+	found, extension := l.finder.find(list, first), path.Ext(first)
 	// A header such as "text" may be the name of a file by chance.
 	if extension == "" && path.Ext(next) != "" && !digits.MatchString(first) {
 		if !isMissing(found.File) && found.extension == "" {
@@ -36,7 +35,7 @@ func (s filesSource) lacksHeader(ctx context.Context, req convert.Request, x *fi
 	}
 	alike := extension != "" && extension == path.Ext(next) ||
 		digits.MatchString(first) && digits.ReplaceAllString(first, "0") == digits.ReplaceAllString(next, "0")
-	if !alike && !hasSoundName(first) && isMissing(found.File) {
+	if !alike && !fileset.HasExtension(l.opts.Extensions...)(first) && isMissing(found.File) {
 		return false
 	}
 	req.Notice(fmt.Sprintf("%s: the first line names a file, so it is a row and the list has no header", list))
@@ -45,15 +44,15 @@ func (s filesSource) lacksHeader(ctx context.Context, req convert.Request, x *fi
 
 // firstPaths returns the cells in the column of paths on the first two lines of
 // the first list. Errors are left for the proper reading of the list to report.
-func (s filesSource) firstPaths(ctx context.Context, req convert.Request) (cells [2]string) {
-	dialect := delimited.Dialect(s.opts.Dialect)
+func (l *List) firstPaths(ctx context.Context, list string) (cells [2]string) {
+	dialect, req := l.opts.Dialect, l.req
 	dialect.NoHeader, req.Notice = true, func(string) {}
-	t, _, err := fileset.OpenTable(req, s.inputs[:1], dialect, saveList)
+	t, _, err := fileset.OpenTable(req, []string{list}, dialect, saveList)
 	if err != nil {
 		return cells
 	}
 	// A name other than column_1, column_2 and so on can only be in a header.
-	column, err := t.Header().Find(cmp.Or(s.opts.PathColumn, t.Header()[0].Name))
+	column, err := t.Header().Find(cmp.Or(l.opts.PathColumn, t.Header()[0].Name))
 	if err != nil {
 		return cells
 	}
