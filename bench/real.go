@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,6 +64,8 @@ func (s *session) goSource() (text []byte, err error) {
 	return text, err
 }
 
+var laterColumns = regexp.MustCompile(`\|.*`)
+
 func realText(s *session) error {
 	realData := os.Getenv("SHEAF_REAL_DATA")
 	for _, c := range []struct{ title, name, file string }{
@@ -75,7 +78,10 @@ func realText(s *session) error {
 			report(c.title, "needs SHEAF_REAL_DATA", "", "")
 			continue
 		} else if c.file != "" {
-			read = func() ([]byte, error) { return os.ReadFile(filepath.Join(realData, c.file)) }
+			read = func() ([]byte, error) {
+				text, err := os.ReadFile(filepath.Join(realData, c.file))
+				return laterColumns.ReplaceAll(text, nil), err
+			}
 		}
 		csv, lines, err := s.textCSV(c.name, read)
 		if err == nil {

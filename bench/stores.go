@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/sheaf/sheaf/bench/measure"
+	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/reader"
 )
 
@@ -70,7 +72,11 @@ func (s *session) peerTakes(t takes, in store, source string, callers int) (r re
 	if r, err = s.script(in.env, "node", "lance.js", append(args, checked)...); err != nil {
 		return r, err
 	}
-	values, err := s.withDataset(checked, reader.Options{}, s.timeScan)
+	values, err := s.withDataset(checked, reader.Options{}, func(ds *reader.Dataset) (result, error) {
+		var all format.Batch
+		err := ds.Slice(s.ctx, 0, ds.Len(), &all)
+		return result{Digest: measure.Digest(&all)}, err
+	})
 	r.Digest = values.Digest
 	return r, err
 }

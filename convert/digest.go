@@ -9,10 +9,12 @@ import (
 	"math/bits"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/sheaf/sheaf/convert/internal/inputfile"
 	"github.com/sheaf/sheaf/internal/parallel"
 )
 
@@ -53,28 +55,31 @@ func runDigest(d inputDigest, settings string) string {
 
 // piece is a stretch of an input file.
 type piece struct {
-	path            string
+	path, stamp     string
 	index           uint64 // among the pieces of all inputs
 	offset, size    int64
 	sampled, shared bool
 	hash            sum
 }
 
-// statInputs returns the size of each input, and a digest of their sizes and
-// modification times.
-func (r *run) statInputs() (sizes []int64, times string, err error) {
-	sizes = make([]int64, len(r.job.Inputs))
+// statInputs returns the inputs with their sizes and stamps, and a digest of their
+// sizes and modification times.
+func (r *run) statInputs() (inputs []Input, times string, err error) {
+	inputs = slices.Clone(r.job.Inputs)
 	h := xxh3.New()
 	for i, in := range r.job.Inputs {
-		info, err := os.Stat(in.Path)
+		if in.Stamp != "" {
+			continue
+		}
+		info, err := inputfile.Stat(in.Path)
 		if err != nil && !r.opts.SkipErrors {
 			return nil, "", err
-		} else if err == nil && info.Mode().IsRegular() { // The source rejects any other file.
-			sizes[i] = info.Size()
-			fmt.Fprintln(h, i, info.Size(), info.ModTime().UnixNano())
+		} else if err == nil && info.Regular { // The source rejects any other file.
+			inputs[i].Size, inputs[i].Stamp = info.Size, info.Stamp
+			fmt.Fprintln(h, i, info.Size, info.Modified)
 		}
 	}
-	return sizes, fmt.Sprintf("%016x", h.Sum64()), nil
+	return inputs, fmt.Sprintf("%016x", h.Sum64()), nil
 }
 
 // checkUnchanged fails if an input is no longer what was hashed before the rows were read.
@@ -91,15 +96,15 @@ func (r *run) checkUnchanged(ctx context.Context) error {
 
 // digestInputs hashes the part's share of the inputs, on all workers.
 func (r *run) digestInputs(ctx context.Context, part Part) (inputDigest, error) {
-	sizes, times, err := r.statInputs()
+	inputs, times, err := r.statInputs()
 	if err != nil {
 		return inputDigest{}, err
 	}
-	inputs, outline := r.job.Inputs, xxh3.New()
+	outline := xxh3.New()
 	var total int64
-	for i, in := range inputs {
-		total += sizes[i]
-		fmt.Fprintf(outline, "%d %q\n", sizes[i], in.Name)
+	for _, in := range inputs {
+		total += in.Size
+		fmt.Fprintf(outline, "%d %q\n", in.Size, in.Name)
 	}
 
 	from, to := part.Share(total)
@@ -107,10 +112,10 @@ func (r *run) digestInputs(ctx context.Context, part Part) (inputDigest, error) 
 	pieces := func(yield func(piece, error) bool) {
 		var index uint64
 		var start int64
-		for i, in := range inputs {
-			for offset := int64(0); offset < sizes[i]; offset += pieceBytes {
+		for _, in := range inputs {
+			for offset := int64(0); offset < in.Size; offset += pieceBytes {
 				p := piece{
-					path: in.Path, index: index, offset: offset, size: min(pieceBytes, sizes[i]-offset),
+					path: in.Path, stamp: in.Stamp, index: index, offset: offset, size: min(pieceBytes, in.Size-offset),
 					sampled: index%stride == 0, shared: from <= start && start < to,
 				}
 				if (p.sampled || p.shared) && !yield(p, nil) {
@@ -144,6 +149,10 @@ func (r *run) digestInputs(ctx context.Context, part Part) (inputDigest, error) 
 var hashBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
 func (r *run) hashPiece(_ context.Context, p piece) (piece, error) {
+	if p.stamp != "" {
+		p.hash = sum(xxh3.HashString128Seed(p.stamp, p.index))
+		return p, nil
+	}
 	f, err := os.Open(p.path)
 	if errors.Is(err, os.ErrPermission) && r.opts.SkipErrors {
 		return p, nil

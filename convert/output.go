@@ -16,19 +16,13 @@ type Output struct {
 	side       map[string]*format.Batch
 	stored     *sync.Map // the sideIDs that earlier tasks have had stored
 	skipErrors bool
-	rejects    []rejectAt
+	rejects    rejectLog
 	notices    []notice
 	counts     map[string]int64
 }
 
 // sideID names a row of a side table.
 type sideID struct{ table, id string }
-
-// rejectAt is a reject with the number of rows that its task made before it.
-type rejectAt struct {
-	RecordError
-	row int
-}
 
 type notice struct {
 	Key  string `json:"key"`
@@ -53,9 +47,9 @@ func (o *Output) HasSide(table string, id []byte) bool {
 func (o *Output) Reject(file string, position int64, reason string) error {
 	e := RecordError{File: file, Position: position, Reason: reason}
 	if !o.skipErrors {
-		return &e
+		return new(e)
 	}
-	o.rejects = append(o.rejects, rejectAt{e, o.Rows.Len()})
+	o.rejects.add(e, o.Rows.Len())
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -116,10 +117,9 @@ func (p *pipeline) atLimit() bool { return p.job.Limit > 0 && p.state.Rows >= p.
 // take stages the output of the next task.
 func (p *pipeline) take(ctx context.Context, o outcome) error {
 	s, rows := &p.state, o.out.Rows
-	n := rows.Len()
+	n, limit := rows.Len(), math.MaxInt
 	if left := p.job.Limit - s.Rows; p.job.Limit > 0 && int64(n) >= left {
-		n = int(left)
-		o.out.rejects = slices.DeleteFunc(o.out.rejects, func(r rejectAt) bool { return r.row >= n })
+		n, limit = int(left), int(left)
 	} else if o.err != nil {
 		return o.err
 	}
@@ -127,7 +127,7 @@ func (p *pipeline) take(ctx context.Context, o outcome) error {
 		return errOtherTasks
 	}
 	if !s.Begun {
-		if err := p.takeExtras(ctx, o.out); err != nil {
+		if err := p.takeExtras(ctx, o.out, limit); err != nil {
 			return err
 		}
 		s.Begun = true
@@ -147,16 +147,20 @@ func (p *pipeline) take(ctx context.Context, o outcome) error {
 	return nil
 }
 
-// takeExtras records an output's side rows, rejects, notices and counts.
-func (p *pipeline) takeExtras(ctx context.Context, out *Output) error {
+// takeExtras records an output's side rows, rejects, notices and counts. Rejects
+// that follow so many rows as the limit are left out.
+func (p *pipeline) takeExtras(ctx context.Context, out *Output, limit int) error {
 	s := &p.state
 	for _, table := range slices.Sorted(maps.Keys(out.side)) {
 		if err := p.takeSide(table, out.side[table]); err != nil {
 			return err
 		}
 	}
-	for _, reject := range out.rejects {
-		if err := p.rejects.write(ctx, reject.RecordError); err != nil {
+	for row, reject := range out.rejects.all() {
+		if row >= limit {
+			break
+		}
+		if err := p.rejects.write(ctx, reject); err != nil {
 			return err
 		}
 		s.Rejects++

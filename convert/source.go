@@ -42,7 +42,8 @@ type Request struct {
 	Notice func(text string)
 	// Local returns the path of a regular file that holds the input at path. That
 	// is path itself, unless it is "-" (standard input) or a pipe, which are
-	// copied to disk once and removed when the run ends.
+	// copied to disk once and removed when the run ends. For a URL it is a name that
+	// only Sheaf's own sources can open.
 	Local func(path string) (string, error)
 }
 
@@ -97,6 +98,10 @@ type Input struct {
 	Path string
 	// Name is what the rows call the file. It is empty if they do not depend on its name.
 	Name string
+	// Stamp, if set, stands for the content of a remote file of the given Size, so that it need
+	// not be read to be hashed. It changes whenever the content does. Path is then not opened.
+	Stamp string
+	Size  int64
 }
 
 // Span places a part in the whole input, in any unit. [Commit] checks that the

@@ -11,26 +11,30 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sheaf/sheaf/convert/internal/inputfile"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/shard/catalog"
 	"github.com/sheaf/sheaf/internal/stage"
 	"github.com/sheaf/sheaf/storage"
 )
 
-// spool copies inputs that can be read only once to files. They lie among the
+// spool opens remote inputs, and copies those that can be read only once to files. These lie among the
 // staged work if that is local, since the temporary folder is often small.
 type spool struct {
 	folder *stage.Folder
 	stdin  io.Reader
 
 	mu     sync.Mutex
-	dir    string            // local; empty until the first copy
-	copies map[string]string // by the input's path
+	dir    string                   // local; empty until the first copy
+	copies map[string]string        // by the input's path
+	stores map[string]storage.Store // of the remote inputs, by folder
 }
 
 func newSpool(folder *stage.Folder, stdin io.Reader) *spool {
 	if stdin == nil {
 		stdin = os.Stdin
 	}
-	return &spool{folder: folder, stdin: stdin, copies: map[string]string{}}
+	return &spool{folder: folder, stdin: stdin, copies: map[string]string{}, stores: map[string]storage.Store{}}
 }
 
 // holds reports whether a staged file is the spool's.
@@ -48,6 +52,9 @@ func (s *spool) local(ctx context.Context, path string) (string, error) {
 	if path == "-" {
 		return s.copy(ctx, path, s.stdin)
 	}
+	if strings.Contains(path, "://") {
+		return s.fetch(ctx, path)
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return "", err
@@ -61,6 +68,25 @@ func (s *spool) local(ctx context.Context, path string) (string, error) {
 	}
 	defer pipe.Close()
 	return s.copy(ctx, path, pipe)
+}
+
+// fetch opens a remote input, which is then read where it is.
+func (s *spool) fetch(ctx context.Context, url string) (_ string, err error) {
+	folder, name := catalog.SplitURL(url)
+	if s.stores[folder] == nil {
+		if s.stores[folder], err = storage.Open(ctx, folder); err != nil {
+			return "", err
+		}
+	}
+	f, err := s.stores[folder].Open(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	path, err := inputfile.Adopt(ctx, f, humanize.Location(url))
+	if err == nil {
+		s.copies[url] = path
+	}
+	return path, err
 }
 
 func (s *spool) copy(ctx context.Context, path string, from io.Reader) (string, error) {
@@ -111,6 +137,9 @@ func (s *spool) makeDir() (err error) {
 }
 
 func (s *spool) remove(ctx context.Context) error {
+	for _, path := range s.copies {
+		inputfile.Release(path)
+	}
 	if s.dir == "" {
 		return nil
 	}

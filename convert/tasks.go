@@ -28,7 +28,7 @@ func (o outcome) Weight() int64 {
 	if o.out == nil {
 		return o.weight
 	}
-	size := o.out.Rows.Size(0, o.out.Rows.Len())
+	size := o.out.Rows.Size(0, o.out.Rows.Len()) + len(o.out.rejects.data)
 	for _, b := range o.out.side {
 		size += b.Size(0, b.Len())
 	}
@@ -158,7 +158,8 @@ func (t *taskRunner) newOutput() *Output {
 	for name, b := range o.side {
 		b.Reset(t.job.Side[name])
 	}
-	o.rejects, o.notices = o.rejects[:0], o.notices[:0]
+	o.rejects.reset()
+	o.notices = o.notices[:0]
 	clear(o.counts)
 	return o
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
 	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/memory"
 	"github.com/sheaf/sheaf/internal/option"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/catalog"
@@ -85,6 +86,7 @@ type sharedState struct {
 	found     *catalog.Catalog
 	subset    string // of the folder's splits
 	workers   int
+	remote    bool
 	cacheSize int64
 	budget    *cache.Budget
 	pages     *foreign.Cache
@@ -115,11 +117,13 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 	if err != nil {
 		return nil, at(shown, err)
 	}
-	cacheSize := max(cmp.Or(opts.CacheSize, defaultCacheSize), 0)
+	cacheSize := max(cmp.Or(opts.CacheSize, memory.Budget(defaultCacheSize)), 0)
 	s := &sharedState{
 		location: shown, found: found, workers: workers, main: newTable(m), sides: map[string]*table{},
 		cacheSize: cacheSize, budget: cache.NewBudget(cacheSize), shards: shard.NewPool(cacheSize),
 	}
+	_, local := found.Store.(storage.Dir)
+	s.remote = !local
 	s.subset = cmp.Or(opts.Subset, m.Options[catalog.SubsetOption], catalog.All)
 	s.pages = foreign.NewCache(s.budget)
 	for name, side := range m.Side {

@@ -8,6 +8,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/parallel"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 )
 
 // Slice replaces the contents of dst with rows [from, to), as [Dataset.Take]
@@ -32,7 +33,7 @@ func (d *Dataset) Slice(ctx context.Context, from, to int64, dst *format.Batch) 
 	for i := 0; from < to; from = starts[i+1] {
 		i = shard.GroupOf(starts, from, i)
 		err := d.withShard(ctx, d.table, i, func(r shard.Reader) error {
-			return d.sliceShard(ctx, r, from-starts[i], min(to, starts[i+1])-starts[i], dst)
+			return d.fill(ctx, dst, portion{Reader: r, from: from - starts[i], to: min(to, starts[i+1]) - starts[i]})
 		})
 		if err != nil {
 			dst.Reset(d.schema)
@@ -42,17 +43,8 @@ func (d *Dataset) Slice(ctx context.Context, from, to int64, dst *format.Batch) 
 	return nil
 }
 
-func (d *Dataset) sliceShard(ctx context.Context, r shard.Reader, from, to int64, dst *format.Batch) error {
-	return d.fill(dst, func(dst *format.Column, column int) error { return r.Slice(ctx, dst, column, from, to) })
-}
-
-const (
-	// scanBytes is the most stored bytes in a batch of a scan. Only row groups
-	// from other tools are larger, and they are cut.
-	scanBytes = 40 << 20
-	// maxScanWorkers bounds a scan's memory. No consumer keeps up with more.
-	maxScanWorkers = 8
-)
+// maxScanWorkers bounds a scan's memory. No consumer keeps up with more.
+const maxScanWorkers = 8
 
 type rowRange struct{ from, to int64 }
 
@@ -90,46 +82,36 @@ func (d *Dataset) Scan(ctx context.Context) iter.Seq2[*format.Batch, error] {
 func (d *Dataset) scanRanges(ctx context.Context) iter.Seq2[rowRange, error] {
 	return func(yield func(rowRange, error) bool) {
 		for i, start := range d.table.starts[:len(d.table.Shards)] {
-			groups, err := d.groups(ctx, i)
+			var groups []int64
+			err := d.inspect(ctx, i, func(r shard.Reader) { groups = r.Groups() })
+			for g := 1; err == nil && g < len(groups); g++ {
+				var pieces iter.Seq2[int64, int64]
+				err = d.inspect(ctx, i, func(r shard.Reader) { pieces = foreign.Pieces(ctx, r, d.columns, groups[g-1], groups[g]) })
+				if err != nil {
+					break
+				}
+				for from, to := range pieces {
+					if !yield(rowRange{start + from, start + to}, nil) {
+						return
+					}
+				}
+			}
 			if err != nil {
 				yield(rowRange{}, err)
 				return
 			}
-			for rows := range cutGroups(groups, &d.table.Shards[i]) {
-				if !yield(rowRange{start + rows.from, start + rows.to}, nil) {
-					return
-				}
-			}
 		}
 	}
 }
 
-func (d *Dataset) groups(ctx context.Context, i int) (groups []int64, err error) {
+// inspect calls look with shard i.
+func (d *Dataset) inspect(ctx context.Context, i int, look func(shard.Reader)) error {
 	if err := d.begin(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	defer d.end()
-	err = d.withShard(ctx, d.table, i, func(r shard.Reader) error {
-		groups = r.Groups()
+	return d.withShard(ctx, d.table, i, func(r shard.Reader) error {
+		look(r)
 		return nil
 	})
-	return groups, err
-}
-
-// cutGroups yields the rows of each of a shard's groups, in pieces if they are large.
-func cutGroups(groups []int64, entry *format.Shard) iter.Seq[rowRange] {
-	const maxRows = 1 << 20 // Repeated values take next to no stored bytes.
-	step := entry.Rows
-	if entry.Adopted {
-		step = min(maxRows, 1+int64(float64(entry.Rows)*scanBytes/float64(entry.Bytes+1)))
-	}
-	return func(yield func(rowRange) bool) {
-		for g, end := range groups[1:] {
-			for from := groups[g]; from < end; from += step {
-				if !yield(rowRange{from, min(from+step, end)}) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -69,7 +69,11 @@ func (s *sharedState) withShard(ctx context.Context, t *table, i int, read func(
 		h.Bytes = fixedBytes + chunkBytes*int64(len(h.Reader.Groups())*t.Schema.Leaves()) + file.Footprint()
 		return nil
 	}
-	return s.explain(entry, s.shards.Use(&t.slots[i], open, read))
+	err := s.shards.Use(&t.slots[i], open, read)
+	if err != nil && errors.Is(err, shard.ErrFault) && s.isReplaced(ctx) { // On NFS a mapping does not outlive its file.
+		err = errReplaced
+	}
+	return s.explain(entry, err)
 }
 
 // explain adds to an error the name of its shard and, for damage, how to mend it.
@@ -94,10 +98,12 @@ func (s *sharedState) explain(entry *format.Shard, err error) error {
 func (s *sharedState) openFile(ctx context.Context, entry *format.Shard, fresh bool) (*checksum.Shard, error) {
 	file, err := checksum.OpenShard(ctx, s.found.Store, entry, fresh)
 	if errors.Is(err, format.ErrCorrupt) && s.isReplaced(ctx) {
-		return nil, fmt.Errorf("%w: the dataset was replaced after it was opened; open it again", storage.ErrChanged)
+		return nil, errReplaced
 	}
 	return file, err
 }
+
+var errReplaced = fmt.Errorf("%w: the dataset was replaced after it was opened; open it again", storage.ErrChanged)
 
 // isReplaced reports whether the folder has a manifest that does not continue
 // the one that was opened.

@@ -3,6 +3,7 @@ package reader
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -116,6 +117,9 @@ func (d *Dataset) share(n int) (helpers, size int) {
 		rowTime = shortestPart
 	}
 	total := time.Duration(n) * rowTime
+	if d.remote && d.rowNanos.Load() != 0 && rowTime < shortestPart { // The cache answers, so more workers than cores gain nothing.
+		helpers = min(helpers, max(0, runtime.GOMAXPROCS(0)-int(d.busy.Load())))
+	}
 	if helpers == 0 || total < worthSharing {
 		return 0, n
 	}
@@ -145,24 +149,12 @@ func (d *Dataset) gather(ctx context.Context, rows []int64, dst *format.Batch) e
 			rows[n] -= starts[i]
 		}
 		err := d.withShard(ctx, d.table, i, func(r shard.Reader) error {
-			return d.fill(dst, func(dst *format.Column, column int) error { return r.Gather(ctx, dst, column, rows[:n]) })
+			return d.fill(ctx, dst, portion{Reader: r, rows: rows[:n]})
 		})
 		if err != nil {
 			return err
 		}
 		rows = rows[n:]
-	}
-	return nil
-}
-
-// fill appends to each column of dst what read gives for the stored column behind it.
-func (d *Dataset) fill(dst *format.Batch, read func(dst *format.Column, column int) error) error {
-	for c := range d.columns {
-		path := &d.columns[c]
-		err := path.Fill(&dst.Columns[c], func(pruned *format.Column) error { return read(pruned, path.Column) })
-		if err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
 	"github.com/sheaf/sheaf/internal/shard/catalog"
+	"github.com/sheaf/sheaf/internal/shard/foreign"
 )
 
 // Verify reads the whole dataset anew, side tables included, whichever view d is.
@@ -62,14 +63,16 @@ func (s *sharedState) verifyShard(ctx context.Context, t *table, entry *format.S
 		return err
 	}
 	var b format.Batch
-	for rows := range cutGroups(r.Groups(), entry) {
+	for g, end := range r.Groups()[1:] {
 		for column := range t.Schema {
-			b.Reset(t.Schema[column : column+1])
-			if err := errors.Join(ctx.Err(), r.Slice(ctx, &b.Columns[0], column, rows.from, rows.to)); err != nil {
-				return err
-			}
-			if err := b.Validate(); err != nil {
-				return shard.Corruptf("in the rows from %d on: %v", rows.from, err)
+			for from, to := range foreign.Pieces(ctx, r, []format.Path{{Column: column}}, r.Groups()[g], end) {
+				b.Reset(t.Schema[column : column+1])
+				if err := errors.Join(ctx.Err(), r.Slice(ctx, &b.Columns[0], column, from, to)); err != nil {
+					return err
+				}
+				if err := b.Validate(); err != nil {
+					return shard.Corruptf("in the rows from %d on: %v", from, err)
+				}
 			}
 		}
 	}

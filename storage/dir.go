@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -36,6 +37,12 @@ func (d Dir) Open(_ context.Context, name string) (File, error) {
 	return openLocal(p)
 }
 
+// lingering matches what NFS and FUSE show in place of a file that was removed while it is open.
+var lingering = regexp.MustCompile(`^\.(nfs|fuse_hidden)[0-9A-Fa-f.]{4,}$`)
+
+// isGone reports whether an error means that a file has been removed, here or by another client of an NFS server.
+func isGone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE) }
+
 // List returns the files below dir. It follows links to files, and dir itself
 // may be a link, but it does not enter other linked folders.
 func (d Dir) List(ctx context.Context, dir string) ([]Entry, error) {
@@ -47,20 +54,23 @@ func (d Dir) List(ctx context.Context, dir string) ([]Entry, error) {
 	var walk func(local, name string) error
 	walk = func(local, name string) error {
 		children, err := os.ReadDir(local)
-		if errors.Is(err, fs.ErrNotExist) {
+		if isGone(err) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		for _, child := range children {
 			local, name := filepath.Join(local, child.Name()), path.Join(name, child.Name())
+			if lingering.MatchString(child.Name()) {
+				continue
+			}
 			if child.IsDir() {
 				if err := walk(local, name); err != nil {
 					return err
 				}
 			} else if info, err := os.Stat(local); err == nil {
 				entries = append(entries, Entry{Name: name, Size: info.Size()})
-			} else if !errors.Is(err, fs.ErrNotExist) {
+			} else if !isGone(err) {
 				return err
 			}
 		}
@@ -110,7 +120,7 @@ func (d Dir) Move(_ context.Context, moves ...Move) error {
 	}
 	for folder := range changed {
 		// Another writer may have removed a folder that was left empty.
-		if err := syncFolder(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := syncFolder(folder); err != nil && !isGone(err) {
 			return err
 		}
 	}
@@ -123,32 +133,44 @@ func (d Dir) Remove(_ context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Remove(p); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(p); err != nil && !isGone(err) {
 		return err
 	}
-	for name = path.Dir(name); name != "."; name = path.Dir(name) {
-		p = filepath.Dir(p)
-		if syscall.Rmdir(p) != nil { // It is not empty, or it is a link.
-			break
-		}
-	}
+	d.prune(name)
 	return nil
 }
 
+// prune removes the empty folders above a name.
+func (d Dir) prune(name string) {
+	for name = path.Dir(name); name != "."; name = path.Dir(name) {
+		if syscall.Rmdir(filepath.Join(string(d), filepath.FromSlash(name))) != nil { // It is not empty, or it is a link.
+			break
+		}
+	}
+}
+
 // Lock locks the named file, which exists only while it is held or after its
-// holder died.
+// holder died. If $SHEAF_NO_LOCKS is set it does nothing, for mounts that have no locks.
 func (d Dir) Lock(ctx context.Context, name string) (func() error, error) {
 	p, err := d.path(name)
 	if err != nil {
 		return nil, err
 	}
+	if os.Getenv("SHEAF_NO_LOCKS") != "" {
+		return func() error { return nil }, nil
+	}
 	for ctx.Err() == nil {
-		lock := flock.New(p, flock.SetPermissions(0o666))
+		// NFS grants an exclusive lock only on a file that is open for writing.
+		lock := flock.New(p, flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
 		err := withFolders(p, func() error {
-			_, err := lock.TryLock()
+			_, err := tryLock(lock)
 			return err
 		})
 		switch {
+		case errors.Is(err, syscall.ENOLCK) || errors.Is(err, errors.ErrUnsupported):
+			return nil, errors.Join(fmt.Errorf("locking %s: %w; this file system has no locks, so mount it with them "+
+				"(on Lustre, -o flock), or set SHEAF_NO_LOCKS=1 and make sure that no other conversion writes there", p, err),
+				d.Remove(ctx, name))
 		case err != nil:
 			return nil, fmt.Errorf("locking %s: %w", p, err)
 		case !lock.Locked():
@@ -159,6 +181,9 @@ func (d Dir) Lock(ctx context.Context, name string) (func() error, error) {
 		named, namedErr := os.Stat(p)
 		if heldErr == nil && namedErr == nil && os.SameFile(held, named) {
 			return func() error { return d.unlock(ctx, lock, name) }, nil
+		}
+		if isGone(heldErr) {
+			heldErr = nil
 		}
 		if err := errors.Join(heldErr, lock.Unlock()); err != nil {
 			return nil, fmt.Errorf("locking %s: %w", p, err)
@@ -175,9 +200,17 @@ func (d Dir) unlock(ctx context.Context, lock *flock.Flock, name string) error {
 	err := lock.Unlock()
 	if removeErr != nil && runtime.GOOS == "windows" {
 		_ = d.Remove(ctx, name)
+	} else {
+		d.prune(name) // On NFS the file lingered in its folder until it was closed.
+	}
+	if isGone(err) {
+		return nil
 	}
 	return err
 }
+
+// tryLock is a variable so that tests can stand in for a file system.
+var tryLock = (*flock.Flock).TryLock
 
 // withFolders makes the folders above a path and calls create. It tries again if
 // they are gone, since another writer's Remove takes away empty ones, but not
@@ -187,7 +220,7 @@ func withFolders(path string, create func() error) (err error) {
 		if err = makeFolders(filepath.Dir(path)); err == nil {
 			err = create()
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
+		if !isGone(err) {
 			break
 		}
 	}

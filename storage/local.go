@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"syscall"
 )
 
 // localFile reads through a descriptor until it is mapped, then from the mapping.
@@ -18,6 +19,14 @@ type localFile struct {
 }
 
 func openLocal(path string) (File, error) {
+	f, err := openOnce(path)
+	if errors.Is(err, syscall.ESTALE) { // The failure made NFS forget the file that had this name before.
+		return openOnce(path)
+	}
+	return f, err
+}
+
+func openOnce(path string) (File, error) {
 	info, err := os.Stat(path) // before Open, which would wait on a named pipe
 	if err != nil {
 		return nil, err
@@ -48,6 +57,8 @@ func (f *localFile) ReadAt(_ context.Context, p []byte, off int64) error {
 	_, err := f.file.ReadAt(p, off)
 	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("reading %s: %w", f.path, io.ErrUnexpectedEOF)
+	} else if errors.Is(err, syscall.ESTALE) {
+		return fmt.Errorf("%s: %w: another machine has replaced or removed it; open the dataset again", f.path, ErrChanged)
 	}
 	return err
 }

@@ -72,7 +72,8 @@ type Range struct{ Off, Len int64 }
 // Mapper is a [File] that can be mapped into memory.
 type Mapper interface {
 	// Map returns the whole file, valid until Close. A mapped File holds no
-	// descriptor. Reading the bytes faults if the file has shrunk.
+	// descriptor. Reading the bytes faults if the file has shrunk. After an error,
+	// ReadAt still works.
 	Map() ([]byte, error)
 }
 

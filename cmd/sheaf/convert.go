@@ -57,10 +57,6 @@ func registerConverter(c converter) {
 				if err := common.resolve(flags); err != nil {
 					return err
 				}
-				if i := slices.IndexFunc(inputs, func(in string) bool { return strings.Contains(in, "://") }); i >= 0 {
-					return fmt.Errorf("%s: the inputs of a conversion must be local; copy it first, or pipe it in as -",
-						humanize.Location(inputs[i]))
-				}
 				source, err := newSource(inputs)
 				if err != nil {
 					return err

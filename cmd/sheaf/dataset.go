@@ -122,8 +122,5 @@ func repackAdvice(ctx context.Context, ds *reader.Dataset) string {
 	if m := ds.Manifest(); len(m.Unsupported) > 0 {
 		flags += " --columns " + humanize.ShellWord(strings.Join(m.Schema.Names(), ","))
 	}
-	if strings.Contains(ds.Location(), "://") { // The inputs of a conversion must be local.
-		return "Download it to COPY, and repack that with: sheaf convert parquet COPY" + flags + " -o NEW"
-	}
 	return "Repack it with: sheaf convert parquet " + humanize.ShellWord(ds.Location()) + flags + " -o NEW"
 }

@@ -18,7 +18,7 @@ func TestInfoAdvisesARepackThatWorks(t *testing.T) {
 	defer server.Close()
 	for location, want := range map[string]string{
 		dir:        "Repack it with: sheaf convert parquet ",
-		server.URL: "Download it to COPY, and repack that with: sheaf convert parquet COPY -o NEW",
+		server.URL: "Repack it with: sheaf convert parquet " + server.URL + " -o NEW",
 	} {
 		if got := testenv.Run(t, "sheaf", "info", location); !strings.Contains(got, want) {
 			t.Errorf("%s: want %s in\n%s", location, want, got)

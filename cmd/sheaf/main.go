@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"runtime"
@@ -45,6 +46,8 @@ var version string
 func main() {
 	option.AsFlags = true
 	memory.FollowSystem()
+	log.SetFlags(0)
+	log.SetPrefix("sheaf: ")
 	// Without this the runtime ends the process when its output is closed.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

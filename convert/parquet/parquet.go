@@ -41,7 +41,7 @@ type Options struct {
 	Subset string `json:"-"` // It only chooses among the input files, which a run's digest covers.
 }
 
-// New returns a source of the rows in local files and folders, in the order
+// New returns a source of the rows in files and folders, in the order
 // given. Columns are matched by name, and the keys of key=value folders become
 // columns. Whole datasets of one kind keep their kind and their side tables.
 func New(inputs []string, opts Options) convert.Source { return parquetSource{inputs, opts} }
@@ -94,7 +94,11 @@ func (s parquetSource) openWith(ctx context.Context, req convert.Request, job *c
 			return option.Errorf("{With %s}: %w", humanize.Location(path), err)
 		}
 		for _, e := range in.Files {
-			job.Inputs = append(job.Inputs, convert.Input{Path: localPath(e)})
+			file, err := identify(ctx, e)
+			if err != nil {
+				return err
+			}
+			job.Inputs = append(job.Inputs, file)
 		}
 	}
 	main.with, err = reader.Open(ctx, s.paths[0], reader.Options{With: s.opts.With, Subset: s.opts.Subset, SkipUnsupported: true})
@@ -107,7 +111,7 @@ func (s parquetSource) openWith(ctx context.Context, req convert.Request, job *c
 // describe completes the job.
 func (s parquetSource) describe(ctx context.Context, req convert.Request, job *convert.Job, inputs []input, main *table) error {
 	if err := main.choose(s.opts.Columns); err != nil {
-		return fmt.Errorf("%s: %w", s.paths[0], err)
+		return fmt.Errorf("%s: %w", inputs[0].shown, err)
 	}
 	noticeColumns(main.layout, main.chosen(), req.Notice)
 	originals, err := s.originals(ctx, req, inputs, main)
@@ -138,7 +142,9 @@ func (s parquetSource) describe(ctx context.Context, req convert.Request, job *c
 			job.Features[job.Schema[i].Name] = feature
 		}
 	}
-	addTasks(job, append([]*table{main}, sides...), req.SkipErrors)
+	if err := addTasks(ctx, req, job, append([]*table{main}, sides...)); err != nil {
+		return err
+	}
 	return s.recordUnits(job, main.chosen(), main.layout.Units, inputs)
 }
 

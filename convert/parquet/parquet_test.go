@@ -155,7 +155,7 @@ func TestBadInput(t *testing.T) {
 		union:                              `column "either" is a union; choose among the others, as in Columns=id`,
 		filepath.Join(t.TempDir(), "gone"): "gone: ",
 		t.TempDir():                        "no Parquet or Arrow files",
-		"s3://bucket/folder":               "must be local",
+		"s3://bucket/folder":               "import that subpackage",
 	} {
 		expect(t, converttest.Fails(t, source(input)), want)
 	}

@@ -3,7 +3,9 @@ package parquet
 import (
 	"context"
 	"errors"
+	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
@@ -16,19 +18,25 @@ import (
 )
 
 // addTasks gives the job its inputs, and a task for each piece of each file.
-func addTasks(job *convert.Job, tables []*table, skipErrors bool) {
+func addTasks(ctx context.Context, req convert.Request, job *convert.Job, tables []*table) error {
+	share := new(convert.Span)
 	for _, t := range tables {
 		for _, e := range t.files {
-			in := convert.Input{Path: localPath(e)}
+			in, err := identify(ctx, e)
+			if err != nil {
+				return err
+			}
 			if strings.Contains(e.Name, "=") {
 				in.Name = path.Dir(e.Name)
 			}
-			job.Inputs, job.Bytes = append(job.Inputs, in), job.Bytes+e.Bytes
+			job.Inputs, share.Total = append(job.Inputs, in), share.Total+e.Bytes
 		}
 	}
+	share.From, share.To = req.Part.Share(share.Total)
+	job.Span, job.Bytes = share, share.To-share.From
 	const cacheBytes = 16 << 20 // for the pages that neighbouring tasks share
 	pages := foreign.NewCache(cache.NewBudget(cacheBytes))
-	pool := shard.NewPool(0) // Tasks start in order, so only the latest file need stay open.
+	pool := shard.NewPool(2) // Tasks start in order, so only the latest files need stay open.
 	job.Close = func() error {
 		if with := tables[0].with; with != nil {
 			return errors.Join(with.Close(), pool.Close())
@@ -36,16 +44,19 @@ func addTasks(job *convert.Job, tables []*table, skipErrors bool) {
 		return pool.Close()
 	}
 	job.Tasks = func(yield func(convert.Task, error) bool) {
+		left := *share // counted from the start of the next file
 		for _, t := range tables {
 			var first int64
 			for _, e := range t.files {
-				f := &file{Entry: e, table: t, first: first, pool: pool, pages: pages, skipErrors: skipErrors && t.side == ""}
-				if first += e.Rows; !f.tasks(yield) {
+				f := &file{Entry: e, table: t, first: first, pool: pool, pages: pages, skipErrors: req.SkipErrors && t.side == ""}
+				if first += e.Rows; !f.tasks(ctx, left, yield) {
 					return
 				}
+				left.From, left.To = left.From-e.Bytes, left.To-e.Bytes
 			}
 		}
 	}
+	return nil
 }
 
 // file is what the tasks of one input file share.
@@ -59,20 +70,44 @@ type file struct {
 	skipErrors bool
 }
 
-func (f *file) tasks(yield func(convert.Task, error) bool) bool {
+// tasks yields those that start within a share of the file's bytes.
+func (f *file) tasks(ctx context.Context, share convert.Span, yield func(convert.Task, error) bool) bool {
+	mine := func(position int64) bool { // An empty file goes with the byte before it.
+		position = min(position, f.Bytes-1)
+		return share.From <= position && position < share.To || position < 0 && share.From == 0 && f.first == 0
+	}
 	if err := f.table.skipped[f.Entry]; err != nil {
 		reject := func(_ context.Context, out *convert.Output) error { return out.Reject(f.Label, 0, reason(err)) }
-		return yield(convert.Task{Bytes: f.Bytes, Run: reject}, nil)
+		return !mine(0) || yield(convert.Task{Bytes: f.Bytes, Run: reject}, nil)
+	}
+	use := func(ctx context.Context, read func(shard.Reader) error) error {
+		return f.pool.Use(&f.slot, func(h *shard.Handle) error { return f.Guard(func() error { return f.open(ctx, h) }) }, read)
 	}
 	position := func(row int64) int64 { return int64(float64(row) / float64(f.Rows) * float64(f.Bytes)) }
+	columns := slices.Concat(f.table.columns, f.table.filtered)
 	for i := 1; i < len(f.Cuts); i++ {
-		from, to := f.Cuts[i-1], f.Cuts[i]
-		run := func(ctx context.Context, out *convert.Output) error {
-			open := func(h *shard.Handle) error { return f.Guard(func() error { return f.open(ctx, h) }) }
-			return f.pool.Use(&f.slot, open, func(r shard.Reader) error { return f.copyRows(ctx, r, out, from, to) })
+		if !mine(position(f.Cuts[i-1])) {
+			continue
 		}
-		if !yield(convert.Task{Bytes: position(to) - position(from), Run: run}, nil) {
+		var pieces iter.Seq2[int64, int64]
+		err := use(ctx, func(r shard.Reader) error {
+			pieces = foreign.Pieces(ctx, r, columns, f.Cuts[i-1], f.Cuts[i])
+			return nil
+		})
+		if err != nil {
+			yield(convert.Task{}, err)
 			return false
+		}
+		for from, to := range pieces {
+			task := convert.Task{Bytes: position(to) - position(from), Run: func(ctx context.Context, out *convert.Output) error {
+				return use(ctx, func(r shard.Reader) error { return f.copyRows(ctx, r, out, from, to) })
+			}}
+			if to-from < f.Cuts[i]-f.Cuts[i-1] {
+				task.Memory = func() int64 { return 8 * foreign.PieceBytes } // It counts as read ahead, which is less than the memory.
+			}
+			if !yield(task, nil) {
+				return false
+			}
 		}
 	}
 	return true
@@ -133,7 +168,7 @@ func (f *file) open(ctx context.Context, h *shard.Handle) error {
 	if err != nil {
 		return err
 	}
-	h.File, h.Bytes = src, f.Bytes
+	h.File, h.Bytes = src, 1
 	h.Reader, err = foreign.OpenReader(ctx, src, &f.Shard, f.table.layout.Schema, f.pages)
 	return err
 }

@@ -31,7 +31,9 @@ func readRecorded(t *testing.T, path string) (records []recorded) {
 	return records
 }
 
-func tiny(t testing.TB) []byte { return ct.Must(os.ReadFile(testenv.Path(t, "testdata/tokenizer/tiny.json"))) }
+func tiny(t testing.TB) []byte {
+	return ct.Must(os.ReadFile(testenv.Path(t, "testdata/tokenizer/tiny.json")))
+}
 
 func TestIDsAreTheLibrarys(t *testing.T) {
 	tokenizer := ct.Must(Parse(tiny(t), Options{}))

@@ -73,6 +73,7 @@ class Saliency(Case):
                 file[name] = [f[name] + [np.nan] * (5 - len(f[name])) if pad else f[name] for f in fixations]
         model = mock.Mock(log_density=lambda shape: np.full(shape, -np.log(shape[0] * shape[1])))
         stimuli = mock.MagicMock(to_hdf5=lambda path: shutil.copy(self.stimuli(), path), __len__=lambda _: 2)
+        del stimuli.__fspath__
         stimuli.__getitem__.side_effect = [(9, 9), (9, 12)]
         with mock.patch("sheaf.saliency._fixations._CELLS", 64):
             folder = self.converted(stimuli, fixations=self.dir / "fixations.hdf5", centerbias=model)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -18,7 +19,7 @@ import (
 func call[Out any](ctx context.Context, s *store, request func() (Out, error)) (out Out, err error) {
 	err = s.Retry(ctx, func() (err error) {
 		out, err = request()
-		return explain(err)
+		return s.explain(err)
 	})
 	return out, err
 }
@@ -33,14 +34,16 @@ func change[Out any](ctx context.Context, s *store, request func() (Out, error))
 			}
 		}
 		out, err = request()
-		return explain(err)
+		return s.explain(err)
 	})
 	return out, err
 }
 
+var expiredCodes = []string{"ExpiredToken", "ExpiredTokenException", "InvalidToken", "TokenRefreshRequired"}
+
 // explain turns an error of the SDK into one for people, and marks it if it is
-// transient.
-func explain(err error) error {
+// transient. If the credentials have expired, the next request gets new ones.
+func (s *store) explain(err error) error {
 	if send, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		return fetch.NetworkError(send.Err)
 	}
@@ -60,6 +63,15 @@ func explain(err error) error {
 		return errors.New("the bucket does not exist; check its name and AWS_ENDPOINT_URL, or create it")
 	case region != "" && (status == http.StatusMovedPermanently || code == "AuthorizationHeaderMalformed"):
 		return fmt.Errorf("the bucket is in another region; set AWS_REGION=%s", region)
+	case slices.Contains(expiredCodes, code), status == http.StatusBadRequest && code == "BadRequest": // A reply to HEAD has no code.
+		if credentials, ok := s.api.Options().Credentials.(interface{ Invalidate() }); ok {
+			credentials.Invalidate()
+		}
+		return fetch.Transient(fetch.StatusError(reply.Response.Response, detail+"; renew the AWS credentials"))
+	case code == "RequestTimeTooSkewed", code == "RequestExpired": // The SDK has noted the server's time, and signs by that.
+		return fetch.Transient(fetch.StatusError(reply.Response.Response, detail+"; set this machine's clock"))
+	case status == http.StatusConflict && (code == "ConditionalRequestConflict" || code == "OperationAborted"):
+		return fetch.Transient(fetch.StatusError(reply.Response.Response, detail))
 	case status == http.StatusForbidden:
 		detail += "; check the AWS credentials and what they allow"
 	case status < 300, code == "BadDigest",

@@ -67,7 +67,7 @@ func (l *lease) read(ctx context.Context) (lockState, error) {
 // write puts the holder in the lock if that is as last seen, or fails with errLost.
 func (l *lease) write(ctx context.Context) error {
 	s, began := l.store, time.Now()
-	for {
+	for conflicts := 1; ; conflicts++ {
 		l.holder.Beat++
 		data, _ := json.Marshal(l.holder)
 		out, err := call(ctx, s, func() (*s3.PutObjectOutput, error) {
@@ -79,7 +79,8 @@ func (l *lease) write(ctx context.Context) error {
 			}
 			return s.api.PutObject(ctx, in)
 		})
-		switch fetch.Status(err) {
+		status := fetch.Status(err)
+		switch status {
 		case http.StatusPreconditionFailed, http.StatusConflict, http.StatusNotFound:
 		case http.StatusNotImplemented:
 			return fmt.Errorf("%w; writing needs a server with conditional writes (If-Match and If-None-Match)", err)
@@ -100,7 +101,7 @@ func (l *lease) write(ctx context.Context) error {
 			l.etag, l.renewed = now.etag, began
 			return nil
 		}
-		if now.etag == l.etag {
+		if now.etag == l.etag && (status != http.StatusConflict || conflicts >= s.Attempts) {
 			return errors.New("the server refuses a conditional write whose condition holds")
 		}
 		l.etag = now.etag
@@ -158,6 +159,6 @@ func (l *lease) release(ctx context.Context) error {
 			return err
 		}
 		_, err = l.store.delete(ctx, l.name)
-		return explain(err)
+		return l.store.explain(err)
 	})
 }

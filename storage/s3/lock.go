@@ -30,7 +30,7 @@ func (s *store) Lock(ctx context.Context, name string) (func() error, error) {
 	}
 	host, _ := os.Hostname()
 	l := &lease{store: s, name: name, holder: holder{Token: rand.Text(), Host: host, Process: os.Getpid()}}
-	pulse := flock.New(l.holder.pulsePath())
+	pulse := flock.New(l.holder.pulsePath(), flock.SetFlag(os.O_CREATE|os.O_RDWR))
 	_, _ = pulse.TryLock() // Without a pulse, others wait for the lease.
 	if err := l.acquire(ctx); err != nil {
 		_ = pulse.Close()

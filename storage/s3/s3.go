@@ -19,10 +19,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go/logging"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/sheaf/sheaf/internal/humanize"
@@ -42,6 +39,15 @@ type Options struct {
 	// Client makes the requests. The default is made from the SDK's usual
 	// settings, and puts the bucket in the path if they name an endpoint.
 	Client *s3.Client
+
+	// The defaults of the other fields are in the variables SHEAF_S3_ANONYMOUS, SHEAF_S3_REQUESTER_PAYS,
+	// SHEAF_S3_VIRTUAL_HOST, SHEAF_S3_ENCRYPTION and SHEAF_S3_KMS_KEY.
+
+	Anonymous     bool // sends no credentials, for a public bucket
+	RequesterPays bool // agrees to pay for the requests
+	VirtualHost   bool // puts the bucket in the host's name, whatever the endpoint
+	// Encryption asks the server to encrypt what is written: "AES256", or "aws:kms" with an optional KMSKey.
+	Encryption, KMSKey string
 }
 
 type store struct {
@@ -70,9 +76,12 @@ func Open(ctx context.Context, location string, opts Options) (storage.Store, er
 	if folder != "" {
 		s.prefix = folder + "/"
 	}
-	var err error
+	opts, err := opts.withEnvironment()
+	if err != nil {
+		return nil, err
+	}
 	if opts.Client == nil {
-		if opts.Client, err = defaultClient(ctx); err != nil {
+		if opts.Client, err = defaultClient(ctx, opts); err != nil {
 			return nil, fmt.Errorf("%s: %w", location, err)
 		}
 	}
@@ -82,31 +91,8 @@ func Open(ctx context.Context, location string, opts Options) (storage.Store, er
 		return nil, err
 	}
 	s.Attempts = cmp.Or(given.RetryMaxAttempts, s.Attempts)
-	s.api = s3.New(given, func(o *s3.Options) {
-		// The SDK's retries would multiply ours, which also cover replies that break off.
-		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
-		// Uploads carry Content-MD5, which unlike these checksums every server knows.
-		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
-		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-	})
+	s.api = s3.New(given, opts.adjust)
 	return s, nil
-}
-
-func defaultClient(ctx context.Context) (*s3.Client, error) {
-	transport := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.MaxIdleConnsPerHost = 2 * fetch.Requests
-		t.ResponseHeaderTimeout = 5 * time.Minute // Some servers are silent during a copy.
-	})
-	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(transport),
-		config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
-	if err != nil {
-		return nil, fmt.Errorf("reading the AWS settings: %w", err)
-	}
-	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-		return nil, fmt.Errorf("no AWS credentials: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
-			"or read a public bucket by its https:// address (%w)", err)
-	}
-	return s3.NewFromConfig(cfg, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil }), nil
 }
 
 func (s *store) URL(name string) string { return "s3://" + s.bucket + "/" + s.prefix + name }
@@ -117,7 +103,7 @@ func (s *store) Get(ctx context.Context, r fetch.Request) (*http.Response, error
 	out, err := s.api.GetObject(ctx,
 		&s3.GetObjectInput{Bucket: &s.bucket, Key: s.key(r.Name), Range: aws.String(r.Range())})
 	if err != nil {
-		return nil, explain(err)
+		return nil, s.explain(err)
 	}
 	reply := *awsmiddleware.GetRawResponse(out.ResultMetadata).(*smithyhttp.Response).Response
 	reply.Body = out.Body

@@ -14,7 +14,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sheaf/sheaf/storage"
@@ -35,6 +37,9 @@ type Options struct {
 	// Client makes the requests, and can add credentials to them. The default
 	// honours $HTTPS_PROXY and the like.
 	Client *http.Client
+	// Token is sent as a bearer token to the location's own host and port, and to no other. The default
+	// is $SHEAF_HTTP_TOKEN, or for huggingface.co and $HF_ENDPOINT it is $HF_TOKEN.
+	Token string
 }
 
 var defaultClient = &http.Client{Transport: &http.Transport{
@@ -54,7 +59,12 @@ func Open(_ context.Context, location string, opts Options) (storage.Store, erro
 		// The whole error repeats any password.
 		return nil, fmt.Errorf("the location is not a URL: %w", errors.Unwrap(err))
 	}
-	s := &store{base: base, http: cmp.Or(opts.Client, defaultClient)}
+	s := &store{base: base, http: *cmp.Or(opts.Client, defaultClient), token: opts.Token}
+	s.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	if site := base.Scheme + "://" + base.Host; site == "https://huggingface.co" || site == strings.TrimSuffix(os.Getenv("HF_ENDPOINT"), "/") {
+		s.token = cmp.Or(s.token, os.Getenv("HF_TOKEN"))
+	}
+	s.token = strings.TrimSpace(cmp.Or(s.token, os.Getenv("SHEAF_HTTP_TOKEN")))
 	if base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
 		return nil, fmt.Errorf("%s: write the location as https://HOST/FOLDER", s.URL(""))
 	}
@@ -66,13 +76,16 @@ func Open(_ context.Context, location string, opts Options) (storage.Store, erro
 
 type store struct {
 	*fetch.Client
-	base *url.URL
-	http *http.Client
+	base    *url.URL
+	http    http.Client
+	token   string
+	targets sync.Map // from a name to its target
 }
 
 func (s *store) locate(name string) *url.URL {
 	u := *s.base
 	u.RawPath = strings.TrimSuffix(u.EscapedPath(), "/") + "/" + (&url.URL{Path: name}).EscapedPath()
+	u.RawPath = strings.ReplaceAll(u.RawPath, "+", "%2B") // S3 takes a plain one for a space.
 	u.Path, _ = url.PathUnescape(u.RawPath)
 	return &u
 }
@@ -81,27 +94,6 @@ func (s *store) URL(name string) string {
 	u := s.locate(name)
 	u.User, u.RawQuery, u.Fragment = nil, "", ""
 	return u.String()
-}
-
-func (s *store) Get(ctx context.Context, r fetch.Request) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.locate(r.Name).String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Range", r.Range())
-	request.Header.Set("Accept-Encoding", "identity")
-	if r.Fresh {
-		request.Header.Set("Cache-Control", "no-cache")
-	}
-	reply, err := s.http.Do(request)
-	if err != nil {
-		return nil, fetch.NetworkError(errors.Unwrap(err)) // The whole error repeats the query.
-	}
-	if reply.StatusCode != http.StatusOK && reply.StatusCode != http.StatusPartialContent {
-		_ = reply.Body.Close()
-		return nil, fetch.StatusError(reply, "")
-	}
-	return reply, nil
 }
 
 func (s *store) List(context.Context, string) ([]storage.Entry, error)  { return nil, s.readOnly() }

@@ -19,7 +19,11 @@ type mishap = storagetest.Mishap
 // serve serves a new folder, under a name that needs escaping.
 func serve(t *testing.T) (dir storage.Dir, server *storagetest.Server, url string) {
 	dir = storage.Dir(t.TempDir())
-	server = storagetest.NewServer(t, http.StripPrefix("/my data", http.FileServer(http.Dir(dir))))
+	files := http.StripPrefix("/my data", http.FileServer(http.Dir(dir)))
+	server = storagetest.NewServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.RawPath = "" // StripPrefix would look for the unescaped prefix in it.
+		files.ServeHTTP(w, r)
+	}))
 	return dir, server, server.URL + "/my%20data"
 }
 

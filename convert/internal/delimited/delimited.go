@@ -53,7 +53,7 @@ func Open(inputs []Input, dialect Dialect, notice func(text string)) (*Table, er
 	t := &Table{dialect: dialect, notice: notice, chunkBytes: 1 << 20, rowBytes: maxRowBytes}
 	var empty []string
 	for _, in := range inputs {
-		f := file{Input: Input{cmp.Or(in.Name, in.Path), in.Path}}
+		f := file{Input: Input{humanize.Location(cmp.Or(in.Name, in.Path)), in.Path}}
 		switch err := f.sniff(&dialect, notice); {
 		case errors.Is(err, errEmpty):
 			empty = append(empty, f.Name)

@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 
+	"github.com/sheaf/sheaf/convert/internal/inputfile"
 	"github.com/sheaf/sheaf/internal/option"
 )
 
@@ -57,7 +57,7 @@ func (f *file) boundary(offset int64, rowBytes int) (int64, error) {
 	case offset <= f.start:
 		return f.start, nil
 	}
-	disk, err := os.Open(f.Path)
+	disk, err := inputfile.Open(f.Path)
 	if err != nil {
 		return 0, err
 	}

@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"os"
 
+	"github.com/sheaf/sheaf/convert/internal/inputfile"
 	"github.com/sheaf/sheaf/convert/internal/textfile"
 	"github.com/sheaf/sheaf/internal/option"
 )
@@ -62,11 +62,11 @@ func (f *file) sniff(d *Dialect, notice func(string)) error {
 
 // readHead reads whole lines from the first that the dialect does not skip.
 func (f *file) readHead(d *Dialect, notice func(string)) (*head, error) {
-	info, err := os.Stat(f.Path)
+	info, err := inputfile.Stat(f.Path)
 	if err != nil {
 		return nil, f.wrap(err)
 	}
-	if info.IsDir() {
+	if info.IsDir {
 		return nil, fmt.Errorf("%s is a folder; name the files in it, as in %s/*.csv", f.Name, f.Name)
 	}
 	if f.encoding, _ = textfile.Canonical(d.Encoding); f.encoding == "windows-1252" { // Open has checked it.
@@ -80,7 +80,7 @@ func (f *file) readHead(d *Dialect, notice func(string)) (*head, error) {
 	if kind := text.Kind; kind != nil && (!kind.Text || d.Delimiter == "") {
 		return nil, f.wrap(kind.Mismatch("delimited text"))
 	}
-	f.size, f.seekable = info.Size(), text.Seekable
+	f.size, f.seekable = info.Size, text.Seekable
 	if text.Marked || text.Encoding != "" {
 		f.charset = cmp.Or(f.charset, utf8Text)
 	}

@@ -10,10 +10,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/sheaf/sheaf/convert/internal/inputfile"
 	"github.com/sheaf/sheaf/internal/humanize/filekind"
 )
 
@@ -31,17 +31,17 @@ type File struct {
 // Stat describes the file at path, which rows will call name.
 func Stat(path, name string) File {
 	f := File{Path: path, Name: name, Shown: path}
-	switch info, err := os.Stat(path); {
+	switch info, err := inputfile.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		f.Err = errors.New("no such file")
 	case err != nil:
 		f.Err = WithoutPath(err)
-	case !info.Mode().IsRegular():
+	case !info.Regular:
 		f.Err = errors.New("not a regular file")
 	case !utf8.ValidString(name):
-		f.Size, f.Err = info.Size(), errors.New("its name is not UTF-8; rename it")
+		f.Size, f.Err = info.Size, errors.New("its name is not UTF-8; rename it")
 	default:
-		f.Size = info.Size()
+		f.Size = info.Size
 		f.Err = f.check()
 	}
 	return f
@@ -50,7 +50,7 @@ func Stat(path, name string) File {
 // check fails if f cannot be opened, or stands in for a file that was not downloaded.
 func (f File) check() error {
 	const maxPointerBytes = 1024 // by the specification of Git LFS
-	file, err := os.Open(f.Path)
+	file, err := inputfile.Open(f.Path)
 	if err != nil {
 		return WithoutPath(err)
 	}
@@ -92,7 +92,7 @@ func (f File) Read(dst []byte, limit Limit) ([]byte, error) {
 
 // ReadRange appends bytes [offset, offset+n) of f to dst.
 func (f File) ReadRange(dst []byte, offset, n int64) ([]byte, error) {
-	file, err := os.Open(f.Path)
+	file, err := inputfile.Open(f.Path)
 	if err != nil {
 		return dst, err
 	}

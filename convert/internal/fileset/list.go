@@ -2,6 +2,7 @@ package fileset
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +13,10 @@ import (
 	"strings"
 
 	"github.com/sheaf/sheaf/convert"
+	"github.com/sheaf/sheaf/internal/humanize"
 	"github.com/sheaf/sheaf/internal/humanize/filekind"
+	"github.com/sheaf/sheaf/internal/shard/catalog"
+	"github.com/sheaf/sheaf/storage"
 )
 
 // Filter chooses among the files in folders. A file that the user named is
@@ -47,7 +51,7 @@ var ErrNone = errors.New("found no")
 // List returns the inputs in the order given, with each folder replaced by its
 // files at any depth, in bytewise order of their names. It leaves out the
 // dataset being written, and tells the user what else it left out. It follows
-// symbolic links. An input may also be a pipe, or "-" for standard input.
+// symbolic links. An input may also be a URL, a pipe, or "-" for standard input.
 //
 // A file's name is its base name, or its path inside the folder that was given,
 // or "stdin". If two names would be the same, all names start from the deepest
@@ -58,7 +62,11 @@ func List(req convert.Request, inputs []string, filter Filter) ([]File, error) {
 		w.closed = append(w.closed, info)
 	}
 	for _, input := range inputs {
-		if err := w.input(input); err != nil {
+		walk := w.input
+		if isURL(input) {
+			walk = func(url string) error { return w.remote(req, url) }
+		}
+		if err := walk(input); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +107,7 @@ func List(req convert.Request, inputs []string, filter Filter) ([]File, error) {
 
 // describe completes a file that has only its path and name. A pipe is first copied to disk.
 func describe(req convert.Request, f File) (File, error) {
-	if !f.named {
+	if !f.named && !isURL(f.Path) {
 		return Stat(f.Path, f.Name), nil
 	}
 	local, err := req.Local(f.Path)
@@ -107,7 +115,9 @@ func describe(req convert.Request, f File) (File, error) {
 		return f, err
 	}
 	described := Stat(local, f.Name)
-	if local != f.Path {
+	if isURL(f.Path) {
+		described.Shown = humanize.Location(f.Path)
+	} else if local != f.Path {
 		described.Shown = f.Name
 	}
 	return described, nil
@@ -167,6 +177,41 @@ func (w *walker) input(input string) error {
 	return err
 }
 
+func isURL(input string) bool { return strings.Contains(input, "://") }
+
+// remote adds the file at a URL or, if there is none, those below it.
+func (w *walker) remote(req convert.Request, url string) error {
+	_, name := catalog.SplitURL(url)
+	missing := fmt.Errorf("%s: %w", humanize.Location(url), fs.ErrNotExist)
+	if name != "" && strings.Count(url, "/") > 2 {
+		if _, missing = req.Local(url); missing == nil {
+			w.files = append(w.files, File{Path: url, Name: name, named: true})
+		}
+		if !errors.Is(missing, fs.ErrNotExist) {
+			return missing
+		}
+	}
+	store, err := storage.Open(context.Background(), url)
+	if err != nil {
+		return err
+	}
+	entries, err := store.List(context.Background(), ".")
+	if errors.Is(err, errors.ErrUnsupported) || err == nil && len(entries) == 0 {
+		return missing
+	}
+	for _, entry := range entries {
+		switch file := (File{Path: strings.TrimSuffix(url, "/") + "/" + entry.Name, Name: entry.Name}); {
+		case isLitter(file.Name):
+			w.litter = append(w.litter, file.Path)
+		case w.keep != nil && !w.keep(path.Base(file.Name)):
+			w.others = append(w.others, file.Path)
+		default:
+			w.files = append(w.files, file)
+		}
+	}
+	return err
+}
+
 func (w *walker) folder(dir, prefix string, self fs.FileInfo) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -213,7 +258,7 @@ func repeated(files []File) *File {
 func lengthenNames(files []File) error {
 	var shared string // ends in a slash, or is empty
 	for i := range files {
-		abs, err := filepath.Abs(files[i].Path)
+		abs, err := filepath.Abs(humanize.Location(files[i].Path))
 		if err != nil {
 			return err
 		}

@@ -10,10 +10,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 
 	"golang.org/x/text/transform"
 
+	"github.com/sheaf/sheaf/convert/internal/inputfile"
 	"github.com/sheaf/sheaf/internal/humanize/filekind"
 )
 
@@ -44,13 +44,13 @@ type Reader struct {
 	// Seekable says that the text is the bytes on disk: neither compressed nor transcoded.
 	Seekable bool
 
-	disk     *os.File
+	disk     inputfile.File
 	unpacker io.Reader // or nil
 }
 
 // Open opens the regular file at path. Its errors do not name the file.
 func Open(path string, opts Options) (*Reader, error) {
-	disk, err := os.Open(path)
+	disk, err := inputfile.Open(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, pathErr.Err
 	}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"strings"
 
@@ -17,12 +16,13 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"github.com/sheaf/sheaf/convert/internal/inputfile"
 	"github.com/sheaf/sheaf/internal/humanize/filekind"
 )
 
 // unpack returns the content of a compressed file, or nil for any other kind.
 // r reads disk from its start.
-func unpack(kind *filekind.Kind, r *bufio.Reader, disk *os.File) (io.Reader, error) {
+func unpack(kind *filekind.Kind, r *bufio.Reader, disk inputfile.File) (io.Reader, error) {
 	switch kind {
 	case filekind.Gzip:
 		z := &gzipMembers{packed: r}
@@ -111,12 +111,12 @@ func (x *wholeXZ) Read(p []byte) (int, error) {
 
 // openOnlyFile opens the one file of a zip archive. Folders, and the hidden files
 // that macOS adds, do not count.
-func openOnlyFile(disk *os.File) (io.Reader, error) {
-	info, err := disk.Stat()
+func openOnlyFile(disk inputfile.File) (io.Reader, error) {
+	size, err := disk.Seek(0, io.SeekEnd)
 	if err != nil {
 		return nil, err
 	}
-	archive, err := zip.NewReader(seekingReader{disk}, info.Size())
+	archive, err := zip.NewReader(seekingReader{disk}, size)
 	if errors.Is(err, zip.ErrFormat) {
 		return nil, errors.New("this zip archive or spreadsheet is cut short or damaged; copy or download it again")
 	} else if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // Nothing is written under its names.
@@ -145,7 +145,7 @@ func openOnlyFile(disk *os.File) (io.Reader, error) {
 }
 
 // seekingReader moves the file's offset as it reads, for [Reader.Position].
-type seekingReader struct{ *os.File }
+type seekingReader struct{ inputfile.File }
 
 func (s seekingReader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := s.File.ReadAt(p, offset)

@@ -132,20 +132,24 @@ func Locate(ctx context.Context, location string, store storage.Store) (_ *Catal
 	return &Catalog{Store: store, location: location}, err
 }
 
+// SplitURL returns the location of the folder that holds a remote file, with any query, and the file's name.
+func SplitURL(location string) (folder, name string) {
+	if !strings.HasPrefix(strings.ToLower(location), "http") {
+		return path.Split(location)
+	}
+	address, query, _ := strings.Cut(location, "?")
+	folder, name = path.Split(address)
+	if plain, err := url.PathUnescape(name); err == nil {
+		name = plain
+	}
+	return strings.TrimSuffix(folder+"?"+query, "?"), name
+}
+
 // findFile returns the catalog of a location that is one file, or nil if it is not.
 func findFile(ctx context.Context, location string) (*Catalog, error) {
 	folder, name := filepath.Split(location)
 	if strings.Contains(location, "://") {
-		folder, name = path.Split(location)
-		if strings.HasPrefix(strings.ToLower(location), "http") {
-			address, query, _ := strings.Cut(location, "?")
-			folder, name = path.Split(address)
-			folder = strings.TrimSuffix(folder+"?"+query, "?")
-			if plain, err := url.PathUnescape(name); err == nil {
-				name = plain
-			}
-		}
-		if !hasExtension(name) {
+		if folder, name = SplitURL(location); !hasExtension(name) {
 			return nil, nil
 		}
 	} else if info, err := os.Stat(location); err != nil || info.IsDir() {

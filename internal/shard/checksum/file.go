@@ -18,14 +18,15 @@ import (
 // File gives out the bytes of a file only after checking them. It is safe for
 // concurrent use.
 //
-// A local file is mapped and each block is checked once, on first touch. Any
-// other file is checked on every read.
+// A local file, or the cache of a remote one, is mapped and each block is checked
+// once, on first touch. A file that cannot be mapped is checked on every read.
 type File struct {
-	src   storage.File
-	size  int64
-	data  []byte // the mapping, or nil
-	sums  []byte // nil if the file is unchecked
-	shift int    // log2 of the block size
+	src    storage.File
+	size   int64
+	data   []byte // the mapping, or nil
+	mirror mirror // set if the mapping is that of a cache, and so may have gaps
+	sums   []byte // nil if the file is unchecked
+	shift  int    // log2 of the block size
 
 	checked   []atomic.Uint32 // a bit for each block of the mapping
 	unchecked atomic.Int64    // the number of those bits that are clear
@@ -48,10 +49,16 @@ func Open(src storage.File, table []byte) (*File, error) {
 		}
 	}
 	if mapper, ok := src.(storage.Mapper); ok {
-		var err error
-		if f.data, err = mapper.Map(); err != nil {
-			return nil, err
+		f.data, _ = mapper.Map() // Many FUSE mounts refuse.
+	} else if m, ok := src.(mirror); ok {
+		if f.data = m.Mirror(); f.data != nil {
+			f.mirror = m
 		}
+		if f.data != nil && table == nil {
+			f.shift, blocks = bits.TrailingZeros(BlockSize), (f.size+BlockSize-1)/BlockSize
+		}
+	}
+	if f.data != nil {
 		f.checked = make([]atomic.Uint32, (blocks+31)/32)
 		f.unchecked.Store(blocks)
 	}
@@ -62,7 +69,10 @@ func Open(src storage.File, table []byte) (*File, error) {
 func (f *File) Size() int64 { return f.size }
 
 // Mapped reports whether Bytes returns the file's own memory.
-func (f *File) Mapped() bool { return f.data != nil }
+func (f *File) Mapped() bool { return f.data != nil && f.mirror == nil }
+
+// Near reports whether small reads are cheap, as a rule.
+func (f *File) Near() bool { return f.data != nil }
 
 // Bytes borrows the n bytes at off, which the caller must not change. They lie
 // in the mapping, or else in *buf, which is grown as needed.
@@ -74,9 +84,11 @@ func (f *File) Bytes(ctx context.Context, off, n int64, buf *[]byte) ([]byte, er
 		return f.read(ctx, off, n, buf)
 	}
 	if n >= longRead {
-		f.src.Prefetch(ctx, storage.Range{Off: off, Len: n})
+		f.Prefetch(ctx, storage.Range{Off: off, Len: n})
 	}
-	if f.unchecked.Load() > 0 {
+	if f.mirror != nil && !f.arrived(off, n) {
+		return f.read(ctx, off, n, buf)
+	} else if f.mirror == nil && f.unchecked.Load() > 0 {
 		if err := f.checkMapped(off, n); err != nil {
 			return nil, err
 		}
@@ -161,6 +173,7 @@ func (f *File) checkBlock(block int64, data []byte) error {
 func (f *File) Verify(ctx context.Context) error {
 	if cached, ok := f.src.(storage.Cached); ok {
 		cached.Forget(storage.Range{Len: f.size})
+		f = &File{src: f.src, size: f.size, sums: f.sums, shift: f.shift}
 	}
 	var buf []byte
 	step := max(4<<20, int64(1)<<f.shift)

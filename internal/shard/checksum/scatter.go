@@ -24,9 +24,6 @@ const (
 	hintBytes = 2 << 10
 )
 
-// Prefetch passes the ranges on to the storage.
-func (f *File) Prefetch(ctx context.Context, ranges ...storage.Range) { f.src.Prefetch(ctx, ranges...) }
-
 // Expect says that the ranges are about to be read. The caller calls Done on the
 // result once they are.
 //
@@ -34,6 +31,9 @@ func (f *File) Prefetch(ctx context.Context, ranges ...storage.Range) { f.src.Pr
 // whole read if the file is in memory. So Expect does that only while reads are
 // seen to be slow.
 func (f *File) Expect(ctx context.Context, ranges []storage.Range) Expectation {
+	if f.mirror != nil && f.unchecked.Load() > 0 {
+		f.fetchMissing(ctx, ranges)
+	}
 	switch {
 	case f.data == nil:
 		f.src.Prefetch(ctx, ranges...)
@@ -42,7 +42,7 @@ func (f *File) Expect(ctx context.Context, ranges []storage.Range) Expectation {
 		return Expectation{}
 	case f.cold.Load() > 0:
 		f.cold.Add(-1)
-		f.src.Prefetch(ctx, ranges...)
+		f.Prefetch(ctx, ranges...)
 	}
 	return Expectation{f, time.Since(epoch) + time.Duration(len(ranges))*diskLatency}
 }

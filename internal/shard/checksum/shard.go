@@ -83,11 +83,10 @@ func (s *Shard) readTable(ctx context.Context, store storage.Store, entry *forma
 		return nil, errMismatch()
 	}
 	if mapper, ok := f.(storage.Mapper); ok && whole.Len > smallTable {
-		if table, err = mapper.Map(); err != nil {
-			return nil, err
+		if table, err = mapper.Map(); err == nil {
+			f.Prefetch(ctx, whole)
+			return table, check()
 		}
-		f.Prefetch(ctx, whole)
-		return table, check()
 	}
 	if cached, ok := f.(storage.Cached); ok && fresh {
 		cached.Forget(whole)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
@@ -149,7 +150,7 @@ func (b *arrayBuilder) addDictionary() error {
 // next returns the arrays of a field, one for the branch to each of its leaves. If the
 // field has a dictionary, indexes says whether the batch holds its indexes or its values.
 func (b *arrayBuilder) next(field *arrowmeta.Field, indexes bool) (branches []*array, err error) {
-	a := &array{field: field, src: b.src, cache: b.cache}
+	a := &array{field: field, src: b.src, cache: b.cache, longest: new(atomic.Pointer[int64])}
 	if indexes && field.Index != nil {
 		a.field, a.indexed = field.Index, true
 		if d := b.dictionaries[field.DictionaryID]; d != nil && d.field == field {

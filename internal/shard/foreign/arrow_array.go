@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"sort"
+	"sync/atomic"
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/cache"
@@ -23,9 +24,10 @@ type array struct {
 	length   int64
 	hasNulls bool
 	codec    codec
-	buffers  []storage.Range      // the validity bitmap, then as the type says
-	plain    []cache.Slot[[]byte] // the buffers, if they are compressed
-	inner    *array               // the elements of a list, or one field of a struct
+	buffers  []storage.Range        // the validity bitmap, then as the type says
+	plain    []cache.Slot[[]byte]   // the buffers, if they are compressed
+	longest  *atomic.Pointer[int64] // see longestValue
+	inner    *array                 // the elements of a list, or one field of a struct
 
 	indexed    bool // the values are indexes into dictionary
 	dictionary []*array

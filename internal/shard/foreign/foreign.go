@@ -56,6 +56,8 @@ type chunk interface {
 	// start of the group and are not empty, and their starts ascend.
 	read(ctx context.Context, dst *format.Column, spans []span) error
 	cost(ctx context.Context) (readCost, error)
+	// repeatedBytes bounds what the values come to that the file holds fewer times than they occur.
+	repeatedBytes(ctx context.Context) float64
 }
 
 // readCost estimates what random reads of a chunk decode. It is zero if they decode nothing.

@@ -33,19 +33,19 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// memory is a Source that counts what is read from it, and reuses the caller's
+// bytesSource is a Source that counts what is read from it, and reuses the caller's
 // buffer as a remote file does.
-type memory struct {
+type bytesSource struct {
 	data   []byte
 	read   int64
 	mapped bool // Plain pages of a mapped file are read in place, and otherwise decoded.
 }
 
-func (m *memory) Size() int64                                { return int64(len(m.data)) }
-func (m *memory) Mapped() bool                               { return m.mapped }
-func (m *memory) Prefetch(context.Context, ...storage.Range) {}
+func (m *bytesSource) Size() int64                                { return int64(len(m.data)) }
+func (m *bytesSource) Mapped() bool                               { return m.mapped }
+func (m *bytesSource) Prefetch(context.Context, ...storage.Range) {}
 
-func (m *memory) Bytes(_ context.Context, off, n int64, buf *[]byte) ([]byte, error) {
+func (m *bytesSource) Bytes(_ context.Context, off, n int64, buf *[]byte) ([]byte, error) {
 	m.read += n
 	*buf = append((*buf)[:0], m.data[off:off+n]...)
 	return (*buf)[:n:n], nil
@@ -68,7 +68,7 @@ func openAll(ctx context.Context, src Source, budget int64) (*Reader, format.Sch
 
 // readAll returns up to limit rows of a file.
 func readAll(ctx context.Context, data []byte, limit int64) (*format.Batch, error) {
-	r, schema, err := openAll(ctx, &memory{data: data, mapped: true}, 1<<20)
+	r, schema, err := openAll(ctx, &bytesSource{data: data, mapped: true}, 1<<20)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +84,8 @@ func readAll(ctx context.Context, data []byte, limit int64) (*format.Batch, erro
 // expectRows checks a file whole, by a slice and by random rows, both mapped and not.
 func expectRows(t *testing.T, data []byte, want *format.Batch) {
 	t.Helper()
-	expectRowsOf(t, &memory{data: data}, want)
-	expectRowsOf(t, &memory{data: data, mapped: true}, want)
+	expectRowsOf(t, &bytesSource{data: data}, want)
+	expectRowsOf(t, &bytesSource{data: data, mapped: true}, want)
 }
 
 func expectRowsOf(t *testing.T, src Source, want *format.Batch) {
@@ -221,7 +221,7 @@ func TestEncodingsAndCodecsFromParquetGo(t *testing.T) {
 func TestARandomRowCostsOnePage(t *testing.T) {
 	const page = 4 << 10
 	data, _ := encodedFile(t, 20_000, parquet.PageBufferSize(page))
-	src := &memory{data: data}
+	src := &bytesSource{data: data}
 	r, schema, err := openAll(t.Context(), src, 1<<20)
 	check(t, err)
 	dst := format.NewColumn(schema[0])
@@ -236,7 +236,7 @@ func TestARandomRowCostsOnePage(t *testing.T) {
 
 func TestAScanDecodesAPageOnceWhateverTheBudget(t *testing.T) {
 	data, _ := encodedFile(t, 2000)
-	src := &memory{data: data}
+	src := &bytesSource{data: data}
 	r, schema, err := openAll(t.Context(), src, 0)
 	check(t, err)
 	b := format.NewBatch(schema)
@@ -321,7 +321,7 @@ func BenchmarkRandomRow(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for name, budget := range map[string]int64{"uncached": 0, "cached": 1 << 30} {
 		b.Run(name, func(b *testing.B) {
-			r, schema, err := openAll(b.Context(), &memory{data: data}, budget)
+			r, schema, err := openAll(b.Context(), &bytesSource{data: data}, budget)
 			check(b, err)
 			dst := new(format.Batch)
 			for b.Loop() {

@@ -91,3 +91,5 @@ func (f *File) findFeatures() {
 		}
 	}
 }
+
+func (counter) repeatedBytes(context.Context) float64 { return 0 }

@@ -102,7 +102,7 @@ func TestMetadataThatAddsNothingOrCannotBeFollowed(t *testing.T) {
 		"an unknown extension":     {extensionFile(t, "geo.cell", ""), `extension type "geo.cell"`},
 		"an unknown frequency":     {extensionFile(t, "pandas.period", `{"freq": "eon"}`), `"pandas.period"`},
 	} {
-		f, err := Open(t.Context(), &memory{data: c.data}, NewCache(cache.NewBudget(0)))
+		f, err := Open(t.Context(), &bytesSource{data: c.data}, NewCache(cache.NewBudget(0)))
 		check(t, err)
 		if got := f.notice + f.columns[0].notice; !strings.Contains(got, c.notice) || c.notice == "" && got != "" {
 			t.Errorf("%s: the notice is %q", name, got)
@@ -117,7 +117,7 @@ func TestMetadataThatAddsNothingOrCannotBeFollowed(t *testing.T) {
 
 // The first release indexed an extension type as its storage, and such a folder must still open.
 func TestAnExtensionReadsAsAnOldIndexHasIt(t *testing.T) {
-	src := &memory{data: extensionFile(t, "pandas.period", `{"freq": "M"}`)}
+	src := &bytesSource{data: extensionFile(t, "pandas.period", `{"freq": "M"}`)}
 	f, err := Open(t.Context(), src, NewCache(cache.NewBudget(0)))
 	check(t, err)
 	for as, want := range map[format.Type]string{format.Int64: "648", format.String: "2024-01"} {

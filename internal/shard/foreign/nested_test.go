@@ -56,7 +56,7 @@ func TestFilesWhoseStructsDiffer(t *testing.T) {
 	m := &merger{byName: map[string]*merged{}}
 	var files []*File
 	for _, data := range [][]byte{first.Bytes(), second.Bytes()} {
-		f, err := Open(t.Context(), &memory{data: data}, NewCache(cache.NewBudget(0)))
+		f, err := Open(t.Context(), &bytesSource{data: data}, NewCache(cache.NewBudget(0)))
 		check(t, err)
 		m.add("", f.columns[0])
 		files = append(files, f)

@@ -24,9 +24,10 @@ type parquetChunk struct {
 	rows, values, uncompressed int64
 	place, index               storage.Range // of the pages, and of the offset index if there is one
 
-	dir    cache.Slot[directory]
-	walked atomic.Pointer[directory] // kept, since making it again can cost the whole chunk
-	dict   cache.Slot[page]
+	dir     cache.Slot[directory]
+	walked  atomic.Pointer[directory] // kept, since making it again can cost the whole chunk
+	dict    cache.Slot[page]
+	longest atomic.Pointer[int] // of the dictionary's values, once it is known
 }
 
 // A directory locates the pages of a chunk.

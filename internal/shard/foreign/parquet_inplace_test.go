@@ -31,7 +31,7 @@ func TestALargePlainValueIsReadAlone(t *testing.T) {
 		var file bytes.Buffer
 		check(t, parquet.Write(&file, rows, parquet.DataPageVersion(version), parquet.PageBufferSize(1<<22),
 			parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain)))
-		src := &memory{data: file.Bytes()}
+		src := &bytesSource{data: file.Bytes()}
 		r, schema, err := openAll(t.Context(), src, size)
 		check(t, err)
 		got, want := format.NewBatch(schema), format.NewBatch(schema)

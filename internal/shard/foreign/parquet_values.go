@@ -8,6 +8,8 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
+	"github.com/sheaf/sheaf/internal/humanize"
+	"github.com/sheaf/sheaf/internal/memory"
 )
 
 // parquet-go has decoders for these encodings, but they allocate for any count
@@ -106,6 +108,13 @@ func (d *decoder) decodeDeltaBytes(src []byte, prefixed bool, width, n int) (err
 	if d.lengths, src, err = decodeDeltas(d.lengths, src, n); err != nil {
 		return err
 	}
+	total := int64(len(src))
+	for i := 0; prefixed && i < n; i++ {
+		total += max(0, int64(int32(d.numbers[i])))
+	}
+	if total > math.MaxInt32 || memory.Afford(3*total) != nil {
+		return unsupported("a page comes to %s; write the file with smaller pages, or another encoding", humanize.Size(total))
+	}
 	dst := &d.dense
 	var previous []byte
 	for i := range n {
@@ -116,9 +125,6 @@ func (d *decoder) decodeDeltaBytes(src []byte, prefixed bool, width, n int) (err
 		fits := 0 <= prefix && prefix <= len(previous) && 0 <= length && length <= len(src)
 		if !fits || width > 0 && prefix+length != width {
 			return errShortPage
-		}
-		if len(dst.Data) > math.MaxInt32-prefix-length {
-			return unsupported("a page holds more than 2 GiB; write the file with smaller pages")
 		}
 		dst.Data = append(append(dst.Data, previous[:prefix]...), src[:length]...)
 		dst.EndRow()

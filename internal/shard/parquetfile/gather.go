@@ -164,7 +164,7 @@ func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, leaf in
 			prefetch.Lines(&p.index.blocks.entry(p.blocks, p.block)[0], 8)
 		}
 	}
-	ranges, mapped := s.ranges[:0], r.file.Mapped()
+	ranges, mapped := s.ranges[:0], r.file.Near()
 	for i := range spots {
 		p := &spots[i]
 		if i == 0 || p.chunk.direct || p.blocks != nil || !p.samePage(&spots[i-1]) {

@@ -46,7 +46,7 @@ func (r *reader) sliceChunk(ctx context.Context, s *scratch, dst *format.Column,
 		return r.readDecoded(ctx, s, dst, &p, p.row+to-from)
 	}
 	s.window, s.windowStart = nil, c.start+int64(first.offset)
-	if p.blocks == nil || last != x.pages[p.page+1] || !r.file.Mapped() { // or else a few blocks will do
+	if p.blocks == nil || last != x.pages[p.page+1] || !r.file.Near() { // or else a few blocks will do
 		if s.window, err = r.file.Bytes(ctx, s.windowStart, int64(last.offset-first.offset), &s.windowBuf); err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func New(dir string, limit int64) *Cache {
 	if dir == "" || limit <= 0 {
 		return &Cache{}
 	}
-	return &Cache{disk: &disk{dir: filepath.Join(dir, "blocks-v1"), limit: limit}}
+	return &Cache{disk: &disk{dir: filepath.Join(dir, "blocks-v2"), limit: limit}}
 }
 
 // Capacity returns about how many bytes the cache can hold.
@@ -40,19 +40,20 @@ func (c *Cache) Capacity() int64 {
 // Entry holds the blocks of one file.
 type Entry struct {
 	disk    *disk
-	key     string
-	folder  string
-	seen    blockSet                // found on disk, which saves looking again
+	path    string
+	size    int64
+	seed    uint32 // of its checksums
+	mirror  atomic.Pointer[mirror]
 	touched atomic.Int64            // when the entry was last marked as used, in Unix seconds
 	held    map[int64]*list.Element // blocks in memory, under its lock
 }
 
-// Open returns the entry for id, which must change whenever the file does.
-func (c *Cache) Open(id string) *Entry {
+// Open returns the entry of a file of the given size. Its id must change whenever the file does.
+func (c *Cache) Open(id string, size int64) *Entry {
 	sum := sha256.Sum256([]byte(id))
-	e := &Entry{disk: c.disk, key: hex.EncodeToString(sum[:keySize]), held: map[int64]*list.Element{}}
+	e := &Entry{disk: c.disk, size: size, seed: le.Uint32(sum[keySize:]), held: map[int64]*list.Element{}}
 	if c.disk != nil {
-		e.folder = filepath.Join(c.disk.dir, e.key)
+		e.path = filepath.Join(c.disk.dir, hex.EncodeToString(sum[:keySize]))
 	}
 	return e
 }
@@ -82,9 +83,14 @@ func (e *Entry) Put(first int64, data []byte) {
 func (e *Entry) Forget(block int64) {
 	memory.forget(e, block)
 	if e.disk != nil {
-		e.removeFile(block)
+		e.forgetDisk(block)
 	}
 }
 
 // Close frees the entry's memory. Its blocks on disk stay.
-func (e *Entry) Close() { memory.release(e) }
+func (e *Entry) Close() {
+	if m := e.mirror.Swap(nil); m != nil {
+		m.close(e)
+	}
+	memory.release(e)
+}

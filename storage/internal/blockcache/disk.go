@@ -1,31 +1,35 @@
 package blockcache
 
 import (
+	"context"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"os"
 	"slices"
-	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/sheaf/sheaf/storage"
 )
 
-// On disk an entry is a folder named after its key, with a file for each block.
-// A block is a series of pages, each after a checksum that also covers where the
-// page belongs. That checksum alone decides what counts as there, so readers take
-// no lock and writers do not sync.
+// On disk an entry is one sparse file named after its key. It starts with a checksum for each
+// page, which also covers where the page belongs, and goes on with the pages at their places.
+// The checksum alone decides what counts as there, so readers take no lock and writers do not sync.
 const (
-	keySize    = 16
-	pageSize   = 4 << 10
-	sumSize    = 4
-	recordSize = sumSize + pageSize
-	storedSize = BlockSize / pageSize * recordSize
+	keySize      = 16
+	pageSize     = 4 << 10
+	sumSize      = 4
+	blockPages   = BlockSize / pageSize
+	blockSumSize = blockPages * sumSize
 )
 
 var (
+	le         = binary.LittleEndian
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
-	buffers    = sync.Pool{New: func() any { return new([storedSize]byte) }}
+	buffers    = sync.Pool{New: func() any { return new([BlockSize + blockSumSize]byte) }}
 )
 
 type disk struct {
@@ -36,119 +40,180 @@ type disk struct {
 	paused time.Time  // until when writing is not worth trying
 }
 
-func (e *Entry) path(block int64) string { return e.folder + "/" + strconv.FormatInt(block, 10) }
+// pagesAt returns where the pages start in the entry's file.
+func (e *Entry) pagesAt() int64 { return allocated((e.size/BlockSize + 1) * blockSumSize) }
 
-func pageSum(e *Entry, block int64, page int, data []byte) uint32 {
-	place := binary.LittleEndian.AppendUint64([]byte(e.key), uint64(block)*BlockSize+uint64(page)*pageSize)
-	return crc32.Update(crc32.Checksum(place, castagnoli), castagnoli, data)
+// pageSum is never 0, which a hole reads as.
+func (e *Entry) pageSum(page int64, data []byte) uint32 {
+	return max(crc32.Update(e.seed+uint32(page), castagnoli, data), 1)
+}
+
+// withFile calls use with the entry's file.
+func (e *Entry) withFile(flag int, use func(*os.File) error) error {
+	if m := e.mirror.Load(); m != nil {
+		return use(m.file)
+	}
+	// Without O_NONBLOCK, Go makes four more system calls to set and unset it.
+	f, err := os.OpenFile(e.path, flag|syscall.O_NONBLOCK, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(f), f.Close())
 }
 
 func (e *Entry) onDisk(block int64) bool {
 	e.touch()
-	if !e.seen.has(block) {
-		if _, err := os.Stat(e.path(block)); err != nil {
+	var sum [sumSize]byte
+	err := e.withFile(os.O_RDONLY, func(f *os.File) error {
+		_, err := f.ReadAt(sum[:], block*blockSumSize)
+		return err
+	})
+	return err == nil && le.Uint32(sum[:]) != 0
+}
+
+func (e *Entry) readDisk(block int64, off int, p []byte) bool {
+	buf := buffers.Get().(*[BlockSize + blockSumSize]byte)
+	defer buffers.Put(buf)
+	first, pages := block*blockPages+int64(off/pageSize), int64((off+len(p)+pageSize-1)/pageSize-off/pageSize)
+	sums, data := buf[BlockSize:][:pages*sumSize], buf[:min(pages*pageSize, e.size-first*pageSize)]
+	err := e.withFile(os.O_RDONLY, func(f *os.File) error {
+		_, err := f.ReadAt(sums, first*sumSize)
+		if err == nil && le.Uint32(sums) != 0 {
+			_, err = f.ReadAt(data, e.pagesAt()+first*pageSize)
+		}
+		return err
+	})
+	if err != nil || !e.match(first, sums, data) {
+		return false
+	}
+	e.touch()
+	return copy(p, data[off%pageSize:]) == len(p)
+}
+
+// match reports whether the pages from first on have their checksums.
+func (e *Entry) match(first int64, sums, data []byte) bool {
+	for page := range slices.Chunk(data, pageSize) {
+		if sum := le.Uint32(sums); sum == 0 || sum != e.pageSum(first, page) {
 			return false
 		}
-		e.seen.add(block)
+		first, sums = first+1, sums[sumSize:]
 	}
 	return true
 }
 
-func (e *Entry) readDisk(block int64, off int, p []byte) bool {
-	// Without the flag, Go makes four more system calls to set and unset it.
-	f, err := os.OpenFile(e.path(block), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		if e.seen.has(block) { // The entry has been evicted.
-			e.seen.clear()
-		}
-		return false
-	}
-	defer f.Close()
-	e.touch()
-	buf := buffers.Get().(*[storedSize]byte)
-	defer buffers.Put(buf)
-
-	page, end := off/pageSize, (off+len(p)+pageSize-1)/pageSize
-	n, _ := f.ReadAt(buf[:(end-page)*recordSize], int64(page*recordSize)) // The last page may be short.
-	off %= pageSize
-	for record := range slices.Chunk(buf[:n], recordSize) {
-		if len(record) <= sumSize+off ||
-			binary.LittleEndian.Uint32(record) != pageSum(e, block, page, record[sumSize:]) {
-			return false
-		}
-		p = p[copy(p, record[sumSize+off:]):]
-		page, off = page+1, 0
-	}
-	return len(p) == 0
-}
-
 func (e *Entry) putDisk(block int64, run []byte) bool {
-	blocks := int64(len(run)+BlockSize-1) / BlockSize
-	space := folderSpace + (blocks-1)*allocated(storedSize) + allocated(int64((len(run)-1)%BlockSize+pageSize))
-	return e.disk.withSpace(space, func() error {
-		if err := os.MkdirAll(e.folder, 0o700); err != nil {
-			return err
-		}
-		buf := buffers.Get().(*[storedSize]byte)
-		defer buffers.Put(buf)
-		for data := range slices.Chunk(run, BlockSize) {
-			if err := os.WriteFile(e.path(block), appendPages(buf[:0], e, block, data), 0o600); err != nil {
-				e.removeFile(block)
-				return err
+	var sums []byte
+	for page := range slices.Chunk(run, pageSize) {
+		sums = le.AppendUint32(sums, e.pageSum(block*blockPages+int64(len(sums)/sumSize), page))
+	}
+	return e.disk.withSpace(allocated(int64(len(run)))+allocated(int64(len(sums)))+pageSize, func() error {
+		return e.withFile(os.O_RDWR|os.O_CREATE, func(f *os.File) error {
+			_, err := f.WriteAt(run, e.pagesAt()+block*BlockSize)
+			if err == nil {
+				_, err = f.WriteAt(sums, block*blockSumSize)
 			}
-			block++
-		}
-		return nil
+			return err
+		})
 	})
 }
 
-func appendPages(dst []byte, e *Entry, block int64, data []byte) []byte {
-	for page := 0; page*pageSize < len(data); page++ {
-		content := data[page*pageSize : min((page+1)*pageSize, len(data))]
-		dst = binary.LittleEndian.AppendUint32(dst, pageSum(e, block, page, content))
-		dst = append(dst, content...)
-	}
-	return dst
-}
-
-func (e *Entry) removeFile(block int64) {
-	_ = os.Remove(e.path(block))
-	e.seen.clear()
+// forgetDisk clears a block's checksums. Its bytes stay, since another process may have checked and mapped them.
+func (e *Entry) forgetDisk(block int64) {
+	_ = e.withFile(os.O_RDWR, func(f *os.File) error { // A block that stays fails its reader's check again.
+		_, err := f.WriteAt(make([]byte, blockSumSize), block*blockSumSize)
+		return err
+	})
 }
 
 // touch marks an entry as used, at most once a second.
 func (e *Entry) touch() {
 	now := time.Now()
 	if last := e.touched.Load(); last != now.Unix() && e.touched.CompareAndSwap(last, now.Unix()) {
-		if os.Chtimes(e.folder, now, now) != nil {
-			e.seen.clear()
+		_ = os.Chtimes(e.path, now, now) // It may have been evicted.
+	}
+}
+
+// mirror is an entry's file, held open and mapped. If it is evicted, its space is freed only
+// when it is closed, so all mirrors of a process together stay within the cache's limit.
+type mirror struct {
+	file    *os.File
+	mapping storage.File
+	data    []byte
+}
+
+// maxMirrors leaves file descriptors for others.
+const maxMirrors = 2000
+
+var mirrors, mirroredBytes atomic.Int64
+
+// Mirror returns the entry's bytes in memory, or nil if it cannot. Only those for
+// which Holds has been true are the file's. It is called at most once, before other methods.
+func (e *Entry) Mirror() []byte {
+	if e.disk == nil || e.size == 0 || e.disk.limit < MemorySize {
+		return nil
+	}
+	m := new(mirror)
+	fits := mirroredBytes.Add(e.size) <= e.disk.limit/4*3
+	if mirrors.Add(1) > maxMirrors || !fits || m.open(e) != nil {
+		m.close(e)
+		return nil
+	}
+	e.mirror.Store(m)
+	e.touch()
+	return m.data[e.pagesAt():][:e.size]
+}
+
+func (m *mirror) open(e *Entry) (err error) {
+	if err := os.MkdirAll(e.disk.dir, 0o700); err != nil {
+		return err
+	}
+	if m.file, err = os.OpenFile(e.path, os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+		return err
+	}
+	held, err := m.file.Stat()
+	if size := e.pagesAt() + e.size; err == nil && held.Size() != size {
+		err = m.file.Truncate(size)
+	}
+	if err != nil {
+		return err
+	}
+	if m.mapping, err = storage.Dir(e.disk.dir).Open(context.Background(), held.Name()); err != nil {
+		return err
+	}
+	if named, err := os.Stat(e.path); err != nil || !os.SameFile(held, named) {
+		return errors.New("the entry was evicted while it was opened")
+	}
+	m.data, err = m.mapping.(storage.Mapper).Map()
+	return err
+}
+
+func (m *mirror) close(e *Entry) {
+	if m.mapping != nil {
+		_ = m.mapping.Close() // Whatever was written has its checksums.
+	}
+	_ = m.file.Close()
+	mirrors.Add(-1)
+	mirroredBytes.Add(-e.size)
+}
+
+// Holds reports whether the mirror has a range. Unless check is set, it is for the
+// caller to prove that the bytes are undamaged.
+func (e *Entry) Holds(r storage.Range, check bool) bool {
+	data, first, end := e.mirror.Load().data, r.Off/pageSize, (r.Off+r.Len+pageSize-1)/pageSize
+	if check {
+		return e.match(first, data[first*sumSize:], data[e.pagesAt():][first*pageSize:min(end*pageSize, e.size)])
+	}
+	for page := first; page < end; page++ {
+		if le.Uint32(data[page*sumSize:]) == 0 {
+			return false
 		}
 	}
+	return true
 }
 
-// blockSet is a set of blocks that is safe for concurrent use.
-type blockSet struct {
-	mu    sync.Mutex
-	words map[int64]uint64
-}
-
-func (s *blockSet) has(block int64) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.words[block/64]>>(block%64)&1 != 0
-}
-
-func (s *blockSet) add(block int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.words == nil {
-		s.words = map[int64]uint64{}
+// Expect asks the disk for ranges of the mirror.
+func (e *Entry) Expect(ctx context.Context, ranges ...storage.Range) {
+	for _, r := range ranges {
+		e.mirror.Load().mapping.Prefetch(ctx, storage.Range{Off: e.pagesAt() + r.Off, Len: r.Len})
 	}
-	s.words[block/64] |= 1 << (block % 64)
-}
-
-func (s *blockSet) clear() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.words = nil
 }

@@ -55,7 +55,7 @@ func (d *disk) locked(do func() error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
-	lock := flock.New(filepath.Join(d.dir, lockName))
+	lock := flock.New(filepath.Join(d.dir, lockName), flock.SetFlag(os.O_CREATE|os.O_RDWR))
 	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
 		return err
 	}
@@ -91,28 +91,29 @@ func (d *disk) reserve(space int64) error {
 // evict removes the entries unused for longest until at most goal bytes are
 // left, and returns how many are.
 func (d *disk) evict(goal int64) (int64, error) {
-	type folder struct {
+	type entry struct {
 		path  string
 		used  time.Time
 		space int64
 	}
+	_ = os.RemoveAll(filepath.Join(d.dir, "..", "blocks-v1")) // The first release left it, and no limit covers it.
 	children, err := os.ReadDir(d.dir)
 	if err != nil {
 		return 0, err
 	}
-	var folders []folder
+	var entries []entry
 	total := int64(ownSpace)
 	for _, child := range children {
 		key, _ := hex.DecodeString(child.Name())
 		if info, err := child.Info(); err == nil && len(key) == keySize {
 			path := filepath.Join(d.dir, child.Name())
-			space := allocated(info.Size()) + measure(path)
-			folders = append(folders, folder{path, info.ModTime(), space})
+			space := spaceOf(info)
+			entries = append(entries, entry{path, info.ModTime(), space})
 			total += space
 		}
 	}
-	slices.SortFunc(folders, func(a, b folder) int { return a.used.Compare(b.used) })
-	for _, f := range folders {
+	slices.SortFunc(entries, func(a, b entry) int { return a.used.Compare(b.used) })
+	for _, f := range entries {
 		if total <= goal {
 			break
 		}
@@ -124,14 +125,4 @@ func (d *disk) evict(goal int64) (int64, error) {
 		return 0, errors.New("the cache cannot be emptied")
 	}
 	return total, nil
-}
-
-func measure(folder string) (space int64) {
-	files, _ := os.ReadDir(folder)
-	for _, file := range files {
-		if info, err := file.Info(); err == nil {
-			space += allocated(info.Size())
-		}
-	}
-	return space
 }

@@ -50,6 +50,7 @@ type Client struct {
 	cache        *blockcache.Cache
 	slots        chan struct{} // one for each running download
 	delay, stall time.Duration
+	toldUntil    atomic.Int64          // the end of the last wait that was logged, in Unix seconds
 	reached      atomic.Bool           // The server has answered at least once.
 	gaveUp       atomic.Pointer[error] // the last failure that outlasted all attempts
 }
@@ -129,7 +130,7 @@ func CheckName(name string) error {
 // whether the server honours ranges.
 func (c *Client) stat(ctx context.Context, name string, fresh bool) (v version, ranges bool, err error) {
 	err = c.Retry(ctx, func() error {
-		b, err := c.get(ctx, Request{Name: name, End: 1, Fresh: fresh})
+		b, err := c.get(ctx, Request{Name: name, End: 1, Opens: true, Fresh: fresh})
 		if errors.Is(err, errPastEnd) {
 			v = version{}
 			return nil

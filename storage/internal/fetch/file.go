@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -41,12 +42,20 @@ type file struct {
 
 func newFile(c *Client, name string, v version, ranges bool) *file {
 	f := &file{client: c, name: name, version: v, ranges: ranges, downloads: map[int64]*download{}, next: -1}
-	f.cache = c.cache.Open(fmt.Sprintf("%q %q %d %q %q", c.id, name, v.size, v.etag, v.modified))
+	f.cache = c.cache.Open(fmt.Sprintf("%q %q %d %q %q", c.id, name, v.size, v.etag, v.modified), v.size)
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	return f
 }
 
 func (f *file) Size() int64 { return f.version.size }
+
+// Version returns what the server says to tell the file's content from any other, or "".
+func (f *file) Version() string { return cmp.Or(f.version.etag, f.version.modified) }
+
+// Mirror, Holds and Expect let a reader use the cache in place; see [blockcache.Entry.Mirror].
+func (f *file) Mirror() []byte                                 { return f.cache.Mirror() }
+func (f *file) Holds(r storage.Range, check bool) bool         { return f.cache.Holds(r, check) }
+func (f *file) Expect(ctx context.Context, r ...storage.Range) { f.cache.Expect(ctx, r...) }
 
 // blocks returns the blocks that overlap a byte range.
 func (f *file) blocks(r storage.Range) (first, end int64) {

@@ -14,6 +14,7 @@ import (
 type Request struct {
 	Name     string
 	Off, End int64
+	Opens    bool // It asks which version of the file is the current one.
 	Fresh    bool // Caches on the way must not answer.
 }
 

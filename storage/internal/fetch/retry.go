@@ -6,16 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log"
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
 const (
-	// maxDelay bounds a single wait, also one that the server asks for.
-	maxDelay = time.Minute
+	// maxDelay bounds a single wait, and maxAsked one that the server asks for.
+	maxDelay, maxAsked = time.Minute, time.Hour
+	// longWait is the shortest wait that is logged.
+	longWait = 5 * time.Second
 	// firstAttempts is for a server that never accepted a connection: most
 	// likely its address is mistyped.
 	firstAttempts = 4
@@ -73,10 +78,33 @@ func StatusError(r *http.Response, detail string) error {
 	}
 	if code := r.StatusCode; code == http.StatusRequestTimeout || code == http.StatusTooManyRequests ||
 		code >= 500 && code != http.StatusNotImplemented {
-		seconds, _ := strconv.ParseUint(r.Header.Get("Retry-After"), 10, 16)
-		return transientError{err, time.Duration(seconds) * time.Second}
+		return transientError{err, askedWait(r.Header)}
 	}
 	return err
+}
+
+// rateLimitReset finds the seconds until a used-up quota returns, in either draft of the RateLimit header.
+var rateLimitReset = regexp.MustCompile(`\b(?:r|remaining)=0\s*[;,]\s*(?:t|reset)=(\d+)`)
+
+// askedWait returns how long a server wants to be left alone.
+func askedWait(h http.Header) (wait time.Duration) {
+	numbers := []string{h.Get("Retry-After"), h.Get("RateLimit-Reset")}
+	for _, match := range rateLimitReset.FindAllStringSubmatch(strings.Join(h.Values("RateLimit"), ","), -1) {
+		numbers = append(numbers, match[1])
+	}
+	for _, number := range numbers {
+		if seconds, err := strconv.ParseUint(number, 10, 24); err == nil {
+			wait = max(wait, time.Duration(seconds)*time.Second)
+		}
+	}
+	if until, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		now, err := http.ParseTime(h.Get("Date")) // The server's clock may differ from ours.
+		if err != nil {
+			now = time.Now()
+		}
+		wait = max(wait, until.Sub(now))
+	}
+	return min(wait, maxAsked)
 }
 
 // Status returns the HTTP status behind an error, or 0.
@@ -109,8 +137,12 @@ func (c *Client) Retry(ctx context.Context, try func() error) error {
 		}
 		delay := min(c.delay, maxDelay) << min(attempt-1, 20)
 		delay = delay/2 + rand.N(delay/2+1) // Spread out the clients that failed together.
+		if now, told := time.Now(), c.toldUntil.Load(); transient.after >= longWait && now.Unix() >= told &&
+			c.toldUntil.CompareAndSwap(told, now.Add(transient.after).Unix()) {
+			log.Printf("%s: %v; waiting %v, as it asks", c.origin.URL(""), transient.error, transient.after.Round(time.Second))
+		}
 		select {
-		case <-time.After(min(max(delay, transient.after), maxDelay)):
+		case <-time.After(max(min(delay, maxDelay), transient.after)):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
