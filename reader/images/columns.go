@@ -13,9 +13,12 @@ import (
 func (v *view) tableColumns() []sample.Column[Batch] {
 	columns := []sample.Column[Batch]{
 		tensor.Column("name", format.String, func(c *format.Column, b *Batch, i int) { c.AppendText(b.Names[i]) }),
-		tensor.Column("pixels", format.Binary, func(c *format.Column, b *Batch, i int) {
-			c.AppendBytes(tensor.Row(b.Pixels, i, 3*b.Height*b.Width))
-		}),
+		{Field: imageset.Pixels, Append: func(c *format.Column, b *Batch) {
+			c.Data, b.Pixels = b.Pixels, c.Data // They may take gigabytes, so the two swap their memory.
+			for i := range b.Len() {
+				c.Offsets = append(c.Offsets, (i+1)*3*b.Height*b.Width)
+			}
+		}},
 		tensor.Values("height", format.Int32, func(b *Batch, _ int) int32 { return int32(b.Height) }),
 		tensor.Values("width", format.Int32, func(b *Batch, _ int) int32 { return int32(b.Width) }),
 	}

@@ -60,7 +60,8 @@ func (v *view) fillImages(ctx context.Context, b *Batch) error {
 	}
 	inPlace := v.hasPixels && !v.turn && !v.transforms() // The stored pixels are already the batch's tensor.
 	if inPlace {
-		b.Pixels = b.rows.Column(imageset.Pixels.Name).Data
+		stored := b.rows.Column(imageset.Pixels.Name)
+		b.Pixels, stored.Data = stored.Data, b.Pixels
 	}
 	return v.finish(ctx, b, !inPlace)
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sheaf/sheaf/internal/memory"
 	"github.com/sheaf/sheaf/internal/parallel"
 )
 
@@ -62,18 +63,26 @@ func (p *Plan[B]) Load(ctx context.Context) iter.Seq2[*B, error] {
 	return func(yield func(*B, error) bool) {
 		l, pool := newLoader(p)
 		run := func(ctx context.Context, t *task[B]) (*task[B], error) {
-			l.run(ctx, t) // It keeps its error until the batches before that are yielded.
+			if !t.alone {
+				l.run(ctx, t) // It keeps its error until the batches before that are yielded.
+			}
 			return t, nil
 		}
+		var large []*B // the memory of the tasks that are loaded alone
 		for t, err := range parallel.Map(ctx, l.tasks, pool, run) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
+			if t.alone {
+				t.batches, t.loaded, t.err = large, 0, nil
+			}
 			if !l.deliver(ctx, t, yield) {
 				return
 			}
-			if int64(len(l.free))*t.bytes <= pool.Bytes { // Or else all spare tasks could come to be that large.
+			if t.alone {
+				large = t.batches
+			} else if int64(len(l.free))*t.bytes <= pool.Bytes { // Or else all spare tasks could come to be that large.
 				l.free <- t
 			}
 		}
@@ -121,6 +130,7 @@ type task[B any] struct {
 	loaded   int   // batches[:loaded] are ready
 	err      error // of the step after them
 	bytes    int64 // expected, and then measured
+	alone    bool  // There is no room to load it ahead, so the loop does, in its turn.
 }
 
 func (t *task[B]) Weight() int64 { return t.bytes }
@@ -142,7 +152,8 @@ func (l *loader[B]) tasks(yield func(*task[B], error) bool) {
 		default:
 			t = new(task[B])
 		}
-		t.from, t.to, t.bytes = from, from+n, n*bytes
+		const copies = 5 // in the loop, loading and spare, and in what a view makes them from
+		t.from, t.to, t.bytes, t.alone = from, from+n, n*bytes, bytes > maxTaskBytes && memory.Afford(copies*bytes) != nil
 		if from += n; !yield(t, nil) {
 			return
 		}

@@ -16,7 +16,8 @@ import (
 // Column is a column of a [Table] that a view makes from its batches of type B.
 type Column[B any] struct {
 	format.Field
-	// Append adds one row to c for each item of the batch.
+	// Append adds one row to c, which is empty, for each item of the batch. It may take over
+	// memory of the batch that no other column needs.
 	Append func(c *format.Column, batch *B)
 	// Required puts the column in every table, ahead of those that are asked for.
 	Required bool
