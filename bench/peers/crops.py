@@ -1,7 +1,7 @@
 """Random crops from a PyTorch DataLoader with Pillow and torchvision. Each command prints JSON.
 
 crops.py prepare FOLDER PHOTO...    cut JPEGs of about 500 by 375 pixels from the photographs
-crops.py load FOLDER                time an epoch of batches of uint8 tensors, after one that starts the workers
+crops.py load FOLDER                time an epoch of uint8 batches, after one that starts the workers
 """
 
 import json

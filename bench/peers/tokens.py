@@ -53,10 +53,16 @@ def windows(dataset: str, path: str, context: int) -> dict[str, Any]:
     for batches in 200, 1000:
         start = time.perf_counter()
         for _ in range(batches):
-            np.stack([tokens[i : i + context] for i in random.integers(len(tokens) - context, size=32).tolist()])
+            np.stack(
+                [tokens[i : i + context] for i in random.integers(len(tokens) - context, size=32).tolist()]
+            )
     return {"seconds": (time.perf_counter() - start) / (32 * batches)}
 
 
 if __name__ == "__main__":
     command, first, second = sys.argv[1:4]
-    print(json.dumps(windows(first, second, int(sys.argv[4])) if command == "windows" else encode(*sys.argv[1:])))
+    print(
+        json.dumps(
+            windows(first, second, int(sys.argv[4])) if command == "windows" else encode(*sys.argv[1:])
+        )
+    )

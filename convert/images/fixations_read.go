@@ -81,7 +81,7 @@ func (c *conversion) readFixations(ctx context.Context) error {
 			Store: storage.Dir(dir), Dir: name, Schema: schema, Memory: max(memory, 1<<20), Workers: c.request.Workers,
 		})
 	}
-	r.byImage, r.bad = groups("good", schema, c.request.Memory/2), groups("bad", badSchema, c.request.Memory/16)
+	r.byImage, r.bad = groups("good", schema, c.request.Memory/3), groups("bad", badSchema, c.request.Memory/16)
 	c.table = r.fixationTable
 	if err := r.read(ctx, rows, schema); err != nil {
 		return err

@@ -72,7 +72,7 @@ func TestFixationsBeyondMemoryGiveTheSameDataset(t *testing.T) {
 	enter(t, files{"in/a.png": blank(9, 9), "in/b.png": blank(9, 9), "f.csv": table.String()})
 	source := images.New([]string{"in"}, images.Options{Fixations: "f.csv", Centerbias: images.Fit})
 	small, large := ct.Run(t, source, convert.Options{SkipErrors: true, Memory: 1}), ct.Run(t, source, convert.Options{SkipErrors: true})
-	if small.Dataset.ID() != large.Dataset.ID() || !slices.Equal(ct.Rejects(small.Dataset), ct.Rejects(large.Dataset)) {
+	if small.ID() != large.ID() || !slices.Equal(ct.Rejects(small.Dataset), ct.Rejects(large.Dataset)) {
 		t.Error("the memory changes the dataset")
 	}
 	wantColumns(t, small.Dataset, map[string]string{"num_fixations": "[51428 34286]"})

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from loader_tests import Case
 from PIL import Image, ImageFilter, ImageOps, PngImagePlugin
 
-from loader_tests import Case
 from sheaf import Loader
 
 REAL = Path(os.environ.get("SHEAF_REAL_DATA", os.devnull))
@@ -50,7 +50,11 @@ class Images(Case):
             self.assertLess(error, 2, (label, image.size, height, width))
 
     def test_scaling_is_pillows(self):
-        files = [saved(picture(3, 5), "PNG"), saved(picture(375, 500)), saved(picture(901, 1203).convert("L"))]
+        files = [
+            saved(picture(3, 5), "PNG"),
+            saved(picture(375, 500)),
+            saved(picture(901, 1203).convert("L")),
+        ]
         for size, subsampling in itertools.product([(1001, 763), (768, 1024)], range(3)):
             image, exif = picture(*size), orientation(int(RANDOM.integers(1, 9)))
             files += [saved(image, subsampling=subsampling, exif=exif, progressive=subsampling == 1)]

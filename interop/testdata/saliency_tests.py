@@ -16,10 +16,10 @@ from unittest import mock
 import h5py
 import numpy as np
 import pandas as pd
+from loader_tests import Case
 from PIL import Image
 
 import sheaf.saliency
-from loader_tests import Case
 
 REAL = Path(os.environ.get("SHEAF_REAL_DATA", os.devnull), "pysaliency")
 FIELDS = "n", "subject", "x", "y", "t", "x_hist", "y_hist", "t_hist"

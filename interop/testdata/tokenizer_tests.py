@@ -11,16 +11,30 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import sentencepiece
+from loader_tests import Case
 from tokenizers import AddedToken, Regex, Tokenizer, models, processors, trainers
 from tokenizers import normalizers as norm
 from tokenizers import pre_tokenizers as pre
 
-from loader_tests import Case
-
 PROSE = Path(os.environ["TESTDATA"], "text/harbour.txt").read_text(encoding="utf-8")
 ODD = [
-    *" \t\n\r\x00\x1c\x85\xa0\xad\u200b\u200d\u3000\ufeff\ufffd▁ßİıſΣςǅﬁ①²½e\u0301\u0327한\u1112\u1161東。😀$^'-_",
-    *("  ", "\r\n", "'s", "'LL", "12345", "👩‍👧", "<s>", "</s>", "<mask>", "[CLS]", "<|endoftext|>", "<|end|>", "sea"),
+    *" \t\n\r\x00\x1c\x85\xa0\xad\u200b\u200d\u3000\ufeff\ufffd",
+    *"▁ßİıſΣςǅﬁ①²½e\u0301\u0327한\u1112\u1161東。😀$^'-_",
+    *(
+        "  ",
+        "\r\n",
+        "'s",
+        "'LL",
+        "12345",
+        "👩‍👧",
+        "<s>",
+        "</s>",
+        "<mask>",
+        "[CLS]",
+        "<|endoftext|>",
+        "<|end|>",
+        "sea",
+    ),
 ]
 LLAMA = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
@@ -134,7 +148,11 @@ class Tokenizers(Case):
                 self.check_json(trained(*kind).to_str().encode())
 
     def test_sentencepiece_bpe(self):
-        llama = {"byte_fallback": True, "normalization_rule_name": "identity", "remove_extra_whitespaces": False}
+        llama = {
+            "byte_fallback": True,
+            "normalization_rule_name": "identity",
+            "remove_extra_whitespaces": False,
+        }
         for options in {}, llama, {"user_defined_symbols": ["<mask>", "sea"], "add_dummy_prefix": False}:
             with self.subTest(options):
                 model = sentencepiece_model(model_type="bpe", **options)

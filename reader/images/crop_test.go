@@ -92,11 +92,11 @@ func TestAnyDatasetOfFilesGivesTheSameCropsOnAnyRank(t *testing.T) {
 	for _, opts := range []images.Options{{}, {Area: images.Shape{Height: 40, Width: 40}, Step: 8, Crop: images.Random, Flip: 0.5}} {
 		want := map[int64]string{}
 		for b, err := range ct.Must(images.New(t.Context(), own, sample.Options{BatchSize: 3}, opts)).Load(t.Context()) {
-			want[ct.Must(b, err).Number] = fmt.Sprint(b.Names, b.Width, b.Pixels)
+			want[ct.Must(b, err).Number] = fmt.Sprint(b.Names, b.Width, string(b.Pixels))
 		}
 		for rank := range 3 {
 			for b, err := range ct.Must(images.New(t.Context(), plain, sample.Options{BatchSize: 3, Rank: rank, World: 3, Tail: sample.Keep}, opts)).Load(t.Context()) {
-				if fmt.Sprint(ct.Must(b, err).Names, b.Width, b.Pixels) != want[b.Number] || b.Other.Column("size").Len() != b.Len() {
+				if fmt.Sprint(ct.Must(b, err).Names, b.Width, string(b.Pixels)) != want[b.Number] || b.Other.Column("size").Len() != b.Len() {
 					t.Errorf("%+v: batch %d differs", opts, b.Number)
 				}
 				delete(want, b.Number)

@@ -43,7 +43,7 @@ func TestRemoteInputsEqualLocalOnes(t *testing.T) {
 		local, remote := source([]string{filepath.Join(string(dir), name)}), source([]string{url + "/" + name + "?key=secret"})
 		out := t.TempDir()
 		want, got, parts := ct.Run(t, local, convert.Options{}), ct.RunIn(t, out, remote, convert.Options{}), ct.InParts(t, remote, 3)
-		if got.Dataset.ID() != want.Dataset.ID() || strings.Contains(fmt.Sprint(got.Notices), "secret") {
+		if got.ID() != want.ID() || strings.Contains(fmt.Sprint(got.Notices), "secret") {
 			t.Errorf("%s: the shards differ, or a notice shows the query: %v", name, got.Notices)
 		}
 		for _, column := range parts.Schema().Names() {

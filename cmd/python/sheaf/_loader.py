@@ -203,7 +203,9 @@ class Loader(_Base):
         """Return the checkpoint at which the next pass starts."""
         identity = {name: value for name, value in self._described["checkpoint"].items() if name != "world"}
         if not self._start.belongs_to(identity):
-            raise RuntimeError("persistent workers cannot take up another mixture; load the state before they start")
+            raise RuntimeError(
+                "persistent workers cannot take up another mixture; load the state before they start"
+            )
         return {**identity, **self._start.get()}
 
     def _rank_options(self) -> dict[str, Any]:

@@ -71,7 +71,7 @@ func Attributes(m *format.Manifest) format.Schema {
 	var names []string
 	_ = json.Unmarshal([]byte(m.Options[OptionAttributes]), &names) // Most datasets have none.
 	return slices.DeleteFunc(slices.Clone(m.Schema), func(f format.Field) bool {
-		return f != Subject && f != Index && !(f.Type.IsList() && slices.Contains(names, f.Name))
+		return f != Subject && f != Index && (!f.Type.IsList() || !slices.Contains(names, f.Name))
 	})
 }
 

@@ -45,7 +45,9 @@ def tables(file: h5py.File, images: Images, keep_outside: bool) -> Iterator[pa.T
         own = {"image": names.take(n), "scanpath": piece.scanpath, "history_only": piece.history_only}
         for axis in "xy":  # Text would round a float32 to another float64.
             piece.columns[axis] = piece.columns[axis].cast(pa.float64())
-        others = {f"fixation_{name}" if name in (*own, "index") else name: c for name, c in piece.columns.items()}
+        others = {
+            f"fixation_{name}" if name in (*own, "index") else name: c for name, c in piece.columns.items()
+        }
         yield pa.table(own | others)
 
 
@@ -92,7 +94,9 @@ def _from_histories(file: h5py.File) -> Iterator[_Piece]:
     A fixation goes on with the scanpath of the one before only if its history starts with all of that.
     What else the history holds becomes rows that are history only.
     """
-    data = {name: file[name] for name in ("x", "y", "t", "x_hist", "y_hist", "t_hist")} | _hdf5.attributes(file)
+    data = {name: file[name] for name in ("x", "y", "t", "x_hist", "y_hist", "t_hist")} | _hdf5.attributes(
+        file
+    )
     for name in ("subjects", "subject"):
         if name in file:
             data.pop(name, None)

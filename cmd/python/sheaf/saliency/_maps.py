@@ -33,7 +33,9 @@ def stored(file: h5py.File, images: Images) -> Iterator[NDArray[Any]]:
     """Yield the map of each stimulus from a file that export_model_to_hdf5 wrote."""
     kind = _hdf5.text(file.attrs.get("type", "predictions"))
     if not kind.endswith("predictions"):
-        raise ValueError(f"{file.filename} holds {kind}, not maps; pass a model, or what export_model_to_hdf5 wrote")
+        raise ValueError(
+            f"{file.filename} holds {kind}, not maps; pass a model, or what export_model_to_hdf5 wrote"
+        )
     paths = [pathlib.PurePath(path).parts for path in images.paths]
     # The names lack some of the folders that all images share.
     found = (k for k in range(len(paths[0])) if isinstance(file.get("/".join(paths[0][k:])), h5py.Dataset))
@@ -48,7 +50,9 @@ def stored(file: h5py.File, images: Images) -> Iterator[NDArray[Any]]:
 
 
 def _enlarged(values: NDArray[Any], shape: tuple[int, ...], source: str) -> NDArray[np.float64]:
-    warnings.warn(f"{source}: its maps were shrunk, so their cells are repeated and renormalised", stacklevel=1)
+    warnings.warn(
+        f"{source}: its maps were shrunk, so their cells are repeated and renormalised", stacklevel=1
+    )
     rows, columns = (np.arange(to) * small // to for small, to in zip(values.shape, shape, strict=True))
     large = values[np.ix_(rows, columns)].astype(np.float64)
     return np.asarray(large - np.logaddexp.reduce(large, axis=None))
