@@ -51,5 +51,8 @@ func randomCrops(s *session) error {
 	}
 	return s.compare("A JPEG of about 500×375 to a random crop of 224×224",
 		side{"Sheaf", func() (result, error) { return s.withDataset(dir, reader.Options{}, load) }},
-		side{"DataLoader with Pillow", func() (result, error) { return s.python(torchEnv, "crops.py", "load", folder) }})
+		side{"DataLoader with Pillow", func() (result, error) {
+			return s.python(torchEnv, "crops.py", "load",
+				folder)
+		}})
 }

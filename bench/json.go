@@ -18,7 +18,9 @@ func init() { suites["jsonl"] = jsonLines }
 func (s *session) prose() (name string, lines [][]byte, err error) {
 	name, read := "go-source", s.goSource
 	if realData := os.Getenv("SHEAF_REAL_DATA"); realData != "" {
-		name, read = "prose", func() ([]byte, error) { return os.ReadFile(filepath.Join(realData, "text/moby-dick.txt")) }
+		name, read = "prose", func() ([]byte, error) {
+			return os.ReadFile(filepath.Join(realData, "text/moby-dick.txt"))
+		}
 	}
 	_, lines, err = s.textCSV(name, read)
 	return name, lines, err
@@ -75,7 +77,8 @@ func jsonLines(s *session) error {
 	if _, err := s.convertTable(chats, dir); err != nil {
 		return err
 	}
-	if err := s.compareTakes("Shuffled batches of chats", newTakes(30_000, rows, batchRows), 1, dir, dir, currentLances...); err != nil {
+	if err := s.compareTakes("Shuffled batches of chats", newTakes(30_000, rows, batchRows), 1, dir, dir,
+		currentLances...); err != nil {
 		return err
 	}
 	return s.reportSmallest("Size of chats, `balanced`", dir, dir, currentLances)

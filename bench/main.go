@@ -2,6 +2,7 @@
 // docs/performance.md.
 //
 //	go run ./bench [--runs N] [--only SUITE,...]
+//	go run ./bench --chart docs/performance.md > docs/speed.svg
 //
 // It generates the workloads and installs the peers into a cache folder on first
 // use. In each comparison the sides take turns on the same rows, their values
@@ -38,7 +39,10 @@ func run() error {
 	pflag.IntVar(&s.runs, "runs", 5, "report the median of `N` runs")
 	pflag.IntVar(&s.rows, "rows", workload.TableRows, "give the table workload `N` rows")
 	pflag.StringVar(&s.dir, "dir", "", "keep the workloads in `DIR` (default: the user's cache folder)")
-	pflag.Parse()
+	chart := pflag.String("chart", "", "only print an SVG chart of the tables in `FILE`")
+	if pflag.Parse(); *chart != "" {
+		return drawChart(*chart)
+	}
 	for _, name := range *only {
 		if suites[name] == nil {
 			return fmt.Errorf("no suite %q; the suites are %v", name, names)

@@ -43,7 +43,8 @@ func photosSuite(s *session) error {
 			return err
 		}
 		copies := filepath.Join(s.scratch, "progressive", set.folders[0])
-		if _, err := s.python(toolsEnv, "pillow_jpeg.py", append([]string{"progressive", copies}, paths...)...); err != nil {
+		if _, err := s.python(toolsEnv, "pillow_jpeg.py", append([]string{"progressive", copies},
+			paths...)...); err != nil {
 			return err
 		}
 		if paths, err = findPhotos(copies, "."); err != nil {

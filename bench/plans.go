@@ -43,13 +43,15 @@ func planStarts(s *session) error {
 	}
 	for _, flags := range []string{
 		"--seed 1", "--where height>300", "--bucket-by height", "--bucket-by height --split train --val-fraction 0.1",
-		"--max-tokens 65536 --length num_tokens --where height>300", "--as packed", "--as packed --pack fit", "--endless --start 10000000",
+		"--max-tokens 65536 --length num_tokens --where height>300", "--as packed", "--as packed --pack fit",
+		"--endless --start 10000000",
 	} {
 		var sides []side
 		for _, dir := range dirs {
 			sides = append(sides, side{"a tenth of the rows", func() (result, error) {
 				start := time.Now()
-				_, err := s.output(s.sheaf, append([]string{"sample", dir, "--emit=plan", "--steps=1"}, strings.Fields(flags)...)...)
+				_, err := s.output(s.sheaf, append([]string{"sample", dir, "--emit=plan", "--steps=1"},
+					strings.Fields(flags)...)...)
 				return result{Seconds: each(start, 1)}, err
 			}})
 		}
@@ -57,7 +59,8 @@ func planStarts(s *session) error {
 		if err != nil {
 			return err
 		}
-		report("The start of `"+flags+"`", duration(r[0].Seconds), r[1].Name+" "+duration(r[1].Seconds), ratio(r[0].Seconds/r[1].Seconds)+" the time")
+		report("The start of `"+flags+"`", duration(r[0].Seconds), r[1].Name+" "+duration(r[1].Seconds),
+			ratio(r[0].Seconds/r[1].Seconds)+" the time")
 	}
 	return nil
 }

@@ -40,7 +40,8 @@ func (s *session) race(sides ...side) ([]result, error) {
 				first = r
 			}
 			if r.Digest != "" && r.Digest != first.Digest {
-				return nil, fmt.Errorf("%s and %s return different values: %s and %s", first.Name, r.Name, first.Digest, r.Digest)
+				return nil, fmt.Errorf("%s and %s return different values: %s and %s", first.Name, r.Name,
+					first.Digest, r.Digest)
 			}
 			runs[i] = append(runs[i], r)
 		}
@@ -69,7 +70,8 @@ func (s *session) compare(work string, ours side, peers ...side) error {
 
 // reportSpeed prints two times, and how many times as fast Sheaf is.
 func reportSpeed(work string, ours, peer result) {
-	report(work, duration(ours.Seconds), peer.Name+" "+duration(peer.Seconds), ratio(peer.Seconds/ours.Seconds)+" as fast")
+	report(work, duration(ours.Seconds), peer.Name+" "+duration(peer.Seconds),
+		ratio(peer.Seconds/ours.Seconds)+" as fast")
 }
 
 // report prints a row of the table.

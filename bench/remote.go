@@ -19,7 +19,9 @@ import (
 func init() { suites["remote"] = remoteReads }
 
 // serve returns the options that read a folder from a server on this machine, through a new cache.
-func (s *session) serve(dir string, latency time.Duration, requests *atomic.Int64) (_ reader.Options, stop func(), _ error) {
+func (s *session) serve(
+	dir string, latency time.Duration, requests *atomic.Int64,
+) (_ reader.Options, stop func(), _ error) {
 	files := http.FileServer(http.Dir(dir))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
@@ -76,7 +78,8 @@ func remoteReads(s *session) error {
 		})
 	}})
 	if err == nil {
-		report("A first batch of 1,000 columns, 20 ms away", duration(r[0].Seconds), fmt.Sprint(requests.Load(), " requests"), "")
+		report("A first batch of 1,000 columns, 20 ms away", duration(r[0].Seconds), fmt.Sprint(requests.Load(),
+			" requests"), "")
 	}
 	return err
 }

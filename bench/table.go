@@ -67,7 +67,9 @@ func (s *session) table(l layout) (string, error) {
 }
 
 // withDataset opens a dataset for one measurement.
-func (s *session) withDataset(dir string, opts reader.Options, use func(*reader.Dataset) (result, error)) (result, error) {
+func (s *session) withDataset(
+	dir string, opts reader.Options, use func(*reader.Dataset) (result, error),
+) (result, error) {
 	ds, err := reader.Open(s.ctx, dir, opts)
 	if err != nil {
 		return result{}, err

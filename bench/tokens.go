@@ -29,7 +29,8 @@ func (s *session) documents() (string, error) {
 		for random := rand.New(rand.NewPCG(1, 4)); file.Len() < 10*s.rows; {
 			text := lines[random.IntN(len(lines)):]
 			text = text[:min(len(text), 1+int(40*random.ExpFloat64()))]
-			if err := json.NewEncoder(&file).Encode(map[string]string{"text": string(bytes.Join(text, nil))}); err != nil {
+			if err := json.NewEncoder(&file).Encode(map[string]string{"text": string(bytes.Join(text,
+				nil))}); err != nil {
 				return err
 			}
 		}
@@ -68,7 +69,8 @@ func languageData(s *session) error {
 		if _, err := s.convertTable(texts, dir, append(flags, string(l))...); err != nil {
 			return err
 		}
-		windows := peer("NumPy memmap", "windows", dir, filepath.Join(s.scratch, "tokens.bin"), strconv.Itoa(packedContext))
+		windows := peer("NumPy memmap", "windows", dir, filepath.Join(s.scratch, "tokens.bin"),
+			strconv.Itoa(packedContext))
 		if err := s.compare("A packed sequence of 2,048 tokens, "+l.String(), s.packed(dir), windows); err != nil {
 			return err
 		}
@@ -80,7 +82,8 @@ func languageData(s *session) error {
 const packedContext = 2048
 
 func (s *session) digestOfIDs(dir string) (string, error) {
-	r, err := s.withDataset(dir, reader.Options{Columns: []string{"input_ids"}}, func(ds *reader.Dataset) (result, error) {
+	r, err := s.withDataset(dir, reader.Options{Columns: []string{"input_ids"}}, func(ds *reader.Dataset) (result,
+		error) {
 		var crc uint32
 		for b, err := range ds.Scan(s.ctx) {
 			if err != nil {
@@ -102,7 +105,8 @@ func (s *session) packed(dir string) side {
 			if epoch == 1 {
 				start, sequences = time.Now(), 0
 			}
-			plan, err := tokens.NewPacked(s.ctx, []*reader.Dataset{ds}, sample.Options{Epoch: epoch}, tokens.PackedOptions{Context: packedContext})
+			plan, err := tokens.NewPacked(s.ctx, []*reader.Dataset{ds}, sample.Options{Epoch: epoch},
+				tokens.PackedOptions{Context: packedContext})
 			if err != nil {
 				return result{}, err
 			}
@@ -120,7 +124,8 @@ func (s *session) packed(dir string) side {
 
 func (s *session) reportPadding(ds *reader.Dataset) (result, error) {
 	for _, context := range []int{512, packedContext} {
-		plan, err := tokens.NewPacked(s.ctx, []*reader.Dataset{ds}, sample.Options{}, tokens.PackedOptions{Context: context, Pack: tokens.Fit})
+		plan, err := tokens.NewPacked(s.ctx, []*reader.Dataset{ds}, sample.Options{},
+			tokens.PackedOptions{Context: context, Pack: tokens.Fit})
 		if err != nil {
 			return result{}, err
 		}
@@ -131,7 +136,8 @@ func (s *session) reportPadding(ds *reader.Dataset) (result, error) {
 				used += p.To - p.From
 			}
 		}
-		report(fmt.Sprint("Padding under `--pack fit --context ", context, "`"), threeDigits(100-100*float64(used)/float64(room))+"%", "", "")
+		report(fmt.Sprint("Padding under `--pack fit --context ", context, "`"),
+			threeDigits(100-100*float64(used)/float64(room))+"%", "", "")
 	}
 	return result{}, nil
 }

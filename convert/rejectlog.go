@@ -22,7 +22,8 @@ func (l *rejectLog) add(e RecordError, row int) {
 	for tail < most-head && last[len(last)-1-tail] == text[len(text)-1-tail] {
 		tail++
 	}
-	for _, n := range []int64{int64(row), e.Position, int64(len(e.File)), int64(head), int64(tail), int64(len(text) - head - tail)} {
+	for _, n := range []int64{int64(row), e.Position, int64(len(e.File)), int64(head), int64(tail),
+		int64(len(text) - head - tail)} {
 		l.data = binary.AppendVarint(l.data, n)
 	}
 	l.data, l.last, l.text = append(l.data, text[head:len(text)-tail]...), text, last

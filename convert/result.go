@@ -62,8 +62,10 @@ func (r *result) publish(ctx context.Context, folder *stage.Folder, notice func(
 			"or pandas and Spark will read them too")
 	}
 	s := r.summary()
-	if s.Manifest = m; s.Rejects > s.Rows && !imageset.Stores(m, imageset.Scanpaths) { // Or a reject may be just one fixation.
-		notice(fmt.Sprintf("WARNING: most of the input was left out: %s against %s; look at %s before you use the dataset",
+	// Or a reject may be just one fixation.
+	if s.Manifest = m; s.Rejects > s.Rows && !imageset.Stores(m, imageset.Scanpaths) {
+		notice(fmt.Sprintf("WARNING: most of the input was left out: %s against %s; look at %s before you "+
+			"use the dataset",
 			humanize.Count(s.Rejects, "bad record"), humanize.Count(s.Rows, "row"), stage.RejectsName))
 	}
 	if s.Shards == 0 && folder.Base(r.Mode) == nil { // Publishing added the shard of no rows.

@@ -67,7 +67,8 @@ func (s *tokenizingSource) extend(job *Job) error {
 		job.Schema, job.Settings = inner[:text.Column], []any{job.Settings, "without the text"}
 	}
 	job.unidentified = s.TokenizerName == ""
-	options := map[string]string{kinds.TokenizeOption: strings.ToLower(text.Name), kinds.TokenizerOption: s.TokenizerName}
+	options := map[string]string{kinds.TokenizeOption: strings.ToLower(text.Name),
+		kinds.TokenizerOption: s.TokenizerName}
 	return tokenColumns.addTo(job, inner, options, func(rows *format.Batch, added []format.Column) {
 		s.addTokens(rows, added, text)
 	})

@@ -133,7 +133,8 @@ func bind(fields []structField, schema Schema) ([]boundField, error) {
 		c, err := codecFor(f.goType, column.Type)
 		// An Int128 means another number under another scale.
 		if errors.Is(err, errOtherSort) || holdsInt128(f.goType) && scaleOf(f.Type) != scaleOf(column.Type) {
-			return nil, fmt.Errorf("field %s, of %s as %s, does not match column %q of %s; give the field the column's type",
+			return nil, fmt.Errorf("field %s, of %s as %s, does not match column %q of %s; give the field "+
+				"the column's type",
 				f.path, f.goType, f.Type, column.Name, column.Type)
 		}
 		if err != nil {
@@ -203,7 +204,8 @@ func collectFields(t reflect.Type, path string, index []int, outer []reflect.Typ
 			}
 			fields = append(fields, inner...)
 		case sf.Anonymous && sf.Type.Kind() == reflect.Pointer:
-			return nil, fmt.Errorf("field %s: an embedded pointer is %w; embed the struct itself", f.path, ErrUnsupported)
+			return nil, fmt.Errorf("field %s: an embedded pointer is %w; embed the struct itself", f.path,
+				ErrUnsupported)
 		case sf.IsExported():
 			var err error
 			if f.Field, err = columnOf(sf, tag, outer); err != nil {
@@ -227,7 +229,8 @@ func splitTag(tag string) (name, typeName string) {
 		}
 	}
 	// The type has a mistake, so show all of it: it starts before its first bracket.
-	if open := strings.IndexAny(tag, "(<"); strings.ContainsAny(tag[last:], ")>") && strings.Contains(tag[:open+1], ",") {
+	if open := strings.IndexAny(tag, "(<"); strings.ContainsAny(tag[last:], ")>") && strings.Contains(tag[:open+1],
+		",") {
 		last = strings.LastIndexByte(tag[:open], ',')
 	}
 	return tag[:last], strings.TrimSpace(tag[last+1:])
@@ -242,7 +245,8 @@ func columnOf(sf reflect.StructField, tag string, outer []reflect.Type) (Field, 
 	f := Field{Name: cmp.Or(name, sf.Name), Type: t}
 	switch {
 	case errors.Is(err, errRecursive), err == nil && !t.Valid() && !holdsInt128(sf.Type):
-		return f, fmt.Errorf("%s is %w as a column; leave the field out with the tag `sheaf:\"-\"`", sf.Type, ErrUnsupported)
+		return f, fmt.Errorf("%s is %w as a column; leave the field out with the tag `sheaf:\"-\"`", sf.Type,
+			ErrUnsupported)
 	case err != nil:
 		return f, err
 	case !t.Valid():

@@ -25,7 +25,8 @@ func (t Type) String() string {
 	case t.IsMap():
 		return fmt.Sprintf("map<%s, %s>", t.Elem().Field(0).Type, t.Elem().Field(1).Type)
 	case t.IsTensor():
-		return fmt.Sprintf("tensor<%s, %s>", t.Elem(), strings.ReplaceAll(strings.Trim(fmt.Sprint(t.Shape()), "[]"), " ", "x"))
+		return fmt.Sprintf("tensor<%s, %s>", t.Elem(), strings.ReplaceAll(strings.Trim(fmt.Sprint(t.Shape()), "[]"),
+			" ", "x"))
 	case t.IsList():
 		return "list<" + t.Elem().String() + ">"
 	case t.IsDecimal():

@@ -34,7 +34,8 @@ func (c *Column) validate() error {
 	case len(c.Nulls) > 0 && len(c.Nulls) != c.Len():
 		return fmt.Errorf("it has %d rows but %d entries in Nulls", c.Len(), len(c.Nulls))
 	case width > 0 && len(c.Data)%width != 0:
-		return fmt.Errorf("%d bytes are not a whole number of %s values; append values of that Go type", len(c.Data), c.Type)
+		return fmt.Errorf("%d bytes are not a whole number of %s values; append values of that Go type", len(c.Data),
+			c.Type)
 	case width > 0:
 		return c.validateFixed()
 	case c.Type.IsStruct():

@@ -55,7 +55,8 @@ var loans = sync.Pool{New: func() any { return new(loan) }}
 // inPlace lends rows shard by shard until one cannot, and returns how many it lent.
 func (l *loan) inPlace(ctx context.Context, d *Dataset, rows []int64, use func(int, [][]byte)) (lent int, err error) {
 	nested := d.table.Schema[d.columns[0].Column].Type.IsNested()
-	if nested || d.pair != nil || d.Manifest().Profile != format.Fast || len(rows) == 0 || rows[0] < 0 || rows[len(rows)-1] >= d.Len() {
+	if nested || d.pair != nil || d.Manifest().Profile != format.Fast || len(rows) == 0 || rows[0] < 0 ||
+		rows[len(rows)-1] >= d.Len() {
 		return 0, nil
 	}
 	if err := d.begin(ctx); err != nil {

@@ -150,7 +150,8 @@ func Open(ctx context.Context, location string, opts Options) (*Dataset, error) 
 func (s *sharedState) viewWith(ctx context.Context, opts Options) (*Dataset, error) {
 	t := s.main
 	for _, location := range opts.With {
-		right, err := Open(ctx, location, Options{Notice: opts.Notice, Workers: opts.Workers, CacheSize: opts.CacheSize})
+		right, err := Open(ctx, location, Options{Notice: opts.Notice, Workers: opts.Workers,
+			CacheSize: opts.CacheSize})
 		if err != nil {
 			return nil, option.Errorf("{With}: %w", err)
 		}

@@ -115,7 +115,8 @@ func index(ctx context.Context, found *catalog.Catalog, subset string, workers i
 	if err != nil {
 		return nil, err
 	}
-	summary := &IndexSummary{Manifest: m, AsText: layout.AsText, Notices: append(found.Notices, layout.Notices(m.Schema)...)}
+	summary := &IndexSummary{Manifest: m, AsText: layout.AsText, Notices: append(found.Notices,
+		layout.Notices(m.Schema)...)}
 	if old != nil {
 		summary.compare(old)
 	}

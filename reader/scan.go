@@ -86,7 +86,9 @@ func (d *Dataset) scanRanges(ctx context.Context) iter.Seq2[rowRange, error] {
 			err := d.inspect(ctx, i, func(r shard.Reader) { groups = r.Groups() })
 			for g := 1; err == nil && g < len(groups); g++ {
 				var pieces iter.Seq2[int64, int64]
-				err = d.inspect(ctx, i, func(r shard.Reader) { pieces = foreign.Pieces(ctx, r, d.columns, groups[g-1], groups[g]) })
+				err = d.inspect(ctx, i, func(r shard.Reader) {
+					pieces = foreign.Pieces(ctx, r, d.columns, groups[g-1], groups[g])
+				})
 				if err != nil {
 					break
 				}

@@ -70,7 +70,8 @@ func (s *sharedState) withShard(ctx context.Context, t *table, i int, read func(
 		return nil
 	}
 	err := s.shards.Use(&t.slots[i], open, read)
-	if err != nil && errors.Is(err, shard.ErrFault) && s.isReplaced(ctx) { // On NFS a mapping does not outlive its file.
+	// On NFS a mapping does not outlive its file.
+	if err != nil && errors.Is(err, shard.ErrFault) && s.isReplaced(ctx) {
 		err = errReplaced
 	}
 	return s.explain(entry, err)

@@ -117,7 +117,8 @@ func (d *Dataset) share(n int) (helpers, size int) {
 		rowTime = shortestPart
 	}
 	total := time.Duration(n) * rowTime
-	if d.remote && d.rowNanos.Load() != 0 && rowTime < shortestPart { // The cache answers, so more workers than cores gain nothing.
+	// The cache answers, so more workers than cores gain nothing.
+	if d.remote && d.rowNanos.Load() != 0 && rowTime < shortestPart {
 		helpers = min(helpers, max(0, runtime.GOMAXPROCS(0)-int(d.busy.Load())))
 	}
 	if helpers == 0 || total < worthSharing {

@@ -24,7 +24,9 @@ func (d *Dataset) Where(expr string) (*Selection, error) {
 	if err != nil {
 		return nil, option.Errorf("%s: {Where}: %w", d.location, err)
 	}
-	others := slices.DeleteFunc(d.schema.Names(), func(name string) bool { return slices.Contains(filter.Columns(), name) })
+	others := slices.DeleteFunc(d.schema.Names(), func(name string) bool {
+		return slices.Contains(filter.Columns(), name)
+	})
 	view, err := d.Select(slices.Concat(filter.Columns(), others)...)
 	return &Selection{d.schema, filter, view}, err
 }

@@ -143,7 +143,8 @@ func (d Dir) Remove(_ context.Context, name string) error {
 // prune removes the empty folders above a name.
 func (d Dir) prune(name string) {
 	for name = path.Dir(name); name != "."; name = path.Dir(name) {
-		if syscall.Rmdir(filepath.Join(string(d), filepath.FromSlash(name))) != nil { // It is not empty, or it is a link.
+		// It is not empty, or it is a link.
+		if syscall.Rmdir(filepath.Join(string(d), filepath.FromSlash(name))) != nil {
 			break
 		}
 	}
@@ -169,7 +170,8 @@ func (d Dir) Lock(ctx context.Context, name string) (func() error, error) {
 		switch {
 		case errors.Is(err, syscall.ENOLCK) || errors.Is(err, errors.ErrUnsupported):
 			return nil, errors.Join(fmt.Errorf("locking %s: %w; this file system has no locks, so mount it with them "+
-				"(on Lustre, -o flock), or set SHEAF_NO_LOCKS=1 and make sure that no other conversion writes there", p, err),
+				"(on Lustre, -o flock), or set SHEAF_NO_LOCKS=1 and make sure that no other conversion writes there",
+				p, err),
 				d.Remove(ctx, name))
 		case err != nil:
 			return nil, fmt.Errorf("locking %s: %w", p, err)

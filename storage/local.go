@@ -58,7 +58,8 @@ func (f *localFile) ReadAt(_ context.Context, p []byte, off int64) error {
 	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("reading %s: %w", f.path, io.ErrUnexpectedEOF)
 	} else if errors.Is(err, syscall.ESTALE) {
-		return fmt.Errorf("%s: %w: another machine has replaced or removed it; open the dataset again", f.path, ErrChanged)
+		return fmt.Errorf("%s: %w: another machine has replaced or removed it; open the dataset again", f.path,
+			ErrChanged)
 	}
 	return err
 }

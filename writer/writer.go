@@ -93,7 +93,8 @@ func Create(ctx context.Context, location string, schema format.Schema, opts Opt
 	if err != nil {
 		return nil, errors.Join(err, folder.Close())
 	}
-	w := &Writer{ctx: ctx, folder: folder, mode: mode, draft: draft, key: draft.SortKey, schemas: map[string]format.Schema{}}
+	w := &Writer{ctx: ctx, folder: folder, mode: mode, draft: draft, key: draft.SortKey,
+		schemas: map[string]format.Schema{}}
 	for name, t := range stage.Tables(draft) {
 		w.schemas[name] = t.Schema
 	}
@@ -101,7 +102,9 @@ func Create(ctx context.Context, location string, schema format.Schema, opts Opt
 	return w, nil
 }
 
-func begin(ctx context.Context, folder *stage.Folder, mode stage.Mode, schema format.Schema, opts Options) (*format.Manifest, error) {
+func begin(
+	ctx context.Context, folder *stage.Folder, mode stage.Mode, schema format.Schema, opts Options,
+) (*format.Manifest, error) {
 	if err := folder.Allows(mode); err != nil {
 		return nil, err
 	}
@@ -130,7 +133,8 @@ func (w *Writer) write(b *format.Batch) error {
 	}
 	if w.key != "" {
 		if row := w.order.Check(b.Column(w.key)); row >= 0 {
-			return fmt.Errorf("row %d is out of order by the sort key %q; sort the rows first, or set no sort key", w.rows+int64(row), w.key)
+			return fmt.Errorf("row %d is out of order by the sort key %q; sort the rows first, or set no sort key",
+				w.rows+int64(row), w.key)
 		}
 	}
 	w.rows += int64(b.Len())

@@ -34,7 +34,7 @@ def as_tiktoken(file: bytes) -> Any:
 def encode(library: str, path: str, model: str) -> dict[str, Any]:
     texts = [json.loads(line)["text"] for line in Path(path).read_bytes().splitlines()]
     file = gzip.decompress(Path(model).read_bytes())
-    tokenizer = as_tiktoken(file) if library == "tiktoken" else tokenizers.Tokenizer.from_buffer(file)
+    tokenizer: Any = as_tiktoken(file) if library == "tiktoken" else tokenizers.Tokenizer.from_buffer(file)
     start = time.perf_counter()
     if library == "tiktoken":
         rows = tokenizer.encode_ordinary_batch(texts, num_threads=os.cpu_count())

@@ -34,15 +34,18 @@ func Wide(rows int, seed uint64) iter.Seq[*format.Batch] {
 // Tokens yields rows of one list of 500 to 1,500 ids, of which low ones are the
 // most frequent, as in text.
 func Tokens(rows int, seed uint64) iter.Seq[*format.Batch] {
-	return batches(format.Schema{{Name: "input_ids", Type: format.ListOf(format.Int32)}}, rows, seed, func(rng *rand.Rand, c *format.Column) {
-		for range 500 + rng.IntN(1001) {
-			format.Append(c.Elems, rng.Int32N(2<<rng.IntN(15)))
-		}
-		c.EndRow()
-	})
+	return batches(format.Schema{{Name: "input_ids", Type: format.ListOf(format.Int32)}}, rows, seed,
+		func(rng *rand.Rand, c *format.Column) {
+			for range 500 + rng.IntN(1001) {
+				format.Append(c.Elems, rng.Int32N(2<<rng.IntN(15)))
+			}
+			c.EndRow()
+		})
 }
 
-func batches(schema format.Schema, rows int, seed uint64, appendValue func(*rand.Rand, *format.Column)) iter.Seq[*format.Batch] {
+func batches(
+	schema format.Schema, rows int, seed uint64, appendValue func(*rand.Rand, *format.Column),
+) iter.Seq[*format.Batch] {
 	return func(yield func(*format.Batch) bool) {
 		rng, b := rand.New(rand.NewPCG(seed, 0)), new(format.Batch)
 		const step = 1000

@@ -42,8 +42,10 @@ func setupConvertImages(flags *pflag.FlagSet) func([]string) (convert.Source, er
 	flags.BoolVar(&opts.NoCheck, "no-check", false, "read headers only, instead of proving that each image decodes")
 	flags.Int64Var(&opts.MaxPixels, "max-pixels", images.DefaultMaxPixels, "refuse an image of more than `N` pixels")
 	heading(flags, "Images")
-	choiceVar(flags, &opts.Labels, "labels", "", "add class, the first subfolder, and its number as label", images.Folders)
-	flags.StringVar(&opts.List, "list", "", "take the images that the table `FILE` names; its paths start from its folder, or INPUT")
+	choiceVar(flags, &opts.Labels, "labels", "", "add class, the first subfolder, and its number as label",
+		images.Folders)
+	flags.StringVar(&opts.List, "list", "",
+		"take the images that the table `FILE` names; its paths start from its folder, or INPUT")
 	flags.StringVar(&opts.PathColumn, "path-column", "", "the list's column `COL` of paths (default the first)")
 	opts.Types = map[string]format.Type{}
 	typesVar(flags, opts.Types, nil)

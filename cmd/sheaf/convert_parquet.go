@@ -25,7 +25,8 @@ sheaf convert parquet orders -o first --where 'id in (1, 2, 3)'`,
 			whereVar(flags, &opts.Where)
 			subsetVar(flags, &opts.Subset)
 			withVar(flags, &opts.With)
-			flags.StringVar(&opts.Like, "like", "", "take the kind and side tables from `DIR`, of which INPUT is an edited copy")
+			flags.StringVar(&opts.Like, "like", "",
+				"take the kind and side tables from `DIR`, of which INPUT is an edited copy")
 			heading(flags, "Input")
 			tokenized := tokenizedSource(flags, &opts.Columns)
 			return func(inputs []string) (convert.Source, error) {

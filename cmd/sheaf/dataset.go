@@ -44,7 +44,8 @@ func subsetVar(flags *pflag.FlagSet, p *string) {
 }
 
 func withVar(flags *pflag.FlagSet, p *[]string) {
-	flags.StringSliceVar(p, "with", nil, "add the columns of the dataset `DIR`, which has the same rows; shared columns must agree")
+	flags.StringSliceVar(p, "with", nil,
+		"add the columns of the dataset `DIR`, which has the same rows; shared columns must agree")
 }
 
 func whereVar(flags *pflag.FlagSet, p *string) {

@@ -127,7 +127,9 @@ func refuseOutputInside(location, out string) error {
 
 // intoFile writes the one file of an export, and reports the count that write returns under the given noun.
 // If out is a folder, the file is put in it under the dataset's name and the extension.
-func intoFile(ds *reader.Dataset, out, extension, noun string, write func(w io.Writer, path string) (int64, error)) error {
+func intoFile(
+	ds *reader.Dataset, out, extension, noun string, write func(w io.Writer, path string) (int64, error),
+) error {
 	if info, err := os.Stat(out); err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1]) {
 		out = filepath.Join(out, datasetName(ds.Location())+extension)
 	}

@@ -42,7 +42,8 @@ func findToolPaths(ctx context.Context, location string, m *format.Manifest) (p 
 	}
 	p.folder = strings.TrimSuffix(filepath.ToSlash(humanize.Location(location)), "/")
 	// The tools cannot list a web server, and open a stream only on a local disk.
-	if u, err := url.Parse(p.folder); err == nil && u.Host != "" && (strings.HasPrefix(u.Scheme, "http") || p.isStream) {
+	if u, err := url.Parse(p.folder); err == nil && u.Host != "" && (strings.HasPrefix(u.Scheme, "http") ||
+		p.isStream) {
 		p.folder = "COPY_OF_" + path.Base(u.Path)
 	}
 	if found.IsFile {
@@ -155,7 +156,8 @@ func openingLines(ctx context.Context, location string, m *format.Manifest) (map
 	table := dataset + ".to_table()"
 	lines["polars"] = fmt.Sprintf("polars.scan_ipc(%s%s).collect()", p.pattern(), hiveOption)
 	if p.isStream {
-		table = fmt.Sprintf("pyarrow.concat_tables(pyarrow.ipc.open_stream(f).read_all() for f in %s)", p.list(unescaped))
+		table = fmt.Sprintf("pyarrow.concat_tables(pyarrow.ipc.open_stream(f).read_all() for f in %s)",
+			p.list(unescaped))
 		dataset, lines["polars"] = table, "polars.from_arrow("+table+")"
 	}
 	lines["pandas"], lines["pyarrow"] = table+".to_pandas()", table

@@ -169,7 +169,8 @@ func printPlan(ctx context.Context, plan anyPlan, several bool) error {
 			Pad      bool       `json:"pad,omitempty"`
 		}{Batch: step.Number, Rows: step.Rows, Items: step.Items, Pad: step.Pad}
 		for _, p := range step.Pieces {
-			line.Pieces = append(line.Pieces, [...]int64{int64(p.Item), int64(p.Dataset), p.Row, int64(p.From), int64(p.To)})
+			line.Pieces = append(line.Pieces, [...]int64{int64(p.Item), int64(p.Dataset), p.Row, int64(p.From),
+				int64(p.To)})
 		}
 		if several {
 			line.Datasets = step.Datasets

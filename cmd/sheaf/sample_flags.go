@@ -18,13 +18,14 @@ func setupSample(flags *pflag.FlagSet) action {
 	for _, v := range views {
 		names = append(names, v.names...)
 	}
+	flags.IntVar(&o.BatchSize, "batch-size", 0, "at most `N` rows a batch (default 32, or no limit with --max-tokens)")
+	flags.Var((*seedValue)(&o.Seed), "seed", "the number `S` that fixes everything random")
+	flags.IntVar(&o.Epoch, "epoch", 0, "the epoch `E`, from 0; each has a new order")
+	flags.Int64Var(&s.steps, "steps", 0, "stop after `N` batches (default the rest of the epoch)")
 	choiceVar(flags, &s.as, "as", rowsView, "what a batch holds", names...)
 	s.out = outputFlags(flags, emitPlan)
-	flags.BoolVar(&s.describe, "describe", false,
-		"print only the number of steps and the checkpoint at the start, as JSON")
-	heading(flags, "Output")
+	heading(flags, "Most runs need only these")
 
-	flags.IntVar(&o.BatchSize, "batch-size", 0, "at most `N` rows a batch (default 32, or no limit with --max-tokens)")
 	flags.BoolVar(&o.DropShort, "drop-short", false, "leave out batches that are not full")
 	flags.StringSliceVar(&o.BucketBy, "bucket-by", nil,
 		"give all rows of a batch the same values in the columns `COL,...`")
@@ -35,8 +36,6 @@ func setupSample(flags *pflag.FlagSet) action {
 		"round lengths up to multiples of `U`, such as 0.01 for seconds (default 1)")
 	heading(flags, "Batches")
 
-	flags.Var((*seedValue)(&o.Seed), "seed", "the number `S` that fixes everything random")
-	flags.IntVar(&o.Epoch, "epoch", 0, "the epoch `E`, from 0; each has a new order")
 	flags.BoolVar(&o.NoShuffle, "no-shuffle", false, "keep the stored order")
 	flags.BoolVar(&o.Replace, "replace", false, "draw rows with replacement")
 	flags.IntVar(&o.ShardWindow, "shard-window", 0, "shuffle within a moving window of `N` shards, for remote datasets")
@@ -60,9 +59,10 @@ func setupSample(flags *pflag.FlagSet) action {
 		sample.Pad, sample.Drop, sample.Keep)
 	flags.StringVar(&s.part, "part", "", "of this rank's steps take every Nth, from the Ith: `I/N`")
 	flags.Int64Var(&o.Start, "start", 0, "start at `BATCH`, the count that all ranks together have consumed")
-	flags.Int64Var(&s.steps, "steps", 0, "stop after `N` batches (default the rest of the epoch)")
 	flags.StringVar(&s.resume, "resume", "", "go on from the checkpoint in `FILE`, or - for standard input")
 	flags.StringVar(&s.saveCheckpoint, "save-checkpoint", "", "write the checkpoint after the last batch to `FILE`")
+	flags.BoolVar(&s.describe, "describe", false,
+		"print only the number of steps and the checkpoint at the start, as JSON")
 	heading(flags, "Ranks and resume")
 
 	flags.IntVar(&o.Workers, "workers", 0, "load on `N` goroutines (default one a core)")

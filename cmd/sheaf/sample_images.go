@@ -18,7 +18,8 @@ func setupSampleImages(flags *pflag.FlagSet) viewFunc {
 	opts := images.Options{Notice: func(text string) { notice("%s", text) }}
 	flags.Var((*shapeValue)(&opts.Size), "size", "scale each image until it covers this shape, and crop it")
 	shapeFlags(flags, &opts)
-	choiceVar(flags, &opts.Crop, "crop", "", "which part of a scaled image to keep (default center)", images.Center, images.Random)
+	choiceVar(flags, &opts.Crop, "crop", "", "which part of a scaled image to keep (default center)", images.Center,
+		images.Random)
 	flags.Float64Var(&opts.Flip, "flip", 0, "the probability `P` of mirroring an image left to right")
 	choiceVar(flags, &opts.Average, "average", images.ByFixation, "what the column weight counts equally",
 		images.ByFixation, images.ByImage)
@@ -44,9 +45,11 @@ func setupSampleImages(flags *pflag.FlagSet) viewFunc {
 
 // shapeFlags defines the flags that decide which shape an image gets, but for --size.
 func shapeFlags(flags *pflag.FlagSet, opts *images.Options) {
-	flags.Var((*shapeValue)(&opts.Area), "area", "scale and crop to the shape nearest in aspect that has about this many pixels")
+	flags.Var((*shapeValue)(&opts.Area), "area",
+		"scale and crop to the shape nearest in aspect that has about this many pixels")
 	flags.IntVar(&opts.Step, "step", 0, "the sides of those shapes are multiples of `N` (default 64)")
-	flags.StringVar(&opts.ImageColumn, "image-column", "", "the column `COL` of image files, in any dataset (default the only one)")
+	flags.StringVar(&opts.ImageColumn, "image-column", "",
+		"the column `COL` of image files, in any dataset (default the only one)")
 	flags.BoolVar(&opts.Orient, "orient", false, "apply the EXIF or XMP rotation, if the conversion did not")
 }
 

@@ -27,7 +27,8 @@ func setupSampleBlocks(flags *pflag.FlagSet) viewFunc {
 
 func setupSampleWindows(flags *pflag.FlagSet) viewFunc {
 	var opts windows.Options
-	flags.IntVar(&opts.Context, "context", windows.DefaultContext, "`N` tokens in each window, or each sequence of --as packed")
+	flags.IntVar(&opts.Context, "context", windows.DefaultContext,
+		"`N` tokens in each window, or each sequence of --as packed")
 	flags.Int64Var(&opts.Windows, "windows", 0, "`N` windows in an epoch (default one for each piece)")
 	flags.Float64Var(&opts.TimeShift, "time-shift", 0,
 		"the probability `P` of moving a window's notes 768 or 1,536 ticks later")
@@ -37,7 +38,8 @@ func setupSampleWindows(flags *pflag.FlagSet) viewFunc {
 
 func setupSampleTokens(flags *pflag.FlagSet) viewFunc {
 	var opts tokens.PackedOptions
-	choiceVar(flags, &opts.Pack, "pack", tokens.Split, "cut documents where a sequence ends, or only those longer than one",
+	choiceVar(flags, &opts.Pack, "pack", tokens.Split,
+		"cut documents where a sequence ends, or only those longer than one",
 		tokens.Split, tokens.Fit)
 	flags.Int32Var(&opts.PadID, "pad-id", tokens.PadID, "pad with the id `N`")
 	flags.IntVar(&opts.MaxLength, "max-length", 0, "cut each row to its first `N` tokens")

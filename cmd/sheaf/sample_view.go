@@ -39,7 +39,8 @@ type viewRequest struct {
 // withoutOthers keeps a view from reading the columns beside its files, if the table has been told which to read.
 func (req viewRequest) withoutOthers(medium kinds.Medium, column string) viewRequest {
 	if found, err := medium.Find("", req.datasets[0].Manifest().Schema, column); err == nil && len(req.columns) > 0 {
-		if files, err := kinds.SelectEach(req.datasets, found.Column); err == nil { // Otherwise the view says what is wrong.
+		// Otherwise the view says what is wrong.
+		if files, err := kinds.SelectEach(req.datasets, found.Column); err == nil {
 			req.datasets = files
 		}
 	}

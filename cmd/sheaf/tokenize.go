@@ -38,7 +38,8 @@ func tokenizeFlags(flags *pflag.FlagSet) func() (convert.TokenizeOptions, error)
 	path := flags.String("tokenizer", "", "a tokenizer.json or a SentencePiece model, as a `FILE`")
 	var opts tokenizer.Options
 	flags.StringVar(&opts.EndToken, "end-token", "", "put `TOKEN`, such as '<|endoftext|>', after each text")
-	flags.BoolVar(&opts.NoTemplate, "no-template", false, "leave out the tokens that a tokenizer.json puts around a text")
+	flags.BoolVar(&opts.NoTemplate, "no-template", false,
+		"leave out the tokens that a tokenizer.json puts around a text")
 	choiceVar(flags, &opts.Preset, "preset", "", "a convention for the ids (default SentencePiece's own)", "iupac")
 	heading(flags, "Tokens")
 

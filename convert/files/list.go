@@ -22,7 +22,8 @@ func (s filesSource) listJob(ctx context.Context, req convert.Request) (*convert
 	if err != nil {
 		return nil, err
 	}
-	job := &convert.Job{Kind: kinds.Files, Inputs: list.Inputs, Settings: []any{o.PathColumn, o.Types, o.DefaultType, o.Dialect}}
+	job := &convert.Job{Kind: kinds.Files, Inputs: list.Inputs, Settings: []any{o.PathColumn, o.Types, o.DefaultType,
+		o.Dialect}}
 	anySound := false
 	for f, err := range list.Files {
 		if err != nil {
@@ -35,7 +36,10 @@ func (s filesSource) listJob(ctx context.Context, req convert.Request) (*convert
 	job.Schema = append(own.schema(), list.Columns...)
 	list.Describe(job)
 	job.Tasks = list.Tasks(func(f fileset.File, _ int) convert.Task {
-		return convert.Task{Bytes: f.Size, Run: func(_ context.Context, out *convert.Output) error { return own.add(out, f) }}
+		return convert.Task{Bytes: f.Size, Run: func(_ context.Context,
+			out *convert.Output) error {
+			return own.add(out, f)
+		}}
 	})
 	return job, nil
 }

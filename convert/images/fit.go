@@ -34,7 +34,8 @@ func newFit(ctx context.Context, c *conversion) (*fit, error) {
 		return nil, option.Errorf("%s: there are no fixations to fit a centerbias to; use {Centerbias uniform}",
 			c.Fixations)
 	}
-	f := &fit{conversion: c, points: make([]cache.Slot[[]point], len(c.files)), budget: cache.NewBudget(c.request.Memory / 8)}
+	f := &fit{conversion: c, points: make([]cache.Slot[[]point], len(c.files)),
+		budget: cache.NewBudget(c.request.Memory / 8)}
 	all := func(yield func(measurement, error) bool) {
 		for i, file := range c.files {
 			m := measurement{i, file.Size}
@@ -61,7 +62,8 @@ func newFit(ctx context.Context, c *conversion) (*fit, error) {
 		}
 		return img.shape, nil
 	}
-	for s, err := range parallel.Map(ctx, all, parallel.Options{Workers: c.request.Workers, Bytes: c.request.Memory}, measure) {
+	for s, err := range parallel.Map(ctx, all, parallel.Options{Workers: c.request.Workers, Bytes: c.request.Memory},
+		measure) {
 		if err != nil {
 			return nil, err
 		}

@@ -65,7 +65,8 @@ func (t *fixationTable) describe(job *convert.Job, base *format.Manifest) {
 	stored := slices.DeleteFunc(slices.Clone(t.stored), func(f format.Field) bool {
 		return f == imageset.Scanpath && base != nil && !imageset.Stores(base, f) // The lengths still follow it.
 	})
-	job.Schema = slices.Concat(job.Schema, format.Schema{imageset.NumFixations, imageset.Scanpaths, imageset.X, imageset.Y}, stored)
+	job.Schema = slices.Concat(job.Schema, format.Schema{imageset.NumFixations, imageset.Scanpaths, imageset.X,
+		imageset.Y}, stored)
 	job.Inputs = append(job.Inputs, t.inputs...)
 	stored = slices.DeleteFunc(stored, func(f format.Field) bool {
 		return f == imageset.Subject || f == imageset.Index || f == imageset.HistoryOnly

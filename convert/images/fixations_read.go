@@ -50,7 +50,8 @@ func (c *conversion) readFixations(ctx context.Context) error {
 	file.NoticeSeparators()
 	r := &tableReader{
 		fixationTable: &fixationTable{name: c.Fixations, inputs: inputs, header: file.Header()},
-		files:         c.files, names: newNameIndex(c.files), skipErrors: c.request.SkipErrors, images: map[string]int{},
+		files:         c.files, names: newNameIndex(c.files), skipErrors: c.request.SkipErrors,
+		images: map[string]int{},
 	}
 	opts, own := delimited.Options{Types: map[string]format.Type{}, Workers: c.request.Workers}, c.reserved()
 	if own.Prefix = imageset.AttributePrefix; c.list != nil {
@@ -137,7 +138,8 @@ func (r *tableReader) chooseOthers(opts *delimited.Options, c *conversion, own k
 		opts.Columns = append(opts.Columns, name)
 	}
 	if len(dropped) > 0 {
-		c.request.Notice(r.name + ": the dataset has no place for " + strings.Join(dropped, ", ") + ", which are not stored")
+		c.request.Notice(r.name + ": the dataset has no place for " + strings.Join(dropped, ", ") +
+			", which are not stored")
 	}
 }
 
@@ -198,7 +200,8 @@ func (r *tableReader) check(b *format.Batch, i int) (image int, reason string) {
 			return image, reason
 		}
 		if v := c.Float(i); v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
-			return image, fmt.Sprintf("column %q: %v is no place in a scanpath; count the fixations in whole numbers", c.Name, v)
+			return image, fmt.Sprintf("column %q: %v is no place in a scanpath; count the fixations in whole numbers",
+				c.Name, v)
 		}
 	}
 	if c := &b.Columns[r.historyOnly]; r.historyOnly > 0 {

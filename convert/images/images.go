@@ -307,7 +307,9 @@ func (c *conversion) convert(ctx context.Context, out *convert.Output, i int) (e
 
 // prepare runs every step that can fail on a bad image: it reads and decodes the
 // file, stores the pixels if they are wanted, and stores the map.
-func (c *conversion) prepare(ctx context.Context, i int, out *convert.Output) (img *imageFile, mapID string, err error) {
+func (c *conversion) prepare(
+	ctx context.Context, i int, out *convert.Output,
+) (img *imageFile, mapID string, err error) {
 	if img, err = c.load(c.files[i]); err != nil {
 		return nil, "", err
 	}

@@ -17,7 +17,8 @@ import (
 // subfolder. Its label is the place of that among the classes, sorted bytewise.
 const Folders = "folders"
 
-var errNoClass = errors.New("it is in no subfolder, so it has no class; give the folder that holds a folder for each class")
+var errNoClass = errors.New("it is in no subfolder, so it has no class; give the folder that holds a folder " +
+	"for each class")
 
 // classOf returns the first folder of a name, or "".
 func classOf(name string) string {
@@ -49,7 +50,8 @@ func findClasses(files []fileset.File, base *format.Manifest) ([]string, error) 
 	}
 	classes := slices.Sorted(maps.Keys(found))
 	var stored classLabel
-	if base == nil || json.Unmarshal(base.Features[imageset.Label.Name], &stored) != nil || !slices.IsSorted(stored.Names) {
+	if base == nil || json.Unmarshal(base.Features[imageset.Label.Name], &stored) != nil ||
+		!slices.IsSorted(stored.Names) {
 		return classes, nil // The pipeline refuses an append that does not match.
 	}
 	for _, class := range classes {

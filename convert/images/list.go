@@ -22,7 +22,8 @@ import (
 
 // extensions mark a file as meant to be an image, so that it is an error if it
 // cannot be read. That goes for the formats that have no decoder, too.
-var extensions = strings.Fields(".jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp .heic .heif .avif .jxl .jp2 .ppm .pgm")
+var extensions = strings.Fields(".jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp .heic .heif .avif " +
+	".jxl .jp2 .ppm .pgm")
 
 var hasImageName = fileset.HasExtension(extensions...)
 

@@ -36,7 +36,8 @@ func (c *cutter) cutObjects() error {
 		case len(c.buf)-done > MaxRowBytes:
 			fault = errLongRow
 		case c.atEnd && (f.inArray || f.start >= 0):
-			fault = errors.New("the file ends inside this row or its array, so it is cut short; copy or download it again")
+			fault = errors.New("the file ends inside this row or its array, so it is cut short; copy or " +
+				"download it again")
 		}
 		if done > 0 {
 			if err := c.emit(done, append([]span{}, f.spans...), nil); err != nil {

@@ -159,7 +159,8 @@ func (c *cutter) run(from, to int64) (err error) {
 	}
 	first, _ := cutLine(bytes.TrimLeft(c.buf[:min(head, len(c.buf))], spaces))
 	first = bytes.TrimRight(first, spaces)
-	isLines := !bytes.HasPrefix(first, []byte("[")) && string(first) != "{" // as jq and json.dump(indent=2) start an object
+	// as jq and json.dump(indent=2) start an object
+	isLines := !bytes.HasPrefix(first, []byte("[")) && string(first) != "{"
 	switch {
 	case from > 0 && (!isLines || !c.text.Seekable):
 		return nil
@@ -215,7 +216,8 @@ func (c *cutter) fill() error {
 	}
 	for end := size + c.chunkBytes; len(c.buf) < end && !c.atEnd; {
 		n, err := c.text.Read(c.buf[len(c.buf):end])
-		if c.buf, c.read, c.atEnd = c.buf[:len(c.buf)+n], c.read+int64(n), errors.Is(err, io.EOF); err != nil && !c.atEnd {
+		if c.buf, c.read, c.atEnd = c.buf[:len(c.buf)+n], c.read+int64(n), errors.Is(err, io.EOF); err != nil &&
+			!c.atEnd {
 			return fmt.Errorf("after line %d: %w; the file is cut short or damaged, so copy or download it again",
 				c.line+countLines(c.buf)-1, err)
 		}
@@ -237,7 +239,8 @@ func (c *cutter) emit(n int, spans []span, fault error) error {
 	return nil
 }
 
-var errLongRow = fmt.Errorf("the row is longer than the limit of %s; if the file is not JSON Lines, make it one array of objects",
+var errLongRow = fmt.Errorf("the row is longer than the limit of %s; if the file is not JSON Lines, make it "+
+	"one array of objects",
 	humanize.Size(MaxRowBytes))
 
 // cutLines yields the rest of a file of one object a line.

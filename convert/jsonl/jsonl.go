@@ -152,7 +152,8 @@ func (t *table) parse(c *chunk, out *convert.Output) error {
 		}
 	}
 	if t.deliver(out.Rows, dst, rows); w.Repeated != "" {
-		out.Notice("repeated", fmt.Sprintf("%s: an object has the key %q twice; the last value is kept", c.file, w.Repeated))
+		out.Notice("repeated", fmt.Sprintf("%s: an object has the key %q twice; the last value is kept", c.file,
+			w.Repeated))
 	}
 	return nil
 }

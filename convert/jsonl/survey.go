@@ -28,7 +28,9 @@ func (e missingError) Unwrap() error { return e.error }
 func (s jsonSource) table(ctx context.Context, req convert.Request, in *input) (*table, error) {
 	// Parts must agree on the types, so each looks at all rows, unless none is to be guessed.
 	isGiven := func(name string) bool { return s.opts.Types[name] != 0 || s.opts.DefaultType != 0 }
-	allGiven := len(s.opts.Columns) > 0 && !slices.ContainsFunc(s.opts.Columns, func(name string) bool { return !isGiven(name) })
+	allGiven := len(s.opts.Columns) > 0 && !slices.ContainsFunc(s.opts.Columns, func(name string) bool {
+		return !isGiven(name)
+	})
 	whole := req.Restarted || req.Part.Count > 1 && req.Base == nil && !allGiven
 	t, err := s.survey(ctx, req, in, whole)
 	if errors.As(err, new(missingError)) && !whole {

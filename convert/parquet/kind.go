@@ -18,7 +18,9 @@ import (
 
 // originals returns the datasets whose kind the result keeps, if any. That is the one that
 // Like names, whose types main then gets, or else the inputs if they are of one kind.
-func (s parquetSource) originals(ctx context.Context, req convert.Request, inputs []input, main *table) ([]input, error) {
+func (s parquetSource) originals(
+	ctx context.Context, req convert.Request, inputs []input, main *table,
+) ([]input, error) {
 	if s.opts.Like == "" {
 		return ofOneKind(inputs, main.chosen(), req.Notice), nil
 	}
@@ -32,7 +34,8 @@ func (s parquetSource) originals(ctx context.Context, req convert.Request, input
 	for _, f := range like.Manifest.Schema {
 		if i := slices.Index(main.chosen().Names(), f.Name); i < 0 || !main.fits(i, f.Type) {
 			return nil, option.Errorf("{Like %s} needs its column %q as %s, but the inputs have (%s); "+
-				"write them again with that column as it was", humanize.Location(s.opts.Like), f.Name, f.Type, main.chosen())
+				"write them again with that column as it was", humanize.Location(s.opts.Like), f.Name, f.Type,
+				main.chosen())
 		} else {
 			main.retype(i, f.Type)
 		}

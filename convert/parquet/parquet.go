@@ -101,7 +101,8 @@ func (s parquetSource) openWith(ctx context.Context, req convert.Request, job *c
 			job.Inputs = append(job.Inputs, file)
 		}
 	}
-	main.with, err = reader.Open(ctx, s.paths[0], reader.Options{With: s.opts.With, Subset: s.opts.Subset, SkipUnsupported: true})
+	main.with, err = reader.Open(ctx, s.paths[0], reader.Options{With: s.opts.With, Subset: s.opts.Subset,
+		SkipUnsupported: true})
 	if err == nil {
 		main.layout.Schema, main.layout.Features = main.with.Schema(), main.with.Manifest().Features
 	}
@@ -109,7 +110,9 @@ func (s parquetSource) openWith(ctx context.Context, req convert.Request, job *c
 }
 
 // describe completes the job.
-func (s parquetSource) describe(ctx context.Context, req convert.Request, job *convert.Job, inputs []input, main *table) error {
+func (s parquetSource) describe(
+	ctx context.Context, req convert.Request, job *convert.Job, inputs []input, main *table,
+) error {
 	if err := main.choose(s.opts.Columns); err != nil {
 		return fmt.Errorf("%s: %w", inputs[0].shown, err)
 	}
@@ -156,7 +159,8 @@ func noticeColumns(layout *foreign.Layout, chosen format.Schema, notice func(str
 	for _, name := range chosen.Names() {
 		for _, path := range layout.AsText {
 			if strings.HasPrefix(path+".", name+".") {
-				notice(fmt.Sprintf("column %q is kept as text, because its timestamps have digits past microseconds", path))
+				notice(fmt.Sprintf("column %q is kept as text, because its timestamps have digits past microseconds",
+					path))
 			}
 		}
 	}

@@ -33,7 +33,8 @@ func (t *table) survey(ctx context.Context, req convert.Request) (err error) {
 		t.skipped[e] = err
 		return req.SkipErrors && t.side == "" && isBadInput(err) && len(t.skipped) < len(t.files)
 	}
-	t.layout, err = foreign.Survey(ctx, t.files, foreign.SurveyOptions{Workers: req.Workers, Thorough: true, Skip: skip})
+	t.layout, err = foreign.Survey(ctx, t.files, foreign.SurveyOptions{Workers: req.Workers, Thorough: true,
+		Skip: skip})
 	return err
 }
 
@@ -141,7 +142,9 @@ func (t *table) read(ctx context.Context, dst *format.Batch, columns []format.Pa
 	}
 	for i := range columns {
 		c := &columns[i]
-		err := c.Fill(&dst.Columns[i], func(pruned *format.Column) error { return p.Slice(ctx, pruned, c.Column, p.from, p.to) })
+		err := c.Fill(&dst.Columns[i], func(pruned *format.Column) error {
+			return p.Slice(ctx, pruned, c.Column, p.from, p.to)
+		})
 		if err != nil {
 			return err
 		}

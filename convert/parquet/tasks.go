@@ -48,7 +48,8 @@ func addTasks(ctx context.Context, req convert.Request, job *convert.Job, tables
 		for _, t := range tables {
 			var first int64
 			for _, e := range t.files {
-				f := &file{Entry: e, table: t, first: first, pool: pool, pages: pages, skipErrors: req.SkipErrors && t.side == ""}
+				f := &file{Entry: e, table: t, first: first, pool: pool, pages: pages, skipErrors: req.SkipErrors &&
+					t.side == ""}
 				if first += e.Rows; !f.tasks(ctx, left, yield) {
 					return
 				}
@@ -81,7 +82,8 @@ func (f *file) tasks(ctx context.Context, share convert.Span, yield func(convert
 		return !mine(0) || yield(convert.Task{Bytes: f.Bytes, Run: reject}, nil)
 	}
 	use := func(ctx context.Context, read func(shard.Reader) error) error {
-		return f.pool.Use(&f.slot, func(h *shard.Handle) error { return f.Guard(func() error { return f.open(ctx, h) }) }, read)
+		return f.pool.Use(&f.slot,
+			func(h *shard.Handle) error { return f.Guard(func() error { return f.open(ctx, h) }) }, read)
 	}
 	position := func(row int64) int64 { return int64(float64(row) / float64(f.Rows) * float64(f.Bytes)) }
 	columns := slices.Concat(f.table.columns, f.table.filtered)
@@ -99,11 +101,13 @@ func (f *file) tasks(ctx context.Context, share convert.Span, yield func(convert
 			return false
 		}
 		for from, to := range pieces {
-			task := convert.Task{Bytes: position(to) - position(from), Run: func(ctx context.Context, out *convert.Output) error {
+			task := convert.Task{Bytes: position(to) - position(from), Run: func(ctx context.Context,
+				out *convert.Output) error {
 				return use(ctx, func(r shard.Reader) error { return f.copyRows(ctx, r, out, from, to) })
 			}}
 			if to-from < f.Cuts[i]-f.Cuts[i-1] {
-				task.Memory = func() int64 { return 8 * foreign.PieceBytes } // It counts as read ahead, which is less than the memory.
+				// It counts as read ahead, which is less than the memory.
+				task.Memory = func() int64 { return 8 * foreign.PieceBytes }
 			}
 			if !yield(task, nil) {
 				return false

@@ -182,7 +182,8 @@ func (g *grouper) add(h *tar.Header, content io.Reader) error {
 	case len(s.members) == MaxFields:
 		s.fault = fmt.Sprintf("it has more than %d members", MaxFields)
 	case h.Size > int64(MaxSampleBytes-held):
-		s.fault = fmt.Sprintf("with %q, of %s, it is larger than the limit of %s; store such files with 'sheaf convert raw'",
+		s.fault = fmt.Sprintf("with %q, of %s, it is larger than the limit of %s; store such files with "+
+			"'sheaf convert raw'",
 			field, humanize.Size(h.Size), humanize.Size(MaxSampleBytes))
 	default:
 		err := g.readContent(content, int(h.Size))

@@ -62,8 +62,10 @@ func (s tarSource) observe(ctx context.Context, files []fileset.File, whole bool
 				}
 			}
 			if len(found) > MaxFields {
-				return nil, option.Errorf("%s: the samples have more than %d different extensions, such as %q; a name is cut "+
-					"at its first dot, so rename the members, or choose some with {Columns}", c.file, MaxFields, found[MaxFields].name)
+				return nil, option.Errorf("%s: the samples have more than %d different extensions, such as "+
+					"%q; a name is cut "+
+					"at its first dot, so rename the members, or choose some with {Columns}", c.file, MaxFields,
+					found[MaxFields].name)
 			}
 			if rows++; rows == s.opts.Limit {
 				return found, nil

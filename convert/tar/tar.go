@@ -113,7 +113,9 @@ func columnName(field string) string {
 
 // wants reports whether an extension is to be kept.
 func (o Options) wants(field string) bool {
-	return len(o.Columns) == 0 || slices.ContainsFunc(o.Columns, func(name string) bool { return strings.EqualFold(name, field) })
+	return len(o.Columns) == 0 || slices.ContainsFunc(o.Columns, func(name string) bool {
+		return strings.EqualFold(name, field)
+	})
 }
 
 // table says how samples become rows.

@@ -96,7 +96,8 @@ func ToRecord(b *format.Batch) (arrow.Record, error) {
 	for i := range b.Columns {
 		c := &b.Columns[i]
 		if c.Len() != b.Len() {
-			return nil, fmt.Errorf("column %q has %d rows but column %q has %d", c.Name, c.Len(), b.Columns[0].Name, b.Len())
+			return nil, fmt.Errorf("column %q has %d rows but column %q has %d", c.Name, c.Len(), b.Columns[0].Name,
+				b.Len())
 		}
 		data, err := toData(c)
 		if err != nil {
@@ -166,7 +167,8 @@ func packBits(values []bool, set bool) (bits []byte, unset int) {
 
 func narrowOffsets(offsets []int) ([]int32, error) {
 	if n := len(offsets); n > 0 && offsets[n-1] > math.MaxInt32 {
-		return nil, fmt.Errorf("%w: it holds %d bytes or elements and an Arrow array holds under 2^31; use smaller batches",
+		return nil, fmt.Errorf("%w: it holds %d bytes or elements and an Arrow array holds under 2^31; use "+
+			"smaller batches",
 			format.ErrUnsupported, offsets[n-1])
 	}
 	narrow := make([]int32, max(1, len(offsets)))

@@ -64,7 +64,8 @@ func fromField(f arrow.Field) format.Type {
 	}
 	t := fromType(f.Type)
 	var m tensorMetadata
-	if name == tensorExtension && t.IsList() && json.Unmarshal([]byte(data), &m) == nil && slices.IsSorted(m.Permutation) {
+	if name == tensorExtension && t.IsList() && json.Unmarshal([]byte(data), &m) == nil &&
+		slices.IsSorted(m.Permutation) {
 		return format.TensorOf(t.Elem(), m.Shape...)
 	}
 	return t
@@ -283,7 +284,8 @@ func appendDate64(dst *format.Column, milliseconds int64) error {
 	const day = 24 * 60 * 60 * 1000
 	days := int32(milliseconds / day)
 	if int64(days)*day != milliseconds {
-		return fmt.Errorf("%w: no date starts %d ms after 1970; cast the column to timestamps", format.ErrUnsupported, milliseconds)
+		return fmt.Errorf("%w: no date starts %d ms after 1970; cast the column to timestamps", format.ErrUnsupported,
+			milliseconds)
 	}
 	format.Append(dst, days)
 	return nil
@@ -297,7 +299,8 @@ func appendTimestamp(dst *format.Column, v int64, unit arrow.TimeUnit) error {
 		exact = micros/factor == v
 	}
 	if !exact {
-		return fmt.Errorf("%w: 64 bits of microseconds cannot hold the time %d %s after 1970; round the column, or cast it to integers",
+		return fmt.Errorf("%w: 64 bits of microseconds cannot hold the time %d %s after 1970; round the "+
+			"column, or cast it to integers",
 			format.ErrUnsupported, v, unit)
 	}
 	format.Append(dst, micros)

@@ -139,7 +139,8 @@ func (p pngImage) inflatedSize(height, width int) (size int64) {
 	type pass struct{ left, top, across, down int }
 	passes := []pass{{0, 0, 1, 1}}
 	if interlaced {
-		passes = []pass{{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}}
+		passes = []pass{{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2},
+			{0, 1, 1, 2}}
 	}
 	for _, s := range passes {
 		if columns := int64((width - s.left + s.across - 1) / s.across); columns > 0 {

@@ -47,7 +47,8 @@ func Parse(model []byte) (*Model, error) {
 		if name == "" {
 			name = fmt.Sprint(s.modelType)
 		}
-		return nil, fmt.Errorf("SentencePiece models of type %s are %w; use a unigram or BPE model, or pass your own tokenizer from Go",
+		return nil, fmt.Errorf("SentencePiece models of type %s are %w; use a unigram or BPE model, or pass "+
+			"your own tokenizer from Go",
 			name, format.ErrUnsupported)
 	}
 	m, err := s.build()

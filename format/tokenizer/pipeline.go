@@ -189,7 +189,8 @@ func (p *pipeline) notice() string {
 	if does == nil {
 		return ""
 	}
-	return "it " + strings.Join(does, " and ") + `; set its "truncation" and "padding" to null to keep the ids as they are`
+	return "it " + strings.Join(does, " and ") +
+		`; set its "truncation" and "padding" to null to keep the ids as they are`
 }
 
 // Encode appends the ids of text to dst.

@@ -65,7 +65,8 @@ func Parse(file []byte, opts Options) (t *Tokenizer, err error) {
 		id, ok = int32(n), int(n) < t.model.Len()
 	}
 	if !ok {
-		return nil, option.Errorf("{EndToken}: the tokenizer has no token %q; spell it as the file does, or give its id", opts.EndToken)
+		return nil, option.Errorf("{EndToken}: the tokenizer has no token %q; spell it as the file does, or "+
+			"give its id", opts.EndToken)
 	}
 	t.end, t.name = id, fmt.Sprint(t.name, " end ", id)
 	return t, nil

@@ -122,7 +122,8 @@ func normalForm(form norm.Form, text string) string {
 
 // withoutJoiners normalizes text that has over 30 marks in a row, which package norm would break up.
 func withoutJoiners(form norm.Form, text string) string {
-	decompose := map[norm.Form]norm.Form{norm.NFC: norm.NFD, norm.NFD: norm.NFD, norm.NFKC: norm.NFKD, norm.NFKD: norm.NFKD}[form]
+	decompose := map[norm.Form]norm.Form{norm.NFC: norm.NFD, norm.NFD: norm.NFD, norm.NFKC: norm.NFKD,
+		norm.NFKD: norm.NFKD}[form]
 	order := func(r rune) int { return int(norm.NFD.PropertiesString(string(r)).CCC()) }
 	var runes []rune
 	for _, r := range text {

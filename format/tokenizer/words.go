@@ -73,7 +73,8 @@ func newPreTokenizer(spec *part, next stage) (stage, error) {
 	case "Punctuation":
 		return splitting(classFinder(punctuation), cmp.Or(spec.Behavior, "Isolated"), false, next)
 	case "Digits":
-		return splitting(classFinder(numeric), map[bool]string{true: "Isolated", false: "Contiguous"}[spec.IndividualDigits], false, next)
+		return splitting(classFinder(numeric), map[bool]string{true: "Isolated",
+			false: "Contiguous"}[spec.IndividualDigits], false, next)
 	}
 	return nil, unsupported("the pre-tokenizer %q", spec.Type)
 }

@@ -38,7 +38,9 @@ func newCSVWriter(out io.Writer, schema format.Schema, opts Options) (Writer, er
 	if len(schema) > 1 && !e.escapeFormulas {
 		e.quoteCellsWith("")
 	}
-	e.marker = max(0, slices.IndexFunc(schema, func(f format.Field) bool { return f.Type != format.String && f.Type != format.Binary }))
+	e.marker = max(0, slices.IndexFunc(schema, func(f format.Field) bool {
+		return f.Type != format.String && f.Type != format.Binary
+	}))
 	return &lineWriter{out: out, schema: schema, buf: append(header, '\n'), appendRow: e.appendRow}, nil
 }
 

@@ -58,7 +58,8 @@ func NewWriter(w io.Writer, schema format.Schema, opts Options) (Writer, error) 
 		return newCSVWriter(w, schema, opts)
 	case Arrow:
 		out := bufio.NewWriterSize(w, bufferSize)
-		return &arrowWriter{schema: schema, out: out, stream: ipc.NewWriter(out, ipc.WithSchema(arrowconv.ToSchema(schema)))}, nil
+		return &arrowWriter{schema: schema, out: out, stream: ipc.NewWriter(out,
+			ipc.WithSchema(arrowconv.ToSchema(schema)))}, nil
 	}
 	return nil, fmt.Errorf("unknown output format %q; the formats are json, csv and arrow", opts.Format)
 }

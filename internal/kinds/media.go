@@ -53,7 +53,8 @@ func (m Medium) Find(location string, stored format.Schema, name string) (MediaC
 		case len(candidates) == 1:
 			name = candidates[0]
 		case len(candidates) == 0:
-			return MediaColumn{}, option.Errorf("%s is no dataset of %s: no column holds files; make one with 'sheaf convert'",
+			return MediaColumn{}, option.Errorf("%s is no dataset of %s: no column holds files; make one "+
+				"with 'sheaf convert'",
 				location, m.What)
 		default:
 			return MediaColumn{}, option.Errorf("%s: the %s could be in any of %s; name one with "+m.Mention,

@@ -21,7 +21,10 @@ type Clip struct {
 func Open(file []byte) (Clip, error) {
 	if at := min(skipID3(file), len(file)); hasPrefix(file[at:], "fLaC") {
 		info, at, frames, err := openFLAC(file, at)
-		return Clip{info.channels, info.rate, frames, func(dst []float32) error { return decodeFLAC(dst, file, at, info) }}, err
+		return Clip{info.channels, info.rate, frames, func(dst []float32) error {
+			return decodeFLAC(dst, file, at,
+				info)
+		}}, err
 	} else if !IsWAV(file) {
 		return Clip{}, errors.New("it is not a WAV or FLAC file; convert it to one, as with ffmpeg")
 	}
@@ -31,7 +34,8 @@ func Open(file []byte) (Clip, error) {
 	}
 	value := w.sampleReader()
 	if value == nil {
-		return Clip{}, fmt.Errorf("the WAV file has compressed or padded samples (format %#x); save it as plain PCM or FLAC", w.code)
+		return Clip{}, fmt.Errorf("the WAV file has compressed or padded samples (format %#x); save it as "+
+			"plain PCM or FLAC", w.code)
 	}
 	return Clip{w.Channels, w.SampleRate, w.Frames, func(dst []float32) error {
 		data, size := file[w.DataOffset:], w.sampleBytes

@@ -22,7 +22,8 @@ func parseStreamInfo(b []byte) (info streamInfo, ok bool) {
 		return info, false
 	}
 	packed := binary.BigEndian.Uint64(b[18:])
-	info = streamInfo{uint24(b[15:]), int(packed >> 44), int(packed>>41&7) + 1, int(packed>>36&31) + 1, int64(packed & (1<<36 - 1))}
+	info = streamInfo{uint24(b[15:]), int(packed >> 44), int(packed>>41&7) + 1, int(packed>>36&31) + 1,
+		int64(packed & (1<<36 - 1))}
 	return info, info.rate > 0
 }
 

@@ -21,7 +21,8 @@ import (
 func shardMetadata(m *format.Manifest, table string) map[string]string {
 	metadata, schema := map[string]string{}, Tables(m)[table].Schema
 	if table == Main && len(m.Features) > 0 {
-		described, _ := json.Marshal(map[string]any{"info": map[string]any{"features": m.Features}}) // They were parsed.
+		// They were parsed.
+		described, _ := json.Marshal(map[string]any{"info": map[string]any{"features": m.Features}})
 		metadata["huggingface"] = string(described)
 	}
 	if m.Format == format.Parquet && slices.ContainsFunc(schema, shard.HasTensor) {
@@ -37,8 +38,10 @@ func shardMetadata(m *format.Manifest, table string) map[string]string {
 func inheritFeatures(m, base *format.Manifest) error {
 	for _, column := range slices.Sorted(maps.Keys(m.Features)) {
 		if old, ok := base.Features[column]; ok && !bytes.Equal(compactJSON(old), compactJSON(m.Features[column])) {
-			return option.Errorf("Hugging Face describes column %q as %.200s in the dataset and as %.200s in the new rows; "+
-				"give them the same classes, or leave it out with {Columns}", column, compactJSON(old), m.Features[column])
+			return option.Errorf("Hugging Face describes column %q as %.200s in the dataset and as %.200s "+
+				"in the new rows; "+
+				"give them the same classes, or leave it out with {Columns}", column, compactJSON(old),
+				m.Features[column])
 		}
 	}
 	m.Features = base.Features

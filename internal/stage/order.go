@@ -48,7 +48,9 @@ func (f *Folder) keyAfterAppend(ctx context.Context, draft *format.Manifest) (st
 
 // KeyIfSorted returns key if the rows of shards, which have the format and the
 // schema of m, are in the order of that column. Otherwise it returns "".
-func (f *Folder) KeyIfSorted(ctx context.Context, m *format.Manifest, key string, shards []format.Shard) (string, error) {
+func (f *Folder) KeyIfSorted(
+	ctx context.Context, m *format.Manifest, key string, shards []format.Shard,
+) (string, error) {
 	path, missing := m.Schema.Lookup(key)
 	if isKey := missing == nil && path.Name == key && !path.Type.IsNested(); !isKey {
 		return "", nil

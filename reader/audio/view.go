@@ -56,7 +56,9 @@ type view struct{ files, other []*reader.Dataset }
 // MaxTokens counts the samples of all channels, padding included, unless the plan names a
 // Length. BucketBy may name sample_rate and channels, though no column holds them. For
 // either, the plan first reads all files, to see their headers.
-func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options) (*sample.Plan[Batch], error) {
+func New(
+	ctx context.Context, datasets []*reader.Dataset, plan sample.Options, opts Options,
+) (*sample.Plan[Batch], error) {
 	if err := kinds.Match(datasets); err != nil {
 		return nil, err
 	}
@@ -75,7 +77,8 @@ func New(ctx context.Context, datasets []*reader.Dataset, plan sample.Options, o
 	if v.other, err = kinds.Others(datasets, own); err != nil {
 		return nil, err
 	} else if v.other != nil {
-		of.Columns = append(of.Columns, tensor.Stored(v.other[0].Schema(), func(b *Batch) *format.Batch { return &b.Other })...)
+		of.Columns = append(of.Columns, tensor.Stored(v.other[0].Schema(),
+			func(b *Batch) *format.Batch { return &b.Other })...)
 	}
 	stored := slices.DeleteFunc(slices.Clone(plan.BucketBy), func(name string) bool {
 		return strings.EqualFold(name, rateName) || strings.EqualFold(name, channelsName)
@@ -129,7 +132,8 @@ func (v *view) measure(ctx context.Context) (shapes [][]uint32, lengths [][]int6
 				if _, ok := numbers[kind]; !ok {
 					numbers[kind] = uint32(len(numbers))
 				}
-				shapes[d], lengths[d] = append(shapes[d], numbers[kind]), append(lengths[d], clip.Frames*int64(clip.Channels))
+				shapes[d], lengths[d] = append(shapes[d], numbers[kind]),
+					append(lengths[d], clip.Frames*int64(clip.Channels))
 			}
 		}
 	}
@@ -160,15 +164,19 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 		switch samples := clip.Frames * int64(clip.Channels); {
 		case err != nil:
 		case clip.SampleRate != b.SampleRate || clip.Channels != b.Channels:
-			err = option.Errorf("it has %d Hz and %d channels, and row %d of the same batch %d Hz and %d; keep them apart with "+
-				"{BucketBy sample_rate,channels}, or resample the files", clip.SampleRate, clip.Channels, b.Rows[0], b.SampleRate, b.Channels)
+			err = option.Errorf("it has %d Hz and %d channels, and row %d of the same batch %d Hz and %d; "+
+				"keep them apart with "+
+				"{BucketBy sample_rate,channels}, or resample the files", clip.SampleRate, clip.Channels, b.Rows[0],
+				b.SampleRate, b.Channels)
 		case samples > maxSamples/int64(b.Len()) || memory.Afford(4*samples*int64(b.Len())) != nil:
-			err = option.Errorf("it has %d samples, too many for a batch of %d; batch by length with {MaxTokens}", samples, b.Len())
+			err = option.Errorf("it has %d samples, too many for a batch of %d; batch by length with {MaxTokens}",
+				samples, b.Len())
 		}
 		if err != nil {
 			return v.locate(b, i, err)
 		}
-		b.clips, b.Lengths, b.Width = append(b.clips, clip), append(b.Lengths, int32(clip.Frames)), max(b.Width, int(clip.Frames))
+		b.clips, b.Lengths, b.Width = append(b.clips, clip), append(b.Lengths, int32(clip.Frames)),
+			max(b.Width, int(clip.Frames))
 	}
 	b.Samples = tensor.Resize(b.Samples, b.Len()*b.Width*b.Channels)
 	for i, clip := range b.clips {

@@ -64,7 +64,9 @@ func confined(name string) string {
 	return path.Clean("/" + name)[1:]
 }
 
-func writeList(ctx context.Context, ds *reader.Dataset, pathColumn string, own kinds.Reserved, out *exportdir.Dir) error {
+func writeList(
+	ctx context.Context, ds *reader.Dataset, pathColumn string, own kinds.Reserved, out *exportdir.Dir,
+) error {
 	columns, schema := []string{"name"}, format.Schema{{Name: pathColumn, Type: format.String}}
 	for _, field := range ds.Manifest().Schema {
 		if own.Has(field.Name) {

@@ -91,7 +91,8 @@ func (v *view) finish(ctx context.Context, b *Batch, decode bool) error {
 	}
 	size := b.Height * b.Width
 	if err := memory.Afford(int64(b.Len()) * v.itemBytes(Shape{b.Height, b.Width})); err != nil {
-		return v.locate(b, 0, b.records[0], fmt.Errorf("its batch has %d images of %d×%d pixels, so %w", b.Len(), b.Height, b.Width, err))
+		return v.locate(b, 0, b.records[0], fmt.Errorf("its batch has %d images of %d×%d pixels, so %w", b.Len(),
+			b.Height, b.Width, err))
 	}
 	b.Pixels = tensor.Resize(b.Pixels, 3*size*b.Len())
 	if v.Float {
@@ -171,7 +172,8 @@ func decodeAndCrop(dst []byte, r *imagerow.Record, crop *resample.Crop) (err err
 		r.Turn.Apply(buf.turned, pixels, height, width)
 		pixels = buf.turned
 	}
-	if crop.Planes(dst, pixels, factor, &buf.Buffers); len(pixels) <= 4<<20 { // The pool would keep larger ones for each core.
+	// The pool would keep larger ones for each core.
+	if crop.Planes(dst, pixels, factor, &buf.Buffers); len(pixels) <= 4<<20 {
 		spareBuffers.Put(buf)
 	}
 	return nil

@@ -204,8 +204,10 @@ func (v *view) plan(
 			v.Size, v.Area, cmp.Or(v.Step, DefaultStep), cmp.Or(v.Crop, Center), v.Flip, v.media[:min(len(v.media), 1)])
 	}
 	for _, ds := range datasets {
-		if m := ds.Manifest(); opts.Split != "" && m.Options[imageset.OptionCenterbias] == "fit" && m.Options[kinds.FoldsOption] == "" {
-			v.notice("%s: its centerbias was fitted to both sides of this split, so validation scores will be too good; "+
+		if m := ds.Manifest(); opts.Split != "" && m.Options[imageset.OptionCenterbias] == "fit" &&
+			m.Options[kinds.FoldsOption] == "" {
+			v.notice("%s: its centerbias was fitted to both sides of this split, so validation scores will "+
+				"be too good; "+
 				"convert it with {Folds 5} and choose the sides with {Where}, as in \"fold = 0\"", ds.Location())
 		}
 	}

@@ -43,7 +43,8 @@ func (o Options) areaShapes() (shapes []Shape, _ error) {
 		}
 	}
 	if len(shapes) == 0 {
-		return nil, option.Errorf("no shape near {Area %v} has sides that are multiples of {Step %d}; lower the step", o.Area, step)
+		return nil, option.Errorf("no shape near {Area %v} has sides that are multiples of {Step %d}; lower the step",
+			o.Area, step)
 	}
 	slices.SortFunc(shapes, func(a, b Shape) int { return cmp.Or(compareAspects(a, b), b.Height-a.Height) })
 	return slices.CompactFunc(shapes, func(a, b Shape) bool { return compareAspects(a, b) == 0 }), nil
@@ -89,7 +90,8 @@ func (v *view) measure(ctx context.Context) error {
 			v.shapeOf = append(v.shapeOf, shapeOf)
 		}
 		if turned > 0 {
-			v.notice("%s: images with an EXIF rotation that is not applied (see {Orient}): %s", ds.Location(), humanize.Number(turned))
+			v.notice("%s: images with an EXIF rotation that is not applied (see {Orient}): %s", ds.Location(),
+				humanize.Number(turned))
 		}
 	}
 	return nil
@@ -200,6 +202,8 @@ func Buckets(ctx context.Context, ds *reader.Dataset, opts Options) ([]Bucket, e
 		buckets[i] = Bucket{v.shapes[i], buckets[i].Images + 1}
 	}
 	buckets = slices.DeleteFunc(buckets, func(b Bucket) bool { return b.Shape == Shape{} })
-	slices.SortFunc(buckets, func(a, b Bucket) int { return cmp.Or(compareAspects(a.Shape, b.Shape), a.Height-b.Height) })
+	slices.SortFunc(buckets, func(a, b Bucket) int {
+		return cmp.Or(compareAspects(a.Shape, b.Shape), a.Height-b.Height)
+	})
 	return buckets, nil
 }

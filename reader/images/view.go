@@ -26,7 +26,8 @@ type view struct {
 	budget   *cache.Budget
 	gate     *memory.Gate // for decoding
 
-	media                   []string      // the paths of the files and their names, unless convert/images made the datasets
+	// the paths of the files and their names, unless convert/images made the datasets
+	media                   []string
 	attributes              format.Schema // of Batch.Attributes
 	hasFixations, hasPixels bool
 	oriented                bool // the conversion applied the rotation
@@ -43,8 +44,9 @@ func newView(ctx context.Context, datasets []*reader.Dataset, plan sample.Option
 		return nil, err
 	}
 	v := &view{
-		Options: opts, workers: plan.Workers, budget: cache.NewBudget(max(cmp.Or(opts.CacheSize, memory.Budget(DefaultCacheSize)), 0)),
-		gate: memory.NewGate(max(cmp.Or(plan.PrefetchBytes, memory.Budget(sample.DefaultPrefetchBytes)), 1)),
+		Options: opts, workers: plan.Workers,
+		budget: cache.NewBudget(max(cmp.Or(opts.CacheSize, memory.Budget(DefaultCacheSize)), 0)),
+		gate:   memory.NewGate(max(cmp.Or(plan.PrefetchBytes, memory.Budget(sample.DefaultPrefetchBytes)), 1)),
 	}
 	first, m := datasets[0], datasets[0].Manifest()
 	var own kinds.Reserved
@@ -71,7 +73,8 @@ func (v *view) useFiles(datasets []*reader.Dataset) (own kinds.Reserved, err err
 	if err != nil {
 		return own, err
 	}
-	own.Names = append(format.Schema{imageset.Name, imageset.Pixels, imageset.Height, imageset.Width}.Names(), found.Column)
+	own.Names = append(format.Schema{imageset.Name, imageset.Pixels, imageset.Height, imageset.Width}.Names(),
+		found.Column)
 	v.media, v.turn = found.Paths, v.Orient
 	v.datasets, err = kinds.SelectEach(datasets, found.Paths...)
 	return own, err

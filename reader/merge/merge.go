@@ -63,7 +63,8 @@ func New(datasets []*reader.Dataset, opts Options) (*Run, error) {
 		return nil, err
 	}
 	if f := views[0].Schema()[key]; f.Type.IsNested() {
-		return nil, fmt.Errorf("cannot merge by column %q, which is %s: lists and structs have no order", f.Name, f.Type)
+		return nil, fmt.Errorf("cannot merge by column %q, which is %s: lists and structs have no order", f.Name,
+			f.Type)
 	}
 	return &Run{datasets: views, schema: first.Schema(), key: key, reverse: opts.Reverse}, nil
 }

@@ -112,7 +112,8 @@ func (b *buckets) cutInOrder(ids order.List, index *itemIndex, o *Options) (c cu
 	b.each(ids, index, func(_ int64, i uint32) {
 		next := b.list[i]
 		longest := max(open.longest, next.longest)
-		if n > 0 && (next.shape != open.shape || n == int64(cmp.Or(o.BatchSize, maxBatchSize)) || longest > b.maxUnits/(n+1)) {
+		if n > 0 && (next.shape != open.shape || n == int64(cmp.Or(o.BatchSize, maxBatchSize)) ||
+			longest > b.maxUnits/(n+1)) {
 			c.add(start, start+n, n, false)
 			start, n, longest = start+n, 0, next.longest
 		}

@@ -41,7 +41,8 @@ func (s *population) readBuckets(ctx context.Context, sets []order.Set, v viewIt
 		}
 		lengths := b.Column(o.Length)
 		if v.lengths != nil {
-			lengths = &format.Column{Field: format.Field{Name: "length", Type: format.Int64}, Data: cast.Slice[byte](v.lengths[d][first:])}
+			lengths = &format.Column{Field: format.Field{Name: "length", Type: format.Int64},
+				Data: cast.Slice[byte](v.lengths[d][first:])}
 		}
 		for i := range int(rows) {
 			row := first + int64(i)
@@ -63,7 +64,9 @@ func (s *population) readBuckets(ctx context.Context, sets []order.Set, v viewIt
 	}
 	var err error
 	if len(columns) > 0 {
-		err = s.scan(ctx, columns, func(d int, first int64, b *format.Batch) error { return visit(d, first, int64(b.Len()), b) })
+		err = s.scan(ctx, columns, func(d int, first int64, b *format.Batch) error {
+			return visit(d, first, int64(b.Len()), b)
+		})
 	}
 	for d := 0; len(columns) == 0 && err == nil && d < len(s.datasets); d++ {
 		err = visit(d, 0, s.datasets[d].Len(), new(format.Batch))

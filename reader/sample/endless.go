@@ -52,7 +52,8 @@ func (s *population) readEndless(ctx context.Context, v viewItems, start int64) 
 	if s.bucketed() {
 		e.perStep = 1
 	}
-	if s.round > 1 || v.counts != nil && len(v.counts) != len(s.datasets) || v.holders != nil && len(v.holders) != len(v.counts) {
+	if s.round > 1 || v.counts != nil && len(v.counts) != len(s.datasets) || v.holders != nil &&
+		len(v.holders) != len(v.counts) {
 		return option.Errorf("{Endless} does not go with this view")
 	}
 	for d := range s.datasets {
@@ -98,7 +99,8 @@ func (s *population) mix(e *endless) error {
 		if weights[d] = big.NewRat(st.units, 1); len(s.opts.Weights) > 0 {
 			weights[d] = exact(s.opts.Weights[d])
 		}
-		if sum.Add(sum, weights[d]); st.units == 0 && (weights[d].Sign() > 0 || d == len(weights)-1 && sum.Sign() == 0) {
+		if sum.Add(sum, weights[d]); st.units == 0 && (weights[d].Sign() > 0 || d == len(weights)-1 &&
+			sum.Sign() == 0) {
 			return fmt.Errorf("%s has nothing to sample; leave it out, or make its weight 0", s.datasets[d].Location())
 		}
 	}

@@ -153,7 +153,8 @@ func (l *loader[B]) tasks(yield func(*task[B], error) bool) {
 			t = new(task[B])
 		}
 		const copies = 5 // in the loop, loading and spare, and in what a view makes them from
-		t.from, t.to, t.bytes, t.alone = from, from+n, n*bytes, bytes > maxTaskBytes && memory.Afford(copies*bytes) != nil
+		t.from, t.to, t.bytes, t.alone = from, from+n, n*bytes, bytes > maxTaskBytes &&
+			memory.Afford(copies*bytes) != nil
 		if from += n; !yield(t, nil) {
 			return
 		}

@@ -169,7 +169,8 @@ func (o Options) Validate(datasets int) error {
 	case o.Endless && (o.Epoch != 0 || o.EpochSize != 0 || o.Ratio != 0 && o.Ratio != 1):
 		return option.Errorf("{Endless} has no epochs; leave out {Epoch}, {EpochSize} and {Ratio}")
 	case o.Endless && (o.Replace || o.MergeBy != ""):
-		return option.Errorf("{Endless} gives each dataset's rows once before any again; leave out {Replace} and {MergeBy}")
+		return option.Errorf("{Endless} gives each dataset's rows once before any again; leave out " +
+			"{Replace} and {MergeBy}")
 	case o.Resume != nil && (o.Epoch != 0 || o.Start != 0):
 		return option.Errorf("{Resume} holds the epoch and the start; leave out {Epoch} and {Start}")
 	}

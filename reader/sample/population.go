@@ -59,12 +59,15 @@ func (v viewItems) check(datasets []*reader.Dataset) error {
 }
 
 func coversRows[T any](lists [][]T, datasets []*reader.Dataset) bool {
-	return lists == nil || slices.EqualFunc(lists, datasets, func(l []T, ds *reader.Dataset) bool { return int64(len(l)) == ds.Len() })
+	return lists == nil || slices.EqualFunc(lists, datasets, func(l []T, ds *reader.Dataset) bool {
+		return int64(len(l)) == ds.Len()
+	})
 }
 
 // of returns the part that is about one dataset.
 func (v viewItems) of(d int) viewItems {
-	v.counts, v.holders, v.shapes, v.lengths = only(v.counts, d), only(v.holders, d), only(v.shapes, d), only(v.lengths, d)
+	v.counts, v.holders, v.shapes, v.lengths = only(v.counts, d), only(v.holders, d), only(v.shapes, d),
+		only(v.lengths, d)
 	return v
 }
 
@@ -195,7 +198,8 @@ func (s *population) choose(ctx context.Context) ([]order.Set, error) {
 		}
 	}
 	for d, rows := range s.kept {
-		if sets != nil && s.datasets[d].Len() <= maxBucketed && (s.bucketed() || s.packs) { // These go through all rows.
+		// These go through all rows.
+		if sets != nil && s.datasets[d].Len() <= maxBucketed && (s.bucketed() || s.packs) {
 			rows = sets[d].Members()
 		} else if sets != nil {
 			rows = sets[d].List()

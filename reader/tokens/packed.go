@@ -38,7 +38,8 @@ type PackedOptions struct {
 // plan, whatever the datasets hold. Making a plan calls it.
 func (o PackedOptions) Validate(plan sample.Options) error {
 	const longest, mostTokens = 1 << 24, 1 << 28
-	switch tokens := int64(cmp.Or(o.Context, DefaultContext)) * int64(cmp.Or(plan.BatchSize, sample.DefaultBatchSize)); {
+	switch tokens := int64(cmp.Or(o.Context, DefaultContext)) * int64(cmp.Or(plan.BatchSize,
+		sample.DefaultBatchSize)); {
 	case o.Context < 0 || o.Context > longest:
 		return option.Errorf("{Context} is %d; it is a number of tokens, up to %d", o.Context, longest)
 	case tokens > mostTokens:
@@ -82,7 +83,8 @@ func NewPacked(
 	if err != nil {
 		return nil, err
 	}
-	packing := &sample.Packing{Context: cmp.Or(opts.Context, DefaultContext), Fit: opts.Pack == Fit, Length: kinds.NumTokens.Name}
+	packing := &sample.Packing{Context: cmp.Or(opts.Context, DefaultContext), Fit: opts.Pack == Fit,
+		Length: kinds.NumTokens.Name}
 	for _, ds := range datasets { // Another tool's num_tokens may count something else.
 		if _, err := ds.Select(packing.Length); err != nil || ds.Manifest().Options[kinds.TokenizeOption] == "" {
 			packing.Length = kinds.InputIDs.Name
@@ -93,7 +95,8 @@ func NewPacked(
 	}
 	return sample.NewView(ctx, datasets, plan, sample.View[PackedBatch]{
 		Name: "packed", MaxLength: opts.MaxLength, Packing: packing,
-		Settings: fmt.Sprintf("%s, context %d, max length %d", cmp.Or(opts.Pack, Split), packing.Context, opts.MaxLength),
+		Settings: fmt.Sprintf("%s, context %d, max length %d", cmp.Or(opts.Pack, Split), packing.Context,
+			opts.MaxLength),
 		Fill: func(ctx context.Context, b *PackedBatch) error {
 			b.Width = packing.Context
 			return v.fillPacked(ctx, b)
@@ -112,7 +115,8 @@ func (v *view) fillPacked(ctx context.Context, b *PackedBatch) error {
 		return err
 	}
 	n := b.Len() * b.Width
-	b.InputIDs, b.PositionIDs, b.Labels = tensor.Resize(b.InputIDs, n), tensor.Resize(b.PositionIDs, n), tensor.Resize(b.Labels, n)
+	b.InputIDs, b.PositionIDs, b.Labels = tensor.Resize(b.InputIDs, n), tensor.Resize(b.PositionIDs, n),
+		tensor.Resize(b.Labels, n)
 	for len(b.counting) < b.Width {
 		b.counting = append(b.counting, int32(len(b.counting)))
 	}
@@ -128,7 +132,8 @@ func (v *view) fillPacked(ctx context.Context, b *PackedBatch) error {
 		if tokens := listLen(&columns[0], place); min(tokens, v.limit) != p.Length {
 			err = fmt.Errorf("it has %d ids, but num_tokens says %d; convert it again", tokens, p.Length)
 		} else {
-			err = v.sets[p.Dataset].copyTokens(b.InputIDs[at:end], b.Labels[at:end], b.PositionIDs[at:end], columns, place, p.From)
+			err = v.sets[p.Dataset].copyTokens(b.InputIDs[at:end], b.Labels[at:end], b.PositionIDs[at:end], columns,
+				place, p.From)
 		}
 		if err != nil {
 			return kinds.AtRow(v.ids[p.Dataset], p.Row, err)

@@ -143,8 +143,11 @@ func (v *view) fill(ctx context.Context, b *Batch) error {
 	b.AttentionMask = filled(b.AttentionMask, n, 0)
 	for i, d := range b.Datasets {
 		columns, place := b.stored[d].Columns, b.places[i]
-		unpadded := func(matrix []int32) []int32 { return matrix[i*b.Width:][:min(listLen(&columns[0], place), b.Width)] }
-		if err := v.sets[d].copyTokens(unpadded(b.InputIDs), unpadded(b.Labels), unpadded(b.AttentionMask), columns, place, 0); err != nil {
+		unpadded := func(matrix []int32) []int32 {
+			return matrix[i*b.Width:][:min(listLen(&columns[0], place), b.Width)]
+		}
+		if err := v.sets[d].copyTokens(unpadded(b.InputIDs), unpadded(b.Labels), unpadded(b.AttentionMask), columns,
+			place, 0); err != nil {
 			return kinds.AtRow(v.ids[d], b.Rows[i], err)
 		}
 	}
@@ -176,7 +179,8 @@ func (l *lists) read(ctx context.Context, sets []tokenSet, n int, rowOf func(i i
 		l.wanted = l.wanted[:0]
 		for i := range n {
 			if dataset, row := rowOf(i); dataset == d {
-				if len(l.wanted) == 0 || l.wanted[len(l.wanted)-1] != row { // The pieces of a long document follow each other.
+				// The pieces of a long document follow each other.
+				if len(l.wanted) == 0 || l.wanted[len(l.wanted)-1] != row {
 					l.wanted = append(l.wanted, row)
 				}
 				l.places[i] = len(l.wanted) - 1

@@ -63,12 +63,14 @@ func (s *store) explain(err error) error {
 		return errors.New("the bucket does not exist; check its name and AWS_ENDPOINT_URL, or create it")
 	case region != "" && (status == http.StatusMovedPermanently || code == "AuthorizationHeaderMalformed"):
 		return fmt.Errorf("the bucket is in another region; set AWS_REGION=%s", region)
-	case slices.Contains(expiredCodes, code), status == http.StatusBadRequest && code == "BadRequest": // A reply to HEAD has no code.
+	// A reply to HEAD has no code.
+	case slices.Contains(expiredCodes, code), status == http.StatusBadRequest && code == "BadRequest":
 		if credentials, ok := s.api.Options().Credentials.(interface{ Invalidate() }); ok {
 			credentials.Invalidate()
 		}
 		return fetch.Transient(fetch.StatusError(reply.Response.Response, detail+"; renew the AWS credentials"))
-	case code == "RequestTimeTooSkewed", code == "RequestExpired": // The SDK has noted the server's time, and signs by that.
+	// The SDK has noted the server's time, and signs by that.
+	case code == "RequestTimeTooSkewed", code == "RequestExpired":
 		return fetch.Transient(fetch.StatusError(reply.Response.Response, detail+"; set this machine's clock"))
 	case status == http.StatusConflict && (code == "ConditionalRequestConflict" || code == "OperationAborted"):
 		return fetch.Transient(fetch.StatusError(reply.Response.Response, detail))

@@ -24,7 +24,8 @@ import (
 // withEnvironment returns the options, with those that are not set taken from their variables.
 func (o Options) withEnvironment() (Options, error) {
 	for name, option := range map[string]*bool{
-		"SHEAF_S3_ANONYMOUS": &o.Anonymous, "SHEAF_S3_REQUESTER_PAYS": &o.RequesterPays, "SHEAF_S3_VIRTUAL_HOST": &o.VirtualHost,
+		"SHEAF_S3_ANONYMOUS": &o.Anonymous, "SHEAF_S3_REQUESTER_PAYS": &o.RequesterPays,
+		"SHEAF_S3_VIRTUAL_HOST": &o.VirtualHost,
 	} {
 		set, err := strconv.ParseBool(cmp.Or(os.Getenv(name), "false"))
 		if err != nil {
@@ -32,7 +33,8 @@ func (o Options) withEnvironment() (Options, error) {
 		}
 		*option = *option || set
 	}
-	o.Encryption, o.KMSKey = cmp.Or(o.Encryption, os.Getenv("SHEAF_S3_ENCRYPTION")), cmp.Or(o.KMSKey, os.Getenv("SHEAF_S3_KMS_KEY"))
+	o.Encryption, o.KMSKey = cmp.Or(o.Encryption, os.Getenv("SHEAF_S3_ENCRYPTION")),
+		cmp.Or(o.KMSKey, os.Getenv("SHEAF_S3_KMS_KEY"))
 	if o.KMSKey != "" {
 		o.Encryption = cmp.Or(o.Encryption, "aws:kms")
 	}
@@ -53,7 +55,8 @@ func defaultClient(ctx context.Context, opts Options) (*s3.Client, error) {
 		return nil, fmt.Errorf("reading the AWS settings: %w", err)
 	}
 	// The settings are read anew for each refresh, since a helper may have rewritten the credentials file.
-	cfg.Credentials = aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+	cfg.Credentials = aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials,
+		error) {
 		cfg, err := load(ctx)
 		if err != nil {
 			return aws.Credentials{}, err
@@ -62,7 +65,8 @@ func defaultClient(ctx context.Context, opts Options) (*s3.Client, error) {
 	}))
 	if !opts.Anonymous {
 		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-			return nil, fmt.Errorf("no AWS credentials: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
+			return nil, fmt.Errorf("no AWS credentials: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and "+
+				"AWS_SECRET_ACCESS_KEY, "+
 				"or for a public bucket SHEAF_S3_ANONYMOUS=true (%w)", err)
 		}
 	}

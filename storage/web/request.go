@@ -54,7 +54,8 @@ func (s *store) follow(ctx context.Context, u *url.URL, r fetch.Request) (*http.
 		next, err := reply.Location()
 		switch status := reply.StatusCode; {
 		case status == http.StatusUnauthorized && s.token == "":
-			return nil, fetch.StatusError(reply, "if it needs a bearer token, set SHEAF_HTTP_TOKEN, or HF_TOKEN for the Hugging Face Hub")
+			return nil, fetch.StatusError(reply,
+				"if it needs a bearer token, set SHEAF_HTTP_TOKEN, or HF_TOKEN for the Hugging Face Hub")
 		case err != nil || status/100 != 3:
 			return nil, fetch.StatusError(reply, "")
 		}

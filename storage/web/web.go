@@ -61,7 +61,8 @@ func Open(_ context.Context, location string, opts Options) (storage.Store, erro
 	}
 	s := &store{base: base, http: *cmp.Or(opts.Client, defaultClient), token: opts.Token}
 	s.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	if site := base.Scheme + "://" + base.Host; site == "https://huggingface.co" || site == strings.TrimSuffix(os.Getenv("HF_ENDPOINT"), "/") {
+	if site := base.Scheme + "://" + base.Host; site == "https://huggingface.co" ||
+		site == strings.TrimSuffix(os.Getenv("HF_ENDPOINT"), "/") {
 		s.token = cmp.Or(s.token, os.Getenv("HF_TOKEN"))
 	}
 	s.token = strings.TrimSpace(cmp.Or(s.token, os.Getenv("SHEAF_HTTP_TOKEN")))

@@ -25,7 +25,10 @@ func FaultAtByte(offset int, reason string) error {
 // Task returns a task that covers so many bytes of f. If run returns a [*Fault],
 // it must have left no half-made row.
 func (f File) Task(bytes int64, run func(*convert.Output) error) convert.Task {
-	return f.Rejecting(convert.Task{Bytes: bytes, Run: func(_ context.Context, out *convert.Output) error { return run(out) }})
+	return f.Rejecting(convert.Task{Bytes: bytes, Run: func(_ context.Context,
+		out *convert.Output) error {
+		return run(out)
+	}})
 }
 
 // Rejecting returns a task that rejects f where the given one returns a [*Fault].

@@ -78,7 +78,8 @@ func Stat(path string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	return Info{Size: info.Size(), Regular: info.Mode().IsRegular(), IsDir: info.IsDir(), Modified: info.ModTime().UnixNano()}, nil
+	return Info{Size: info.Size(), Regular: info.Mode().IsRegular(), IsDir: info.IsDir(),
+		Modified: info.ModTime().UnixNano()}, nil
 }
 
 // Open opens the input at path.

@@ -64,7 +64,8 @@ func (s *scanner) expected(what string) {
 		s.fail(fmt.Errorf("the JSON ends where %s should be, so it may be cut short", what))
 		return
 	}
-	s.fail(fmt.Errorf("not JSON: byte %d should be %s, but is %.20q", s.at+1, what, s.data[s.at:min(s.at+80, len(s.data))]))
+	s.fail(fmt.Errorf("not JSON: byte %d should be %s, but is %.20q", s.at+1, what,
+		s.data[s.at:min(s.at+80, len(s.data))]))
 }
 
 // peek passes over white space, and returns the next byte or 0.

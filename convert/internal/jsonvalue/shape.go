@@ -105,7 +105,8 @@ func (o *Observer) observe(s *Shape, depth int) {
 		var n number
 		o.number(&n)
 		_, exact := n.float()
-		if s.kinds, s.fractions, s.inexact = s.kinds|numberKind, s.fractions || !n.whole, s.inexact || !exact; n.whole && !n.isInt64() {
+		if s.kinds, s.fractions, s.inexact = s.kinds|numberKind, s.fractions || !n.whole, s.inexact ||
+			!exact; n.whole && !n.isInt64() {
 			s.digits = max(s.digits, n.digits)
 		}
 	}
@@ -126,7 +127,8 @@ func (s *Shape) field(key []byte) *Shape {
 
 // member is like field, but stops telling keys apart once they are too many.
 func (s *Shape) member(key []byte) *Shape {
-	if s.values == nil && (len(key) > format.MaxNameBytes || len(s.names) == maxFields && s.fields[string(key)] == nil) {
+	if s.values == nil && (len(key) > format.MaxNameBytes || len(s.names) == maxFields &&
+		s.fields[string(key)] == nil) {
 		s.joinFields()
 	}
 	if s.values != nil {
@@ -149,7 +151,8 @@ func (s *Shape) joinFields() {
 // Add adds what another shape has seen, which comes after what s has.
 func (s *Shape) Add(other *Shape) {
 	s.kinds, s.tooDeep = s.kinds|other.kinds, s.tooDeep || other.tooDeep
-	s.fractions, s.inexact, s.digits = s.fractions || other.fractions, s.inexact || other.inexact, max(s.digits, other.digits)
+	s.fractions, s.inexact, s.digits = s.fractions || other.fractions, s.inexact || other.inexact,
+		max(s.digits, other.digits)
 	s.objects, s.members = s.objects+other.objects, s.members+other.members
 	if other.elem != nil {
 		if s.elem == nil {
@@ -179,7 +182,8 @@ func (s *Shape) AddRows(other *Shape) error {
 func (s *Shape) CheckSize() error {
 	if len(s.names) > format.MaxColumns || s.size() > 16*format.MaxColumns {
 		return option.Errorf("the rows have more than %d different keys, which is the limit on columns; "+
-			"choose some with {Columns}, or put them in an object under one key, which becomes a map", format.MaxColumns)
+			"choose some with {Columns}, or put them in an object under one key, which becomes a map",
+			format.MaxColumns)
 	}
 	return nil
 }

@@ -82,7 +82,8 @@ const AttributePrefix = "fixation_"
 func Reserved(fixations bool) kinds.Reserved {
 	names := format.Schema{Name, Image, Height, Width, Orientation, Pixels, Centerbias}.Names()
 	if fixations {
-		names = slices.Concat(names, format.Schema{NumFixations, Scanpaths, X, Y, Subject, Index, Scanpath, HistoryOnly}.Names(),
+		names = slices.Concat(names, format.Schema{NumFixations, Scanpaths, X, Y, Subject, Index, Scanpath,
+			HistoryOnly}.Names(),
 			strings.Fields("x_hist y_hist weight mask mask_x mask_y mask_count"))
 	}
 	return kinds.Reserved{Prefix: kinds.ListPrefix, Names: names}

@@ -143,11 +143,15 @@ func (r *reader) Groups() []int64 { return r.groups }
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 func (r *reader) Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error {
-	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error { return r.gather(ctx, dst, leaf, rows) })
+	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error {
+		return r.gather(ctx, dst, leaf, rows)
+	})
 }
 
 func (r *reader) Slice(ctx context.Context, dst *format.Column, column int, from, to int64) error {
-	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error { return r.slice(ctx, dst, leaf, from, to) })
+	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error {
+		return r.slice(ctx, dst, leaf, from, to)
+	})
 }
 
 func (r *reader) gather(ctx context.Context, dst *format.Column, leaf int, rows []int64) error {

@@ -214,7 +214,8 @@ func (c *Catalog) Adopt(ctx context.Context, opts foreign.SurveyOptions) (*forma
 	if err != nil {
 		return nil, nil, err
 	}
-	m := &format.Manifest{Version: layout.Schema.Version(), Kind: "table", Format: c.Files[0].Format, Features: layout.Features}
+	m := &format.Manifest{Version: layout.Schema.Version(), Kind: "table", Format: c.Files[0].Format,
+		Features: layout.Features}
 	m.Schema, m.Unsupported = layout.Schema, layout.Unsupported
 	for column, unit := range layout.Units {
 		if m.Options == nil {

@@ -136,7 +136,9 @@ func (f *folder) dictSplits(ctx context.Context) (all splits, err error) {
 			return nil, fmt.Errorf("%s: %w: %w; restore it from a copy", name, format.ErrCorrupt, err)
 		}
 		for _, split := range dict.Splits {
-			all = all.add(folder, split, f.matching(func(name string) bool { return isIn(name, path.Join(folder, split)) }))
+			all = all.add(folder, split, f.matching(func(name string) bool {
+				return isIn(name, path.Join(folder, split))
+			}))
 		}
 		if folder == "." {
 			return all, nil

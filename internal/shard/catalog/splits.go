@@ -105,7 +105,8 @@ func (f *folder) chooseSubset(ctx context.Context, subset string) error {
 	}
 	switch {
 	case subset == "" && len(all) > 1 && sure:
-		return option.Errorf("it has the splits %v; choose one, as in {Subset %s}, or read them together with {Subset %s}",
+		return option.Errorf("it has the splits %v; choose one, as in {Subset %s}, or read them together "+
+			"with {Subset %s}",
 			all, humanize.ShellWord(all.names()[all.likeliest()]), All)
 	case (subset == "" || subset == All) && sure:
 		set := all.fileSet()
@@ -133,7 +134,8 @@ func (f *folder) keepSplit(all splits, subset string, sure bool) error {
 	}
 	switch {
 	case chosen == nil:
-		return option.Errorf("{Subset}: it has no split %q%s; it has %v", subset, humanize.Hint(subset, all.names()), all)
+		return option.Errorf("{Subset}: it has no split %q%s; it has %v", subset, humanize.Hint(subset, all.names()),
+			all)
 	case len(chosen) > 1 && !strings.HasSuffix(subset, "/"+All):
 		var names []string
 		for _, s := range chosen {

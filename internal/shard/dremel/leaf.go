@@ -58,7 +58,8 @@ func findLeaves(t format.Type) (leaves []Leaf) {
 		for _, l := range findLeaves(child.Type) {
 			switch {
 			case t.IsStruct():
-				l.Type, l.Path = format.StructOf(format.Field{Name: child.Name, Type: l.Type}), slices.Insert(l.Path, 0, child.Name)
+				l.Type, l.Path = format.StructOf(format.Field{Name: child.Name, Type: l.Type}),
+					slices.Insert(l.Path, 0, child.Name)
 			case t.IsTensor():
 				l.Type = format.TensorOf(l.Type, t.Shape()...)
 			default:

@@ -184,7 +184,8 @@ func (b *arrayBuilder) next(field *arrowmeta.Field, indexes bool) (branches []*a
 		if err != nil {
 			return nil, err
 		}
-		if entries := inner[0]; a.field.Kind == arrowmeta.Map && (entries.hasNulls || entries.inner != nil && entries.inner.hasNulls) {
+		if entries := inner[0]; a.field.Kind == arrowmeta.Map && (entries.hasNulls || entries.inner != nil &&
+			entries.inner.hasNulls) {
 			return nil, corrupt("the map %q has a null key", field.Name)
 		}
 		for _, child := range inner {

@@ -86,7 +86,8 @@ func (f *File) findFeatures() {
 	}
 	for i := range f.columns {
 		var feature bytes.Buffer
-		if json.Compact(&feature, described.Info.Features[f.columns[i].name]) == nil && meaningfulFeature.Match(feature.Bytes()) {
+		if json.Compact(&feature, described.Info.Features[f.columns[i].name]) == nil &&
+			meaningfulFeature.Match(feature.Bytes()) {
 			f.columns[i].feature = feature.Bytes()
 		}
 	}

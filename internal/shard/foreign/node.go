@@ -240,7 +240,8 @@ func (n *node) becomes(t format.Type, whole bool) bool {
 		}
 		return t.IsStruct() && (!whole || found == len(n.children))
 	case listNode, mapNode:
-		fits := !t.IsMap() && (!t.IsTensor() || !whole || slices.Equal(t.Shape(), n.shape)) || t.IsMap() && n.kind == mapNode
+		fits := !t.IsMap() && (!t.IsTensor() || !whole || slices.Equal(t.Shape(), n.shape)) || t.IsMap() &&
+			n.kind == mapNode
 		return t.IsList() && fits && n.children[0].becomes(t.Elem(), whole)
 	}
 	if whole {

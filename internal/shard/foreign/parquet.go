@@ -100,7 +100,8 @@ func (f *File) openParquet(ctx context.Context, cache *Cache) error {
 // Parquet has none of them, so pandas and polars store an Arrow schema in the file's metadata.
 func (f *File) applyArrowSchema(ctx context.Context) {
 	// The schema is only a hint, and the file reads without it.
-	message, _ := base64.StdEncoding.DecodeString(cmp.Or(f.metadata[shard.ArrowSchemaKey], f.metadata[shard.PrivateArrowSchemaKey]))
+	message, _ := base64.StdEncoding.DecodeString(cmp.Or(f.metadata[shard.ArrowSchemaKey],
+		f.metadata[shard.PrivateArrowSchemaKey]))
 	schema, _, _ := arrowmeta.ReadStream(ctx, inMemory(message))
 	for i := range min(len(schema.Fields), len(f.columns)) {
 		if c, field := &f.columns[i], &schema.Fields[i]; c.name == field.Name && c.refusal == "" {

@@ -76,7 +76,9 @@ func (p *inPlace) group(l *leaf, outline *format.Column, e dremel.Entries) error
 func (p *inPlace) footprint() int { return 128 + 4*cap(p.starts) + 4*cap(p.first) }
 
 // appendRows appends rows [from, to) to dst. It needs the outline only if group was called.
-func (p *inPlace) appendRows(ctx context.Context, src Source, dst, outline *format.Column, from, to int, buf *[]byte) error {
+func (p *inPlace) appendRows(
+	ctx context.Context, src Source, dst, outline *format.Column, from, to int, buf *[]byte,
+) error {
 	next, end := from, to
 	if p.first != nil {
 		next, end = int(p.first[from]), int(p.first[to])

@@ -205,10 +205,12 @@ func (d *decoder) splitV1(c *parquetChunk, h *pageHeader, body []byte) (pagePart
 	body, err := d.decompress(c.codec, body, h.UncompressedPageSize)
 	e, most := &d.levels, c.levels
 	if c.repeats() && err == nil {
-		e.Repetition, body, err = decodePrefixed(e.Repetition, body, meta.RepetitionLevelEncoding, most.MaxRepetition, h.values)
+		e.Repetition, body, err = decodePrefixed(e.Repetition, body, meta.RepetitionLevelEncoding, most.MaxRepetition,
+			h.values)
 	}
 	if most.MaxDefinition > 0 && err == nil {
-		e.Definition, body, err = decodePrefixed(e.Definition, body, meta.DefinitionLevelEncoding, most.MaxDefinition, h.values)
+		e.Definition, body, err = decodePrefixed(e.Definition, body, meta.DefinitionLevelEncoding, most.MaxDefinition,
+			h.values)
 	}
 	p := pageParts{count: h.values, encoding: meta.Encoding, values: body}
 	if c.codec == nil {
@@ -262,7 +264,8 @@ func (d *decoder) dataPage(ctx context.Context, c *parquetChunk, place storage.R
 	// An unmapped page that is wanted whole has just been fetched, and need not be again.
 	if parts.end > 0 && parts.encoding == pq.Plain && c.suitsInPlace(place, present) && (!whole || c.src.Mapped()) {
 		p.rows = format.Column{}
-		if p.placed, err = locate(parts.values, parts.end-int64(len(parts.values)), c.width, present); err != nil || isDense {
+		if p.placed, err = locate(parts.values, parts.end-int64(len(parts.values)), c.width, present); err != nil ||
+			isDense {
 			return p, err
 		}
 		return p, p.placed.group(c.leaf, &p.rows, d.levels)

@@ -113,7 +113,8 @@ func (d *decoder) decodeDeltaBytes(src []byte, prefixed bool, width, n int) (err
 		total += max(0, int64(int32(d.numbers[i])))
 	}
 	if total > math.MaxInt32 || memory.Afford(3*total) != nil {
-		return unsupported("a page comes to %s; write the file with smaller pages, or another encoding", humanize.Size(total))
+		return unsupported("a page comes to %s; write the file with smaller pages, or another encoding",
+			humanize.Size(total))
 	}
 	dst := &d.dense
 	var previous []byte

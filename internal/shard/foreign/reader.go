@@ -155,7 +155,9 @@ func (r *Reader) appendSpans(ctx context.Context, dst *format.Column, column int
 
 // appendConverted appends s.spans of one of the file's columns to a branch whose
 // values have type t.
-func (f *File) appendConverted(ctx context.Context, branch *format.Column, t format.Type, column int, s *scratch) error {
+func (f *File) appendConverted(
+	ctx context.Context, branch *format.Column, t format.Type, column int, s *scratch,
+) error {
 	leaf, same := f.columns[column].find(branch.Type)
 	how, before := leaf.stored, branch.Len()
 	if leaf.storage != nil && !how.holds(t) { // The first release indexed extension types as their storage.

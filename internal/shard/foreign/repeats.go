@@ -74,7 +74,8 @@ func (a *array) repeatedBytes(ctx context.Context) float64 {
 		a = a.inner
 	}
 	c, longest := &cursor{ctx: ctx}, int64(0)
-	if kind := a.field.Kind; kind == arrowmeta.Utf8View || kind == arrowmeta.BinaryView || a.codec != nil && a.offsetWidth() > 0 {
+	if kind := a.field.Kind; kind == arrowmeta.Utf8View || kind == arrowmeta.BinaryView || a.codec != nil &&
+		a.offsetWidth() > 0 {
 		longest = a.longestValue(c) // Views may share their bytes, and a codec hides them.
 	}
 	for _, part := range a.dictionary {

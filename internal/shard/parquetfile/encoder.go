@@ -21,7 +21,9 @@ const createdBy = "sheaf version 1.0.0 (build format1)"
 
 // NewEncoder returns an encoder of Parquet shards that need at most the given format
 // version. Their footers hold the given metadata.
-func NewEncoder(schema format.Schema, profile format.Profile, maxVersion int, metadata map[string]string) shard.Encoder {
+func NewEncoder(
+	schema format.Schema, profile format.Profile, maxVersion int, metadata map[string]string,
+) shard.Encoder {
 	e := &encoder{schema: newFileSchema(schema)}
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		e.metadata = append(e.metadata, meta.KeyValue{Key: key, Value: metadata[key]})
@@ -78,7 +80,8 @@ func (e *encoder) Encode(rows *format.Batch) (shard.Group, error) {
 		c := &rows.Columns[i]
 		for _, l := range dremel.Leaves(c.Type) {
 			var err error
-			if g.data, err = chunks.encode(g.data, &e.schema.leaves[next], l.Branch(c), anyCodec, &g.chunks[next]); err != nil {
+			if g.data, err = chunks.encode(g.data, &e.schema.leaves[next], l.Branch(c), anyCodec,
+				&g.chunks[next]); err != nil {
 				return nil, err
 			}
 			next++

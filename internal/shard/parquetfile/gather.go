@@ -79,7 +79,9 @@ const (
 )
 
 func (r *reader) Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error {
-	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error { return r.gather(ctx, dst, leaf, rows) })
+	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error {
+		return r.gather(ctx, dst, leaf, rows)
+	})
 }
 
 func (r *reader) gather(ctx context.Context, dst *format.Column, leaf int, rows []int64) error {

@@ -61,7 +61,8 @@ func Open(ctx context.Context, f *checksum.File, schema format.Schema, budget *c
 	if !slices.EqualFunc(footer.Schema, want.elements, sameElement) {
 		return nil, shard.Corruptf("its columns are not those of the manifest")
 	}
-	r := &reader{file: f, budget: budget, leaves: dremel.NewIndex(schema), groups: make([]int64, 1, len(footer.RowGroups)+1)}
+	r := &reader{file: f, budget: budget, leaves: dremel.NewIndex(schema), groups: make([]int64, 1,
+		len(footer.RowGroups)+1)}
 	for i, rg := range footer.RowGroups {
 		if len(rg.Columns) != len(want.leaves) || rg.NumRows <= 0 || rg.NumRows > math.MaxInt32 {
 			return nil, shard.Corruptf("row group %d has %d rows and %d columns", i, rg.NumRows, len(rg.Columns))

@@ -76,7 +76,8 @@ func newFileSchema(schema format.Schema) *fileSchema {
 		branches := dremel.Leaves(f.Type)
 		s.add(f, meta.Optional, nil, nil, func(path []string, optional []bool) {
 			t := branches[0].Type
-			s.leaves = append(s.leaves, leaf{format.Field{Name: f.Name, Type: t}, slices.Clone(path), dremel.NewLevels(t, optional)})
+			s.leaves = append(s.leaves, leaf{format.Field{Name: f.Name, Type: t}, slices.Clone(path),
+				dremel.NewLevels(t, optional)})
 			branches = branches[1:]
 		})
 	}

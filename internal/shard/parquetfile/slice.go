@@ -9,7 +9,9 @@ import (
 )
 
 func (r *reader) Slice(ctx context.Context, dst *format.Column, column int, from, to int64) error {
-	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error { return r.slice(ctx, dst, leaf, from, to) })
+	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error {
+		return r.slice(ctx, dst, leaf, from, to)
+	})
 }
 
 func (r *reader) slice(ctx context.Context, dst *format.Column, leaf int, from, to int64) error {

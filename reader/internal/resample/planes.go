@@ -36,7 +36,8 @@ func (c *Crop) Planes(dst, src []byte, factor int, buf *Buffers) {
 			if c.Mirror {
 				at = width - 1 - x
 			}
-			blend(buf.a[at*height:][:height], buf.b[first*height:], height, across.fixed[across.ends[x]:across.ends[x+1]])
+			blend(buf.a[at*height:][:height], buf.b[first*height:], height,
+				across.fixed[across.ends[x]:across.ends[x+1]])
 		}
 		transpose(dst[plane*height*width:], buf.a, width, height)
 	}

@@ -139,7 +139,8 @@ func (c *Client) Retry(ctx context.Context, try func() error) error {
 		delay = delay/2 + rand.N(delay/2+1) // Spread out the clients that failed together.
 		if now, told := time.Now(), c.toldUntil.Load(); transient.after >= longWait && now.Unix() >= told &&
 			c.toldUntil.CompareAndSwap(told, now.Add(transient.after).Unix()) {
-			log.Printf("%s: %v; waiting %v, as it asks", c.origin.URL(""), transient.error, transient.after.Round(time.Second))
+			log.Printf("%s: %v; waiting %v, as it asks", c.origin.URL(""), transient.error,
+				transient.after.Round(time.Second))
 		}
 		select {
 		case <-time.After(max(min(delay, maxDelay), transient.after)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from typing import Any
 
 from sheaf import SheafError
 from sheaf.saliency import convert
@@ -28,7 +29,7 @@ def main() -> None:
         help="what becomes of a fixation outside its image",
     )
     words, own = sys.argv[1:], []
-    options: dict[str, str | bool] = {}
+    options: dict[str, Any] = {}
     while words:
         word = words.pop(0)
         name, equals, value = word.removeprefix("--").partition("=")

@@ -40,7 +40,8 @@ func (d *Decoder) writeSmallerRow(dst []byte, row int) {
 	}
 }
 
-// halve writes the means of two rows to dst, which may be the first. If across is set, each mean covers two columns too.
+// halve writes the means of two rows to dst, which may be the first. If across is
+// set, each mean covers two columns too.
 func halve(dst, a, b []byte, across bool) {
 	if !across {
 		for x := range a {

@@ -44,11 +44,12 @@ func Range(from, to int64) List {
 
 // Of returns a list that borrows values.
 func Of[T int64 | uint32](values []T) List {
-	return List{Len: int64(len(values)), At: func(i int64) int64 { return int64(values[i]) }, many: func(positions []int64) {
-		for i, position := range positions {
-			positions[i] = int64(values[position])
-		}
-	}}
+	return List{Len: int64(len(values)), At: func(i int64) int64 { return int64(values[i]) },
+		many: func(positions []int64) {
+			for i, position := range positions {
+				positions[i] = int64(values[position])
+			}
+		}}
 }
 
 // Pick returns the elements of l at the given positions.
