@@ -23,7 +23,7 @@ var (
 
 // inputs lists what the commands of cases.txt read from testdata.
 var inputs = strings.Fields(`midi molecules.csv orders saliency/fixations.csv saliency/stimuli saliency/template.npy
-	speech text tokenizer/tiny.model types.csv`)
+	speech text tokenizer/tiny.model types.csv chats.jsonl nested.jsonl samples.tar tokenizer/tiny.json`)
 
 // TestFreeze is the part of scripts/freeze-release that records a release's behaviour.
 func TestFreeze(t *testing.T) {

@@ -5,7 +5,6 @@ package preview
 import (
 	"bufio"
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -151,12 +150,5 @@ func TestInChromium(t *testing.T) {
 				}
 			}
 		})
-	}
-	if os.Getenv("SHEAF_UPDATE") != "" { // the picture in the manual
-		b.resize(t, 1100, 812)
-		b.open(t, renderSaliency(t, Options{Title: "saliency", Rows: 3}))
-		picture, err := base64.StdEncoding.DecodeString(b.call(t, "Page.captureScreenshot", object{})["data"].(string))
-		check(t, err)
-		check(t, os.WriteFile(testenv.Path(t, "docs/preview.png"), picture, 0o666))
 	}
 }
