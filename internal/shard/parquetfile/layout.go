@@ -61,6 +61,10 @@ const (
 	// Long blocks pay if they leave at most this many hundredths. They do where
 	// neighbouring rows are alike.
 	longBlockPercent = 92
+	// The search for binaries takes shorter matches than that for text, and is slower. It
+	// pays for text if it leaves at most this many hundredths, as it does for prose.
+	shortMatchPercent = 96
+	searchTrialBytes  = 96 << 10
 
 	trialSamples = 4
 	trialBytes   = 12 << 10 // of each
@@ -142,8 +146,20 @@ func rowsThatFit(c *format.Column, from, to, limit int) int {
 	return sort.Search(min(to-from, limit), func(n int) bool { return c.Size(from, from+n+1) > limit })
 }
 
-// tryLargePages reports whether compressing whole pages pays.
+// tryLargePages reports whether compressing whole pages pays, and sets the search for them.
 func (e *chunkEncoder) tryLargePages(l *layout) bool {
+	if c := e.column; l.search == zstd.Text && c.Len() > 0 {
+		from := c.Len() / 2
+		sample := e.sample(from, from+max(1, rowsThatFit(c, from, c.Len(), searchTrialBytes)), searchTrialBytes)
+		size := func(search zstd.Search) int {
+			e.frames.Reset(search)
+			e.packed = e.frames.Compress(e.packed[:0], sample)
+			return len(e.packed)
+		}
+		if size(zstd.Binary)*100 <= size(zstd.Text)*shortMatchPercent {
+			l.search = zstd.Binary
+		}
+	}
 	before, after := 0, 0
 	e.frames.Reset(l.search)
 	for sample := range e.samples {
@@ -194,19 +210,19 @@ func (e *chunkEncoder) samples(yield func([]byte) bool) {
 	for i, next := 0, 0; i < trialSamples && next < rows; i++ {
 		from := max(next, i*rows/trialSamples)
 		next = from + max(1, rowsThatFit(e.column, from, rows, trialBytes))
-		if !yield(e.sample(from, next)) {
+		if !yield(e.sample(from, next, trialBytes)) {
 			return
 		}
 	}
 }
 
-// sample returns about trialBytes of the values of rows [from, to). Of a large value it
-// takes the middle, which says more about a file than its header does.
-func (e *chunkEncoder) sample(from, to int) []byte {
+// sample returns about size bytes of the values of rows [from, to). Of a large value
+// it takes the middle, which says more about a file than its header does.
+func (e *chunkEncoder) sample(from, to, size int) []byte {
 	c, from, to := dremel.Values(e.column, from, to)
 	var values []byte
 	switch width := c.Type.Width(); {
-	case c.Size(from, to) <= trialBytes:
+	case c.Size(from, to) <= size:
 		e.body = appendPlain(e.body[:0], c, from, to)
 		values = e.body
 	case width > 0:
@@ -217,8 +233,8 @@ func (e *chunkEncoder) sample(from, to int) []byte {
 	if len(values) == 0 { // The rows are all levels or empty lengths, which are much like this.
 		return zeros[:]
 	}
-	values = values[max(0, len(values)-trialBytes)/2:]
-	return values[:min(len(values), trialBytes)]
+	values = values[max(0, len(values)-size)/2:]
+	return values[:min(len(values), size)]
 }
 
 var zeros [256]byte

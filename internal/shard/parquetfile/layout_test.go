@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -65,6 +66,34 @@ func TestProfiles(t *testing.T) {
 		if got := strings.Join(got, " "); got != want {
 			t.Errorf("%s: got %s, want %s", profile, got, want)
 		}
+	}
+}
+
+func TestCompactProseIsAsSmallAsUnderAnotherEncoder(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	words := make([]string, 5000)
+	for i := range words {
+		for range 2 + random.IntN(7) {
+			words[i] += string(rune('a' + random.IntN(20)))
+		}
+	}
+	common := rand.NewZipf(random, 1.1, 3, uint64(len(words)-1))
+	rows := format.NewBatch(format.Schema{{Name: "text", Type: format.String}})
+	for range 8000 {
+		line := ""
+		for len(line) < 70 {
+			line += words[common.Uint64()] + " "
+		}
+		rows.Columns[0].AppendText(line)
+	}
+	peer, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := int64(len(peer.EncodeAll(appendPlain(nil, &rows.Columns[0], 0, rows.Len()), nil)))
+	f := openWithParquetGo(t, shards.Write(t, rows, format.Compact, rows.Len()))
+	if got := f.Metadata().RowGroups[0].Columns[0].MetaData.TotalCompressedSize; got > want*105/100 {
+		t.Errorf("%d bytes, and %d under klauspost's fastest level", got, want)
 	}
 }
 
