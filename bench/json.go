@@ -42,12 +42,14 @@ func (s *session) chats(rows int) (string, error) {
 
 // jsonLines converts chats, and reads them back at random.
 func jsonLines(s *session) error {
-	rows, dir := s.rows/10+1, filepath.Join(s.scratch, "chats")
-	defer os.RemoveAll(dir)
+	rows := s.rows/10 + 1
 	chats, err := s.chats(rows)
 	if err != nil {
 		return err
 	}
+	// The peers' copies are kept under this name, so it must tell the workloads apart.
+	dir := filepath.Join(s.scratch, filepath.Base(chats)+".sheaf")
+	defer os.RemoveAll(dir)
 	sides := []side{{"Sheaf", func() (result, error) { return s.convertTable(chats, dir, string(compact)) }}}
 	written := []string{dir}
 	for _, tool := range []string{"polars", "DuckDB", "pyarrow"} {
