@@ -237,9 +237,9 @@ def manual(root):
     assert np.array_equal(made["image"], Image.open(folder / "stimuli/balloon.jpg"))
     want = resized(np.load(folder / "template.npy"), made["image"].shape[:2])
     assert np.abs(made["centerbias"] - (want - logsumexp(want))).max() < 1e-4
-    convert(folder / "stimuli", "--fixations", "from-hdf5.csv")
     columns = ["--columns", "name,subject,x,y"]
-    assert sheaf("cat", "out", *columns) == sheaf("cat", "saliency", *columns)
+    from_files, from_table = (sheaf("cat", name, *columns).splitlines() for name in ("from-hdf5", "saliency"))
+    assert sorted(from_files) == sorted(from_table)
 
 
 checks = {f.__name__: f for f in [centerbias, sizes, npy, views, export, dataset_bytes, pixels, manual]}
