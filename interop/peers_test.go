@@ -107,6 +107,12 @@ func cell(c *format.Column, i int) any {
 	switch t := c.Type; {
 	case c.IsNull(i):
 		return nil
+	case t.IsStruct():
+		fields := make([]any, len(c.Children))
+		for f := range fields {
+			fields[f] = cell(&c.Children[f], i)
+		}
+		return fields
 	case t.IsList():
 		return cells(c.Elems, c.Offsets[i], c.Offsets[i+1])
 	case t.IsFloat() && math.IsNaN(c.Float(i)):

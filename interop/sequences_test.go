@@ -80,9 +80,9 @@ func TestSentencePieceSettings(t *testing.T) {
 
 func TestSentencePieceOtherTypesAreRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "m.model")
-	sequencesPeer[[]any](t, "train", testenv.Path(t, "testdata/text/harbour.txt"), path, `{"vocab_size": 99, "model_type": "bpe"}`, ct.File(t, "none", "[]"))
-	if _, err := sentencepiece.Parse(ct.Must(os.ReadFile(path))); !errors.Is(err, format.ErrUnsupported) || !strings.Contains(err.Error(), "BPE") {
-		t.Errorf("a BPE model: %v", err)
+	sequencesPeer[[]any](t, "train", testenv.Path(t, "testdata/text/harbour.txt"), path, `{"vocab_size": 99, "model_type": "word"}`, ct.File(t, "none", "[]"))
+	if _, err := sentencepiece.Parse(ct.Must(os.ReadFile(path))); !errors.Is(err, format.ErrUnsupported) || !strings.Contains(err.Error(), "word") {
+		t.Errorf("a word model: %v", err)
 	}
 }
 

@@ -182,12 +182,15 @@ func TestTheLinesThatInfoPrintsRun(t *testing.T) {
 		}
 		must(t, json.Unmarshal([]byte(runSheaf(t, "info", location, "--json")), &info))
 		text, want := runSheaf(t, "info", location), columnsOf(scanAll(t, openDataset(t, location, reader.Options{})))
-		if len(info.OpenWith) < 3 || location != arrow && len(info.OpenWith) != 5 {
+		if len(info.OpenWith) < 3 || location != arrow && len(info.OpenWith) != 6 {
 			t.Errorf("%s: too few tools: %v", location, info.OpenWith)
 		}
 		for tool, line := range info.OpenWith {
 			t.Run(filepath.Base(location)+"/"+tool, func(t *testing.T) {
-				got := ask[[]column](t, "evaluate", line)
+				got, want := ask[[]column](t, "evaluate", line), want
+				if tool == "datasets" && location == indexed { // It makes no column of a folder named key=value.
+					want = want[:len(want)-1]
+				}
 				if !strings.Contains(text, line) || len(got) < len(want) {
 					t.Fatalf("%s gives %d columns, or is not in:\n%s", line, len(got), text)
 				}

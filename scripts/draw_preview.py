@@ -34,7 +34,7 @@ def noise(height: int, width: int, roughness: float = 0.55) -> Array:
 
 
 def mix(below: Array, above: Array | tuple[int, ...], share: Array) -> Array:
-    return below + (np.asarray(above) - below) * share.clip(0, 1)[..., None]
+    return np.asarray(below + (np.asarray(above) - below) * share.clip(0, 1)[..., None])
 
 
 def landscape(mood: int) -> Array:

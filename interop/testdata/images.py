@@ -183,7 +183,7 @@ def export(folder):
         assert Path("back", name).read_bytes() == (folder / "stimuli" / name).read_bytes()
         assert np.array_equal(np.load(f"back/centerbias/{Path(name).stem}.npy"), want)
     back = pd.read_csv("back/fixations.csv", float_precision="round_trip")
-    pd.testing.assert_frame_equal(back, table[["image", "subject", "index", "x", "y"]], check_exact=True)
+    pd.testing.assert_frame_equal(back, table, check_exact=True)
 
 
 def dataset_bytes(folder):
@@ -231,6 +231,8 @@ def manual(root):
     folder = Path("testdata/saliency")
     convert_saliency(folder, "--centerbias", folder / "template.npy")
     os.rename("out", "saliency")
+    sys.path.append(str(Path(root, "cmd/python")))
+    os.environ["PATH"] = os.path.dirname(SHEAF) + os.pathsep + os.environ["PATH"]
     made = {}
     for block in re.findall(r"```python\n(.*?)```", Path(root, "docs/images.md").read_text(), re.DOTALL):
         exec(block, made)

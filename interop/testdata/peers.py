@@ -48,16 +48,21 @@ def spark():
 
 
 def is_list(t):
-    return isinstance(t, (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType))
+    return isinstance(t, (pa.ListType, pa.MapType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType))
 
 
 def type_name(t):
     """The Sheaf type that docs/other-tools.md gives for an Arrow type, or None."""
     if pa.types.is_dictionary(t):
         return type_name(t.value_type)
+    if pa.types.is_struct(t):
+        return f"struct<{', '.join(f'{f.name}: {type_name(f.type)}' for f in t)}>"
+    if pa.types.is_map(t):
+        return f"map<{type_name(t.key_type)}, {type_name(t.item_type)}>"
+    if pa.types.is_fixed_size_list(t):
+        return f"tensor<{type_name(t.value_type)}, {t.list_size}>"
     if is_list(t):
-        elem = None if is_list(t.value_type) else type_name(t.value_type)
-        return elem and f"list<{elem}>"
+        return f"list<{type_name(t.value_type)}>"
     if pa.types.is_decimal(t):
         return f"decimal({t.precision},{t.scale})" if 0 <= t.scale <= t.precision <= 38 else "string"
     if pa.types.is_timestamp(t):
@@ -105,6 +110,9 @@ def values(array):
     if pa.types.is_dictionary(t):
         entries = values(array.dictionary)
         return [None if i is None else entries[i] for i in array.indices.to_pylist()]
+    if pa.types.is_struct(t):
+        fields = zip(*map(values, array.flatten()), strict=True)
+        return [list(cells) if row.is_valid else None for row, cells in zip(array, fields, strict=True)]
     if is_list(t):
         return [values(row.values) if row.is_valid else None for row in array]
     if pa.types.is_time(t):
@@ -188,6 +196,11 @@ def read_stream_in_pandas(path, columns):
 def evaluate(code):
     """Runs a line of Python that opens a dataset, and reads all of what it gives."""
     names = {"pandas": pd, "polars": pl, "duckdb": duckdb, "pyarrow": pa, "glob": glob}
+    if code.startswith("datasets."):
+        os.environ.update(HF_HUB_OFFLINE="1", HF_HOME=SCRATCH.name)
+        import datasets
+
+        return describe(eval(code, names | {"datasets": datasets}).data.table)
     result = eval(code, names | ({"spark": spark()} if "spark" in code else {}))
     if isinstance(result, pd.DataFrame):
         result = pa.Table.from_pandas(result, preserve_index=False)

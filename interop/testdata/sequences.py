@@ -62,9 +62,11 @@ def compose(folder):
 
 
 def notes_by_instrument(song):
-    instruments = {}
+    instruments, tick = {}, 0
     for number, track in enumerate(song.tracks):
-        tick, programs, sounding = 0, {}, {}
+        programs, sounding = {}, {}
+        if song.type != 2:  # The tracks of that format play in turn.
+            tick = 0
         for m in track:
             tick += m.time
             if m.type == "program_change":
