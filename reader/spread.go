@@ -32,6 +32,9 @@ func (d *Dataset) spread(helpers, n int, do func(part int) error) error {
 	for range helpers {
 		go work()
 	}
+	// Go reserves the newest goroutine for this core, and others sleep before they take
+	// it. An empty one in that place lets the last helper start tens of microseconds sooner.
+	go func() {}()
 	work()
 	left.Wait()
 	for _, err := range errs {

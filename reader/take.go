@@ -93,11 +93,25 @@ func (t *take) run(ctx context.Context, d *Dataset, rows []int64, dst *format.Ba
 		return err
 	}
 	for c := range dst.Columns {
-		for _, place := range t.places {
-			dst.Columns[c].AppendRange(&t.parts[place/size].Columns[c], place%size, place%size+1)
-		}
+		t.merge(&dst.Columns[c], c, size)
 	}
 	return nil
+}
+
+// merge appends column c of the parts, which have size rows each, to dst in the caller's order.
+func (t *take) merge(dst *format.Column, c, size int) {
+	const shortValue = 256 // Copying these twice, in runs, is quicker than once, one by one.
+	all := &t.parts[0].Columns[c]
+	if all.Size(0, size) > size*shortValue {
+		for _, place := range t.places {
+			dst.AppendRange(&t.parts[place/size].Columns[c], place%size, place%size+1)
+		}
+		return
+	}
+	for _, part := range t.parts[1:] {
+		all.AppendRange(&part.Columns[c], 0, part.Columns[c].Len())
+	}
+	dst.AppendRows(all, t.places)
 }
 
 // Waking another core takes tens of microseconds, so a batch is shared only if it
