@@ -32,11 +32,19 @@ const roundTrip = time.Millisecond
 // server, the others are read at the same time, so that they wait together.
 func (d *Dataset) fill(ctx context.Context, dst *format.Batch, p portion) error {
 	var start time.Time
-	for c := range d.columns {
+	flat, _ := p.Reader.(shard.FlatGatherer)
+	for c := 0; c < len(d.columns); c++ {
 		if d.remote {
 			start = time.Now()
 		}
-		if err := p.read(ctx, &dst.Columns[c], &d.columns[c]); err != nil {
+		var err error
+		if n := d.flatRun(c, len(p.rows)); flat != nil && n > 1 {
+			err = flat.GatherFlat(ctx, dst.Columns[c:c+n], d.columns[c:c+n], p.rows)
+			c += n - 1
+		} else {
+			err = p.read(ctx, &dst.Columns[c], &d.columns[c])
+		}
+		if err != nil {
 			return err
 		}
 		if d.remote && c+2 < len(d.columns) && time.Since(start) > roundTrip {
@@ -44,6 +52,18 @@ func (d *Dataset) fill(ctx context.Context, dst *format.Batch, p portion) error 
 		}
 	}
 	return nil
+}
+
+// flatRun returns how many columns, from number c on, are worth gathering in one go for that many rows.
+func (d *Dataset) flatRun(c, rows int) (n int) {
+	const mostValues = 128
+	for _, path := range d.columns[c:] {
+		if rows == 0 || d.remote || (n+1)*rows > mostValues || d.table.Schema[path.Column].Type.IsNested() {
+			break
+		}
+		n++
+	}
+	return n
 }
 
 func (d *Dataset) fillTogether(ctx context.Context, dst []format.Column, paths []format.Path, p portion) error {

@@ -26,6 +26,13 @@ type Reader interface {
 	Groups() []int64
 }
 
+// FlatGatherer is a [Reader] that can gather several columns in one go, so that their
+// waits for memory or the disk overlap even if the rows are few.
+type FlatGatherer interface {
+	// GatherFlat is Gather for each of the columns, none of which is nested.
+	GatherFlat(ctx context.Context, dst []format.Column, columns []format.Path, rows []int64) error
+}
+
 // Encoder turns row groups into the bytes of shards.
 type Encoder interface {
 	// Encode encodes one row group of valid rows. It is safe for concurrent use,

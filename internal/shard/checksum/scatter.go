@@ -19,9 +19,9 @@ const (
 	diskLatency = 40 * time.Microsecond
 	// coldCalls is the number of calls for which Expect then involves the disk.
 	coldCalls = 64
-	// hintBytes is the most of a range that Hint asks for. The processor's own
+	// HintBytes is the most of a range that is worth a Hint. The processor's own
 	// prefetcher follows on from there.
-	hintBytes = 2 << 10
+	HintBytes = 2 << 10
 )
 
 // Expect says that the ranges are about to be read. The caller calls Done on the
@@ -69,25 +69,18 @@ func (e Expectation) Done() {
 	}
 }
 
-// Hint starts to bring a mapped range into the processor's cache. Call it a few
-// reads before the range is needed.
-func (f *File) Hint(r storage.Range) {
-	if uint64(r.Off) < uint64(len(f.data)) {
-		prefetch.Lines(&f.data[r.Off], min(r.Len, hintBytes))
-	}
-}
+// Hint starts to bring mapped ranges, up to most bytes of each, into the processor's
+// cache. It pays most for a few dozen at a time.
+func (f *File) Hint(ranges []storage.Range, most int64) { prefetch.Ranges(f.data, ranges, most) }
 
 // Append appends the bytes of each range to dst.
 func (f *File) Append(ctx context.Context, dst []byte, ranges []storage.Range) ([]byte, error) {
-	const ahead = 24
-	for _, r := range ranges[:min(ahead, len(ranges))] {
-		f.Hint(r)
-	}
+	const burst = 32
 	defer f.Expect(ctx, ranges).Done()
 	var buf []byte
 	for i, r := range ranges {
-		if i+ahead < len(ranges) {
-			f.Hint(ranges[i+ahead])
+		if i%burst == 0 {
+			f.Hint(ranges[i:min(i+burst, len(ranges))], HintBytes)
 		}
 		data := f.ready(r)
 		if data == nil {

@@ -6,7 +6,6 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/sheaf/sheaf/format"
-	"github.com/sheaf/sheaf/storage"
 )
 
 // Borrow implements [shard.Lender].
@@ -16,8 +15,8 @@ func (r *reader) Borrow(ctx context.Context, dst [][]byte, f format.Field, colum
 	}
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	s.window = nil
-	if err := r.locate(ctx, s, f, r.leaves.First(column), rows); err != nil {
+	s.window, s.lent.Field, s.targets = nil, f, append(s.targets[:0], target{r.leaves.First(column), &s.lent})
+	if err := r.locate(ctx, s, rows); err != nil {
 		return false, err
 	}
 	for i := range s.spots {
@@ -26,12 +25,9 @@ func (r *reader) Borrow(ctx context.Context, dst [][]byte, f format.Field, colum
 		}
 	}
 	defer r.file.Expect(ctx, s.ranges).Done()
-	hinted := 0
+	// Only the values' lengths are read here, so only the start of each range is prefetched.
+	r.file.Hint(s.ranges, maxHeaderSize)
 	for i := range s.spots {
-		// Only the values' lengths are read here, so only the start of each range is prefetched.
-		for end := s.spots[min(i+hintRows, len(rows)-1)].ranges; hinted < end; hinted++ {
-			r.file.Hint(storage.Range{Off: s.ranges[hinted].Off, Len: maxHeaderSize})
-		}
 		var err error
 		if dst[i], err = r.borrowValue(ctx, s, &s.spots[i]); err != nil {
 			return false, err

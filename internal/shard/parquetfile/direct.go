@@ -31,9 +31,9 @@ func directHead(page storage.Range, rows int) storage.Range {
 }
 
 // readDirect appends the row of a spot. The caller finishes s.lookups.
-func (r *reader) readDirect(ctx context.Context, s *scratch, dst *format.Column, p *spot) error {
+func (r *reader) readDirect(ctx context.Context, s *scratch, p *spot) error {
 	page, n := p.extent()
-	i := p.row
+	dst, i := p.dst, p.row
 	if p.chunk.hasNulls {
 		head := directHead(page, n)
 		data, err := r.file.Bytes(ctx, head.Off, head.Len, &s.buf)
@@ -51,8 +51,7 @@ func (r *reader) readDirect(ctx context.Context, s *scratch, dst *format.Column,
 			dst.AppendNull()
 			return nil
 		}
-		i = valid.count(0, p.row)
-		n = i + valid.count(p.row, n)
+		i, n = valid.count(0, p.row), valid.count(0, n)
 	}
 	value, bit := p.value(page, i, n)
 	if value.Off < page.Off {
@@ -64,7 +63,11 @@ func (r *reader) readDirect(ctx context.Context, s *scratch, dst *format.Column,
 	}
 	dictionary := &p.index.dictionary
 	if dictionary.width == 0 {
-		decodeFixed(dst, data, len(data))
+		if p.chunk.hasNulls && r.file.Mapped() { // The nulls made its place a guess.
+			s.appendLater(dst, data)
+		} else {
+			decodeFixed(dst, data, len(data))
+		}
 		return nil
 	}
 	word := 0
@@ -77,27 +80,34 @@ func (r *reader) readDirect(ctx context.Context, s *scratch, dst *format.Column,
 	}
 	if stored := int(p.chunk.stored); dictionary.texts != nil {
 		dst.AppendBytes(dictionary.texts.Bytes(index))
-	} else if entry := dictionary.fixed[index*stored:][:stored]; !isVerbatim(dst.Type, stored) {
-		decodeFixed(dst, entry, stored)
 	} else {
-		prefetch.Lines(&entry[0], 1)
-		s.lookups = append(s.lookups, lookup{entry, len(dst.Data)})
-		dst.Data = append(dst.Data, zeros[:stored]...)
+		s.appendLater(dst, dictionary.fixed[index*stored:][:stored])
 	}
 	return nil
 }
 
-// lookup is a dictionary entry that has yet to be copied to its place in a column's
-// Data. The dictionaries of a wide table are not in the processor's cache, and this
-// way their misses overlap.
+// appendLater appends a stored value that will last, and is unlikely to be in the processor's cache.
+func (s *scratch) appendLater(dst *format.Column, value []byte) {
+	if !isVerbatim(dst.Type, len(value)) {
+		decodeFixed(dst, value, len(value))
+		return
+	}
+	prefetch.Lines(&value[0], 1)
+	s.lookups = append(s.lookups, lookup{value, dst, len(dst.Data)})
+	dst.Data = append(dst.Data, zeros[:len(value)]...)
+}
+
+// lookup is a value that has yet to be copied to its place in a column's Data, such as an
+// entry of one of a wide table's many dictionaries. This way their cache misses overlap.
 type lookup struct {
-	entry []byte
+	value []byte
+	dst   *format.Column
 	at    int
 }
 
-func (s *scratch) finishLookups(dst *format.Column) {
+func (s *scratch) finishLookups() {
 	for _, l := range s.lookups {
-		copy(dst.Data[l.at:], l.entry)
+		copy(l.dst.Data[l.at:], l.value)
 	}
 	clear(s.lookups)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard"
+	"github.com/sheaf/sheaf/internal/shard/checksum"
 	"github.com/sheaf/sheaf/internal/shard/prefetch"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -19,10 +20,12 @@ type scratch struct {
 	openBlocks
 	gathering bool // whether rows are read one at a time
 
+	targets []target
 	spots   []spot
 	ranges  []storage.Range
 	lookups []lookup
 	buf     []byte
+	lent    format.Column // stands in as the target of Borrow
 
 	// A slice reads all its pages at once, into window.
 	window      []byte
@@ -40,8 +43,15 @@ func (r *reader) bytes(ctx context.Context, s *scratch, want storage.Range, buf 
 	return r.file.Bytes(ctx, want.Off, want.Len, buf)
 }
 
-// spot is the place of a row.
+// target is a leaf to read, and the branch to which its values go.
+type target struct {
+	leaf int
+	dst  *format.Column
+}
+
+// spot is the place of a row in one leaf.
 type spot struct {
+	dst    *format.Column
 	chunk  *chunk
 	index  *pageIndex
 	blocks *blockedPage // nil if the page has none
@@ -70,58 +80,69 @@ func (p *spot) extent() (page storage.Range, rows int) {
 
 func (p *spot) samePage(other *spot) bool { return p.chunk == other.chunk && p.page == other.page }
 
-// The bytes of a row are prefetched this many rows before its turn, so that cache misses
-// overlap with each other and with decoding. A compressed block keeps the processor busy
-// for longer than a miss takes.
-const (
-	hintRows           = 12
-	compressedHintRows = 2
-)
+// The bytes of this many rows are prefetched together, so that their cache misses overlap.
+const hintRows = 32
 
 func (r *reader) Gather(ctx context.Context, dst *format.Column, column int, rows []int64) error {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	return r.leaves.Read(dst, column, func(leaf int, dst *format.Column) error {
-		return r.gather(ctx, dst, leaf, rows)
+		s.targets = append(s.targets[:0], target{leaf, dst})
+		return r.gather(ctx, s, rows)
 	})
 }
 
-func (r *reader) gather(ctx context.Context, dst *format.Column, leaf int, rows []int64) error {
+// GatherFlat implements [shard.FlatGatherer].
+func (r *reader) GatherFlat(ctx context.Context, dst []format.Column, columns []format.Path, rows []int64) error {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
+	s.targets = s.targets[:0]
+	for i := range columns {
+		s.targets = append(s.targets, target{r.leaves.First(columns[i].Column), &dst[i]})
+	}
+	return r.gather(ctx, s, rows)
+}
+
+// gather appends the rows to each of s.targets.
+func (r *reader) gather(ctx context.Context, s *scratch, rows []int64) error {
 	s.gathering, s.window, s.lookups = true, nil, s.lookups[:0]
-	if err := r.locate(ctx, s, dst.Field, leaf, rows); err != nil {
+	if err := r.locate(ctx, s, rows); err != nil {
 		return err
 	}
 	defer r.file.Expect(ctx, s.ranges).Done()
 	open, hinted := &spot{}, 0 // open is in the page that s decodes
 	for i := range s.spots {
-		p, ahead := &s.spots[i], hintRows
-		if p.blocks != nil && p.chunk.compressed {
-			ahead = compressedHintRows
-			s.hintTables(i + 1)
+		if i%hintRows == 0 {
+			end := s.spots[min(i+hintRows, len(s.spots))-1].ranges
+			r.file.Hint(s.ranges[hinted:end], checksum.HintBytes)
+			hinted = end
 		}
-		for end := s.spots[min(i+ahead, len(rows)-1)].ranges; hinted < end; hinted++ {
-			r.file.Hint(s.ranges[hinted])
+		p := &s.spots[i]
+		if p.blocks != nil && p.chunk.compressed {
+			s.hintTables(i + 1)
 		}
 		var err error
 		switch {
 		case p.chunk.direct:
-			err = r.readDirect(ctx, s, dst, p)
+			err = r.readDirect(ctx, s, p)
 		case p.index.decoded != nil:
-			err = r.readDecoded(ctx, s, dst, p, p.row+1)
+			err = r.readDecoded(ctx, s, p.dst, p, p.row+1)
 		default:
-			if !p.samePage(open) || p.row == open.row {
+			if !p.samePage(open) || p.row <= open.row {
 				err = r.openPage(ctx, s, p)
 			}
 			if open = p; err == nil {
-				err = r.readOpen(ctx, s, dst, p, p.row+1)
+				err = r.readOpen(ctx, s, p.dst, p, p.row+1)
 			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	s.finishLookups(dst)
-	shard.PadNulls(dst)
+	s.finishLookups()
+	for _, t := range s.targets {
+		shard.PadNulls(t.dst)
+	}
 	return nil
 }
 
@@ -135,20 +156,26 @@ func (s *scratch) hintTables(i int) {
 	}
 }
 
-// locate sets s.spots to the places of the rows, and s.ranges to the bytes that they
-// are likely to need. Each pass prefetches what the next one reads.
-func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, leaf int, rows []int64) error {
-	s.spots = slices.Grow(s.spots[:0], len(rows))[:len(rows)]
-	spots, chunks, group, loaded := s.spots, r.chunks[leaf], 0, true
+// locate sets s.spots to the places of the rows in each of s.targets, and s.ranges to the
+// bytes that they are likely to need. Each pass prefetches what the next one reads.
+func (r *reader) locate(ctx context.Context, s *scratch, rows []int64) error {
+	n := len(rows) * len(s.targets)
+	s.spots = slices.Grow(s.spots[:0], n)[:n]
+	spots, group, loaded := s.spots, 0, true
 	for i, row := range rows {
 		group = shard.GroupOf(r.groups, row, group)
+		for j, t := range s.targets {
+			p := &spots[j*len(rows)+i]
+			p.dst, p.chunk, p.row = t.dst, &r.chunks[group][t.leaf], int(row-r.groups[group])
+		}
+	}
+	for i := range spots {
 		p := &spots[i]
-		p.chunk, p.row = &chunks[group], int(row-r.groups[group])
 		p.index = p.chunk.index.Get()
 		loaded = loaded && p.index != nil
 	}
 	if !loaded {
-		if err := r.loadIndexes(ctx, s, f); err != nil {
+		if err := r.loadIndexes(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -161,8 +188,10 @@ func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, leaf in
 		}
 	}
 	for i := range spots {
-		p := &spots[i]
-		if p.find(p.row); p.blocks != nil && p.block >= 0 {
+		spots[i].find(spots[i].row)
+	}
+	for i := range spots {
+		if p := &spots[i]; p.blocks != nil && p.block >= 0 {
 			prefetch.Lines(&p.index.blocks.entry(p.blocks, p.block)[0], 8)
 		}
 	}
@@ -179,7 +208,7 @@ func (r *reader) locate(ctx context.Context, s *scratch, f format.Field, leaf in
 }
 
 // loadIndexes gives each spot its index. It asks the storage for all that are missing at once.
-func (r *reader) loadIndexes(ctx context.Context, s *scratch, f format.Field) (err error) {
+func (r *reader) loadIndexes(ctx context.Context, s *scratch) (err error) {
 	s.ranges = s.ranges[:0]
 	for i, p := range s.spots {
 		if p.index == nil && (i == 0 || p.chunk != s.spots[i-1].chunk) {
@@ -189,7 +218,7 @@ func (r *reader) loadIndexes(ctx context.Context, s *scratch, f format.Field) (e
 	defer r.file.Expect(ctx, s.ranges).Done()
 	for i := range s.spots {
 		if p := &s.spots[i]; p.index == nil {
-			if p.index, err = r.index(ctx, p.chunk, f, s); err != nil {
+			if p.index, err = r.index(ctx, p.chunk, p.dst.Field, s); err != nil {
 				return err
 			}
 		}

@@ -22,7 +22,7 @@ type reader struct {
 	budget *cache.Budget
 	groups []int64
 	leaves dremel.Index
-	chunks [][]chunk // by leaf, then by row group
+	chunks [][]chunk // by row group, then by leaf
 }
 
 // chunk is what a reader keeps of a column chunk.
@@ -67,16 +67,13 @@ func Open(ctx context.Context, f *checksum.File, schema format.Schema, budget *c
 		if len(rg.Columns) != len(want.leaves) || rg.NumRows <= 0 || rg.NumRows > math.MaxInt32 {
 			return nil, shard.Corruptf("row group %d has %d rows and %d columns", i, rg.NumRows, len(rg.Columns))
 		}
-		r.groups = append(r.groups, r.groups[i]+rg.NumRows)
-	}
-	for column := range want.leaves {
-		chunks := make([]chunk, len(footer.RowGroups))
-		for i, rg := range footer.RowGroups {
-			if err := chunks[i].init(&rg.Columns[column], &want.leaves[column], rg.NumRows); err != nil {
+		chunks := make([]chunk, len(want.leaves))
+		for leaf := range chunks {
+			if err := chunks[leaf].init(&rg.Columns[leaf], &want.leaves[leaf], rg.NumRows); err != nil {
 				return nil, err
 			}
 		}
-		r.chunks = append(r.chunks, chunks)
+		r.groups, r.chunks = append(r.groups, r.groups[i]+rg.NumRows), append(r.chunks, chunks)
 	}
 	return r, nil
 }

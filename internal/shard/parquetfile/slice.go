@@ -26,7 +26,7 @@ func (r *reader) slice(ctx context.Context, dst *format.Column, leaf int, from, 
 	for group := 0; from < to; from = r.groups[group+1] {
 		group = shard.GroupOf(r.groups, from, group)
 		first, end := r.groups[group], min(to, r.groups[group+1])
-		if err := r.sliceChunk(ctx, s, dst, &r.chunks[leaf][group], int(from-first), int(end-first)); err != nil {
+		if err := r.sliceChunk(ctx, s, dst, &r.chunks[group][leaf], int(from-first), int(end-first)); err != nil {
 			return err
 		}
 	}

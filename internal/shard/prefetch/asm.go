@@ -2,7 +2,14 @@
 
 package prefetch
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/sheaf/sheaf/storage"
+)
 
 //go:noescape
 func lines(p unsafe.Pointer, n int64)
+
+//go:noescape
+func ranges(data []byte, rs []storage.Range, most int64)

@@ -2,6 +2,12 @@
 
 package prefetch
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/sheaf/sheaf/storage"
+)
 
 func lines(unsafe.Pointer, int64) {}
+
+func ranges([]byte, []storage.Range, int64) {}
