@@ -75,12 +75,13 @@ func (f *File) Hint(ranges []storage.Range, most int64) { prefetch.Ranges(f.data
 
 // Append appends the bytes of each range to dst.
 func (f *File) Append(ctx context.Context, dst []byte, ranges []storage.Range) ([]byte, error) {
-	const burst = 32
+	const burst = 16 // The next burst is asked for before this one is copied.
 	defer f.Expect(ctx, ranges).Done()
+	f.Hint(ranges[:min(burst, len(ranges))], HintBytes)
 	var buf []byte
 	for i, r := range ranges {
-		if i%burst == 0 {
-			f.Hint(ranges[i:min(i+burst, len(ranges))], HintBytes)
+		if i%burst == 0 && i+burst < len(ranges) {
+			f.Hint(ranges[i+burst:min(i+2*burst, len(ranges))], HintBytes)
 		}
 		data := f.ready(r)
 		if data == nil {
