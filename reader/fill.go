@@ -31,20 +31,15 @@ const roundTrip = time.Millisecond
 // fill appends a portion to each column of dst. Once a column has had to wait for a
 // server, the others are read at the same time, so that they wait together.
 func (d *Dataset) fill(ctx context.Context, dst *format.Batch, p portion) error {
+	if flat, ok := p.Reader.(shard.FlatGatherer); ok && len(p.rows) > 0 && !d.remote {
+		return d.fillInRuns(ctx, dst, p, flat)
+	}
 	var start time.Time
-	flat, _ := p.Reader.(shard.FlatGatherer)
-	for c := 0; c < len(d.columns); c++ {
+	for c := range d.columns {
 		if d.remote {
 			start = time.Now()
 		}
-		var err error
-		if n := d.flatRun(c, len(p.rows)); flat != nil && n > 1 {
-			err = flat.GatherFlat(ctx, dst.Columns[c:c+n], d.columns[c:c+n], p.rows)
-			c += n - 1
-		} else {
-			err = p.read(ctx, &dst.Columns[c], &d.columns[c])
-		}
-		if err != nil {
+		if err := p.read(ctx, &dst.Columns[c], &d.columns[c]); err != nil {
 			return err
 		}
 		if d.remote && c+2 < len(d.columns) && time.Since(start) > roundTrip {
@@ -54,16 +49,21 @@ func (d *Dataset) fill(ctx context.Context, dst *format.Batch, p portion) error 
 	return nil
 }
 
-// flatRun returns how many columns, from number c on, are worth gathering in one go for that many rows.
-func (d *Dataset) flatRun(c, rows int) (n int) {
+// fillInRuns gathers neighbouring flat columns in one go, as far as the rows are few.
+func (d *Dataset) fillInRuns(ctx context.Context, dst *format.Batch, p portion, flat shard.FlatGatherer) (err error) {
 	const mostValues = 128
-	for _, path := range d.columns[c:] {
-		if rows == 0 || d.remote || (n+1)*rows > mostValues || d.table.Schema[path.Column].Type.IsNested() {
-			break
+	for c, end := 0, 0; err == nil && c < len(d.columns); c = end {
+		limit := min(c+mostValues/len(p.rows), len(d.columns))
+		for end < limit && !d.table.Schema[d.columns[end].Column].Type.IsNested() {
+			end++
 		}
-		n++
+		if end > c {
+			err = flat.GatherFlat(ctx, dst.Columns[c:end], d.columns[c:end], p.rows)
+		} else {
+			end, err = c+1, p.read(ctx, &dst.Columns[c], &d.columns[c])
+		}
 	}
-	return n
+	return err
 }
 
 func (d *Dataset) fillTogether(ctx context.Context, dst []format.Column, paths []format.Path, p portion) error {
