@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/sheaf/sheaf/format"
 	"github.com/sheaf/sheaf/internal/shard/zstd"
 	"github.com/sheaf/sheaf/storage"
 )
@@ -51,18 +50,18 @@ func (r *reader) openHead(ctx context.Context, s *scratch, p *spot) error {
 }
 
 // readBlocks appends rows [p.row, to) of the page that s has open.
-func (r *reader) readBlocks(ctx context.Context, s *scratch, dst *format.Column, p *spot, to int) error {
+func (r *reader) readBlocks(ctx context.Context, s *scratch, p *spot, to int) error {
 	for row := p.row; row < to; row = s.end {
 		if row >= s.end {
 			if err := r.openBlock(ctx, s, p, row, to); err != nil {
 				return err
 			}
 		}
-		err := s.decode(dst, row, min(to, s.end))
+		err := s.decode(p.dst, row, min(to, s.end))
 		if err != nil && s.partial && errors.Is(err, errShortPage) {
 			s.partial = false
 			if s.plain.data, err = s.decoder.Rest(); err == nil {
-				err = s.decode(dst, row, row+1)
+				err = s.decode(p.dst, row, row+1)
 			}
 		}
 		if err != nil {

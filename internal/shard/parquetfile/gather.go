@@ -49,7 +49,7 @@ type target struct {
 	dst  *format.Column
 }
 
-// spot is the place of a row in one leaf.
+// spot is the place of a row in one leaf, and the branch to which it is appended.
 type spot struct {
 	dst    *format.Column
 	chunk  *chunk
@@ -126,13 +126,13 @@ func (r *reader) gather(ctx context.Context, s *scratch, rows []int64) error {
 		case p.chunk.direct:
 			err = r.readDirect(ctx, s, p)
 		case p.index.decoded != nil:
-			err = r.readDecoded(ctx, s, p.dst, p, p.row+1)
+			err = r.readDecoded(ctx, s, p, p.row+1)
 		default:
 			if !p.samePage(open) || p.row <= open.row {
 				err = r.openPage(ctx, s, p)
 			}
 			if open = p; err == nil {
-				err = r.readOpen(ctx, s, p.dst, p, p.row+1)
+				err = r.readOpen(ctx, s, p, p.row+1)
 			}
 		}
 		if err != nil {
@@ -270,21 +270,21 @@ func (r *reader) openPage(ctx context.Context, s *scratch, p *spot) error {
 }
 
 // readOpen appends rows [p.row, to) of the page that s has open.
-func (r *reader) readOpen(ctx context.Context, s *scratch, dst *format.Column, p *spot, to int) error {
+func (r *reader) readOpen(ctx context.Context, s *scratch, p *spot, to int) error {
 	if p.blocks != nil {
-		return r.readBlocks(ctx, s, dst, p, to)
+		return r.readBlocks(ctx, s, p, to)
 	}
-	return s.decode(dst, p.row, to)
+	return s.decode(p.dst, p.row, to)
 }
 
 // readDecoded appends rows [p.row, to) of a page that is kept decoded.
-func (r *reader) readDecoded(ctx context.Context, s *scratch, dst *format.Column, p *spot, to int) error {
+func (r *reader) readDecoded(ctx context.Context, s *scratch, p *spot, to int) error {
 	page, err := p.index.decoded[p.page].Load(r.budget, func() (*format.Column, int, error) {
 		if err := r.openPage(ctx, s, p); err != nil {
 			return nil, 0, err
 		}
 		_, rows := p.extent()
-		page := format.NewColumn(dst.Field)
+		page := format.NewColumn(p.dst.Field)
 		if s.nested == nil && s.encoding == meta.Plain {
 			page.Data = make([]byte, 0, len(s.plain.data))
 		}
@@ -293,7 +293,7 @@ func (r *reader) readDecoded(ctx context.Context, s *scratch, dst *format.Column
 		return page, shard.Footprint(page), err
 	})
 	if err == nil {
-		dst.AppendRange(page, p.row, to)
+		p.dst.AppendRange(page, p.row, to)
 	}
 	return err
 }

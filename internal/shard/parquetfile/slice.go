@@ -40,12 +40,12 @@ func (r *reader) sliceChunk(ctx context.Context, s *scratch, dst *format.Column,
 	if err != nil {
 		return err
 	}
-	p := spot{chunk: c, index: x}
+	p := spot{dst: dst, chunk: c, index: x}
 	p.find(from)
 	first, last := x.pages[p.page], x.pages[x.find(uint32(to-1))+1]
 	if _, rows := p.extent(); last == x.pages[p.page+1] && to-from < rows && x.decoded != nil {
 		// The next call is likely to want more of this page.
-		return r.readDecoded(ctx, s, dst, &p, p.row+to-from)
+		return r.readDecoded(ctx, s, &p, p.row+to-from)
 	}
 	s.window, s.windowStart = nil, c.start+int64(first.offset)
 	if p.blocks == nil || last != x.pages[p.page+1] || !r.file.Near() { // or else a few blocks will do
@@ -60,7 +60,7 @@ func (r *reader) sliceChunk(ctx context.Context, s *scratch, dst *format.Column,
 		if err := r.openPage(ctx, s, &p); err != nil {
 			return err
 		}
-		if err := r.readOpen(ctx, s, dst, &p, end); err != nil {
+		if err := r.readOpen(ctx, s, &p, end); err != nil {
 			return err
 		}
 		from += end - p.row
